@@ -1,0 +1,65 @@
+//! One thing that someone did or said.
+
+use std::sync::Arc;
+
+use crate::{Key, Name, Time, field};
+
+/// An action or an utterance. Cloning shares the fields.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// When it happened.
+    pub time: Time,
+    /// The verb.
+    pub action: Name,
+    fields: Arc<[(Name, Name)]>,
+}
+
+impl Event {
+    /// An event with these fields and their values. An empty field is one that is left out.
+    pub fn new(time: Time, action: Name, fields: impl Into<Arc<[(Name, Name)]>>) -> Self {
+        Self { time, action, fields: fields.into() }
+    }
+
+    /// Each field and its value.
+    pub fn fields(&self) -> &[(Name, Name)] {
+        &self.fields
+    }
+
+    /// The value of the field with this key.
+    pub fn get(&self, field: Key) -> Option<&Name> {
+        self.fields.iter().find(|(name, _)| name.key() == field).map(|(_, value)| value)
+    }
+
+    /// Who acted.
+    pub fn actor(&self) -> Option<&Name> {
+        self.get(field::ACTOR.key())
+    }
+
+    /// What was acted on.
+    pub fn object(&self) -> Option<&Name> {
+        self.get(field::OBJECT.key())
+    }
+
+    /// To whom, or where.
+    pub fn target(&self) -> Option<&Name> {
+        self.get(field::TARGET.key())
+    }
+
+    /// What was said.
+    pub fn text(&self) -> Option<&Name> {
+        self.get(field::TEXT.key())
+    }
+
+    /// The dialogue act.
+    pub fn act(&self) -> Option<&Name> {
+        self.get(field::ACT.key())
+    }
+
+    /// This event with `act` as its dialogue act, in place of any that it had.
+    pub fn with_act(&self, act: &str) -> Self {
+        let replaced = [&*field::ACT, &*field::SPEECH, &*field::CONTENT, &*field::REFERENT];
+        let kept = self.fields.iter().filter(|(name, _)| !replaced.contains(&name)).cloned();
+        let added = field::of_act(act).map(|(name, value)| (name.clone(), Name::new(value)));
+        Self::new(self.time, self.action.clone(), kept.chain(added).collect::<Vec<_>>())
+    }
+}

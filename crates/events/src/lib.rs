@@ -1,0 +1,16 @@
+//! The data that every other crate speaks: names, time, events, sessions and task trees.
+//!
+//! Internal to behaviorc: depend on the `behaviorc` crate instead.
+
+mod event;
+pub mod field;
+mod name;
+mod reading;
+mod session;
+mod time;
+
+pub use event::Event;
+pub use name::{Interner, Key, Name, fold, number};
+pub use reading::{Instance, Reading};
+pub use session::{Label, Session};
+pub use time::Time;

@@ -1,0 +1,192 @@
+//! The part of a pattern that needs no variables, and an index that finds the filters an event passes.
+//!
+//! Filters are shared by every rule that spells them, so each is tested once an event, however many wait on it.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use behaviorc_events::{Event, Key, Name, fold};
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// A filter's number in its grammar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FilterId(pub u32);
+
+/// A grammar's filters, indexed by verb and then by the values of one field.
+#[derive(Debug, Default)]
+pub struct Filters {
+    filters: IndexSet<Filter, FxBuildHasher>,
+    by_verb: FxHashMap<Key, Bucket>,
+    any_verb: Bucket,
+}
+
+#[derive(Debug, Default)]
+struct Bucket {
+    by_value: Vec<(Field, FxHashMap<Key, Vec<FilterId>>)>,
+    rest: Vec<FilterId>,
+}
+
+impl Filters {
+    /// Adds the filters that `event` passes to `passed`.
+    pub fn find(&self, event: &Event, passed: &mut impl Extend<FilterId>) {
+        for bucket in self.by_verb.get(&event.action.kind()).into_iter().chain([&self.any_verb]) {
+            let keyed = bucket.by_value.iter().filter_map(|(field, index)| index.get(&field.of(event)?.kind()));
+            let passes = |id: &&FilterId| self.filters[id.0 as usize].tests.iter().all(|test| test.holds(event));
+            passed.extend(keyed.flatten().chain(&bucket.rest).filter(passes).copied());
+        }
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        self.filters.len()
+    }
+
+    pub(crate) fn intern(&mut self, filter: Filter) -> FilterId {
+        let (index, new) = self.filters.insert_full(filter);
+        let (id, filter) = (FilterId(index as u32), &self.filters[index]);
+        match &filter.verbs {
+            _ if !new => {}
+            None => self.any_verb.add(id, filter),
+            Some(verbs) => verbs.kinds().for_each(|verb| self.by_verb.entry(verb).or_default().add(id, filter)),
+        }
+        id
+    }
+}
+
+impl Bucket {
+    /// Files `filter` under its last list of values: authors go from the general (`actor`) to the particular.
+    fn add(&mut self, id: FilterId, filter: &Filter) {
+        let listed = filter.tests.iter().rev().find_map(|test| match &test.check {
+            Check::In(values) => Some((&test.field, values)),
+            _ => None,
+        });
+        let Some((field, values)) = listed else { return self.rest.push(id) };
+        let position = self.by_value.iter().position(|(indexed, _)| indexed == field).unwrap_or_else(|| {
+            self.by_value.push((field.clone(), FxHashMap::default()));
+            self.by_value.len() - 1
+        });
+        values.kinds().for_each(|kind| self.by_value[position].1.entry(kind).or_default().push(id));
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Filter {
+    /// `None` for any verb.
+    pub verbs: Option<Values>,
+    pub tests: Vec<Test>,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Test {
+    pub field: Field,
+    pub check: Check,
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Check {
+    Present,
+    Empty,
+    In(Values),
+    NotIn(Values),
+    Compare(Comparison, Name),
+    /// Holds folded text.
+    Contains(String),
+}
+
+impl Test {
+    fn holds(&self, event: &Event) -> bool {
+        let Some(value) = self.field.of(event) else { return matches!(self.check, Check::Empty | Check::NotIn(_)) };
+        match &self.check {
+            Check::Present => true,
+            Check::Empty => false,
+            Check::In(values) => values.contains(&value),
+            Check::NotIn(values) => !values.contains(&value),
+            Check::Compare(comparison, bound) => comparison.holds(&value, bound),
+            Check::Contains(part) => fold(value.as_str()).contains(part),
+        }
+    }
+}
+
+/// Where in an event a pattern finds a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Field {
+    /// The verb.
+    Action,
+    /// The time, in seconds.
+    Time,
+    /// A field of the log.
+    Named(Key),
+    /// A class property, such as `object.sweet`, unless the log has a field of that whole name.
+    Property {
+        /// The whole name.
+        whole: Key,
+        /// The field whose value has the property.
+        owner: Key,
+        /// The property's value for each kind that has it, in order of kind.
+        values: Arc<[(Key, Name)]>,
+    },
+}
+
+impl Field {
+    /// This field's value in `event`, unless it is empty.
+    pub fn of<'a>(&'a self, event: &'a Event) -> Option<Cow<'a, Name>> {
+        let value = match self {
+            Self::Time => return Some(Cow::Owned(Name::new(&event.time.to_string()))),
+            Self::Action => Some(&event.action),
+            Self::Named(key) => event.get(*key),
+            Self::Property { whole, owner, values } => event.get(*whole).or_else(|| {
+                let found = values.binary_search_by_key(&event.get(*owner)?.kind(), |&(kind, _)| kind);
+                found.ok().map(|index| &values[index].1)
+            }),
+        };
+        value.map(Cow::Borrowed)
+    }
+}
+
+/// The values that a test lists, with every class opened out.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Values(Arc<[Name]>);
+
+impl Values {
+    pub(crate) fn new(mut names: Vec<Name>) -> Self {
+        names.sort_by_key(|name| (name.kind(), name.key()));
+        names.dedup();
+        Self(names.into())
+    }
+
+    /// Whether `value` is one of them.
+    pub fn contains(&self, value: &Name) -> bool {
+        let from = self.0.partition_point(|name| name.kind() < value.kind());
+        self.0[from..].iter().take_while(|name| name.kind() == value.kind()).any(|name| name.agrees_with(value))
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = Key> {
+        self.0.chunk_by(|a, b| a.kind() == b.kind()).map(|names| names[0].kind())
+    }
+}
+
+/// A numeric test.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    /// `<`
+    Less,
+    /// `<=`
+    AtMost,
+    /// `>`
+    Greater,
+    /// `>=`
+    AtLeast,
+}
+
+impl Comparison {
+    /// Whether both are numbers, and compare in this way.
+    pub fn holds(self, value: &Name, bound: &Name) -> bool {
+        value.number().zip(bound.number()).is_some_and(|(value, bound)| match self {
+            Self::Less => value < bound,
+            Self::AtMost => value <= bound,
+            Self::Greater => value > bound,
+            Self::AtLeast => value >= bound,
+        })
+    }
+}

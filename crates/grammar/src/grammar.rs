@@ -1,0 +1,190 @@
+//! A pack, ready to run.
+
+use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_events::{Name, Time};
+use behaviorc_taxonomy::Forest;
+
+use crate::packs::Program;
+use crate::{Automaton, FilterId, Filters, Pattern, Sources, Step, resolve};
+
+/// Every task of a pack and of the packs that it uses. It never changes, so any number of recognizers can share it.
+#[derive(Debug)]
+pub struct Grammar {
+    tasks: Vec<Task>,
+    filters: Filters,
+    classes: Forest,
+    guards: Vec<Guard>,
+    /// For each filter, the tasks whose first step tests it.
+    begun_by_filter: Vec<Vec<TaskId>>,
+    /// For each task, the tasks whose first step it can be.
+    begun_by_task: Vec<Vec<TaskId>>,
+    /// For each filter, the highest level of a task that tests it.
+    filter_levels: Vec<usize>,
+    /// For each task, the highest level of a task that can adopt it; 0 if none can.
+    parent_levels: Vec<usize>,
+}
+
+/// A task's number in its grammar. Earlier rules have lower numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TaskId(pub u32);
+
+/// A rule with its extensions, and with its tokens and fragments inlined.
+#[derive(Debug)]
+pub struct Task {
+    /// Its name.
+    pub name: Name,
+    /// Where it is defined.
+    pub place: Place,
+    /// 1 for a task of events alone; otherwise one more than its highest sub-task.
+    pub level: usize,
+    /// How many parameters it has.
+    pub parameters: usize,
+    /// How many variables it has, parameters included.
+    pub variables: usize,
+    /// The variables whose values can change once bound, a bit each.
+    pub changeable: u64,
+    /// Whether it has `&` or `!` steps, and so can change, or finish, without gaining an event.
+    pub watches: bool,
+    /// The longest time from its first step to its last event.
+    pub within: Option<Time>,
+    /// The longest time between steps.
+    pub gap: Option<Time>,
+    /// The events that cancel it.
+    pub unless: Vec<Pattern>,
+    /// For each `!` step, the events that break it.
+    pub absences: Vec<Vec<Pattern>>,
+    /// Its distinct steps.
+    pub steps: Vec<Step>,
+    /// The orders in which they may come.
+    pub automaton: Automaton,
+}
+
+impl Task {
+    /// Whether it needs a log with times.
+    pub fn is_timed(&self) -> bool {
+        self.within.is_some() || self.gap.is_some()
+    }
+
+    /// Every test of an event that it makes.
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        let in_steps = self.steps.iter().filter_map(|step| match step {
+            Step::Take(pattern) | Step::Observe(pattern) => Some(pattern),
+            Step::Call(_) | Step::End(_) => None,
+        });
+        in_steps.chain(&self.unless).chain(self.absences.iter().flatten())
+    }
+
+    /// The tasks that it can adopt.
+    pub fn sub_tasks(&self) -> impl Iterator<Item = TaskId> {
+        self.steps.iter().filter_map(|step| match step {
+            Step::Call(call) => Some(call.task),
+            _ => None,
+        })
+    }
+}
+
+/// A question that only the host can answer.
+#[derive(Debug)]
+pub struct Guard {
+    /// Its name.
+    pub name: Name,
+    /// How many arguments it takes.
+    pub arity: usize,
+    /// Where it is declared.
+    pub place: Place,
+}
+
+impl Grammar {
+    /// Loads the pack at `path`. `None` if it has errors; those and any warnings are added to `diagnostics`.
+    pub fn load(sources: &mut dyn Sources, path: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
+        let mut found = Vec::new();
+        let program = Program::gather(sources, path, &mut found);
+        let grammar = resolve::resolve(&program, &mut found);
+        found.sort_by_cached_key(|diagnostic| {
+            diagnostic.place.as_ref().map(|place| (place.file.clone(), place.line, place.span.start))
+        });
+        // A mistake in a fragment is met once for each use of it.
+        found.dedup();
+        let sound = !found.iter().any(Diagnostic::is_error);
+        diagnostics.append(&mut found);
+        sound.then_some(grammar)
+    }
+
+    /// Loads a grammar of one file, which messages call `grammar.bhv`. Warnings are dropped.
+    pub fn from_text(mut text: &str) -> Result<Self, Vec<Diagnostic>> {
+        let mut diagnostics = Vec::new();
+        Self::load(&mut text, "grammar.bhv", &mut diagnostics).ok_or(diagnostics)
+    }
+
+    pub(crate) fn new(tasks: Vec<Task>, filters: Filters, classes: Forest, guards: Vec<Guard>) -> Self {
+        let mut begun_by_filter = vec![Vec::new(); filters.count()];
+        let mut begun_by_task = vec![Vec::new(); tasks.len()];
+        let mut filter_levels = vec![0; filters.count()];
+        let mut parent_levels = vec![0; tasks.len()];
+        for (task, id) in tasks.iter().zip((0..).map(TaskId)) {
+            let note = |begun: &mut Vec<TaskId>| begun.extend(Some(id).filter(|id| begun.last() != Some(id)));
+            for start in task.automaton.states.first().into_iter() {
+                start
+                    .takes
+                    .iter()
+                    .chain(&start.observes)
+                    .for_each(|edge| note(&mut begun_by_filter[edge.trigger as usize]));
+                start.calls.iter().for_each(|edge| note(&mut begun_by_task[edge.trigger as usize]));
+            }
+            let raise = |level: &mut usize| *level = task.level.max(*level);
+            task.patterns().for_each(|pattern| raise(&mut filter_levels[pattern.filter.0 as usize]));
+            task.sub_tasks().for_each(|child| raise(&mut parent_levels[child.0 as usize]));
+        }
+        Self { tasks, filters, classes, guards, begun_by_filter, begun_by_task, filter_levels, parent_levels }
+    }
+
+    /// Every task, by number.
+    pub fn tasks(&self) -> &[Task] {
+        &self.tasks
+    }
+
+    /// One task.
+    pub fn task(&self, id: TaskId) -> &Task {
+        &self.tasks[id.0 as usize]
+    }
+
+    /// The highest level of any task.
+    pub fn levels(&self) -> usize {
+        self.tasks.iter().map(|task| task.level).max().unwrap_or(0)
+    }
+
+    /// The index of every test that needs no variables.
+    pub fn filters(&self) -> &Filters {
+        &self.filters
+    }
+
+    /// The `class` taxonomy.
+    pub fn classes(&self) -> &Forest {
+        &self.classes
+    }
+
+    /// The guards that the host must register, by number.
+    pub fn guards(&self) -> &[Guard] {
+        &self.guards
+    }
+
+    /// The tasks that an event which passes `filter` may begin, in order.
+    pub fn begun_by_filter(&self, filter: FilterId) -> &[TaskId] {
+        &self.begun_by_filter[filter.0 as usize]
+    }
+
+    /// The tasks that an instance of `task` may begin, in order.
+    pub fn begun_by_task(&self, task: TaskId) -> &[TaskId] {
+        &self.begun_by_task[task.0 as usize]
+    }
+
+    /// The highest level of a task that tests `filter`.
+    pub fn filter_level(&self, filter: FilterId) -> usize {
+        self.filter_levels[filter.0 as usize]
+    }
+
+    /// The highest level of a task that can adopt `task`; 0 if none can.
+    pub fn parent_level(&self, task: TaskId) -> usize {
+        self.parent_levels[task.0 as usize]
+    }
+}

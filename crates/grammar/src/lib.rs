@@ -1,0 +1,22 @@
+//! The rule language: packs of `.bhv` files in, automata out.
+//!
+//! `packs` gathers the files, [`syntax`] parses them, `resolve` gives names their meaning and inlines tokens and
+//! fragments, and `lower` builds each task's automaton. Each stage goes on past a mistake, so one run finds them all.
+//!
+//! Internal to behaviorc: depend on the `behaviorc` crate instead.
+
+mod automaton;
+mod filter;
+mod grammar;
+pub mod limits;
+mod lower;
+mod packs;
+mod pattern;
+mod resolve;
+pub mod syntax;
+
+pub use automaton::{Automaton, Edge, Marks, State};
+pub use filter::{Field, FilterId, Filters};
+pub use grammar::{Grammar, Guard, Task, TaskId};
+pub use packs::{PackText, SourceFile, Sources};
+pub use pattern::{Call, Condition, GuardCall, Join, Operand, Pattern, Step, Variable};

@@ -1,0 +1,19 @@
+//! How large a grammar may be. Past a limit it is refused, where it would have overflowed the stack or the heap.
+
+/// Parentheses, tokens and fragments inside one another; also packs that use packs.
+pub const NESTING: usize = 64;
+
+/// The largest count in `{m,n}`.
+pub const REPETITIONS: u32 = 1_000;
+
+/// Each of a task's variables, `!` steps and `then`s after sub-tasks: one bit apiece, in a word.
+pub const BITS: usize = 64;
+
+/// Steps in one task, once tokens and fragments are inlined.
+pub const STEPS: usize = 500_000;
+
+/// Edges made in building one task's automaton.
+pub const EDGES: usize = 1_000_000;
+
+/// Levels of tasks inside tasks.
+pub const LEVELS: usize = 64;

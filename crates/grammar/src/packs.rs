@@ -1,0 +1,131 @@
+//! Gathers a pack's files, and those of the packs that it uses.
+
+use std::ops::Range;
+
+use behaviorc_diagnostic::{Diagnostic, Place};
+use rustc_hash::FxHashSet;
+
+use crate::limits;
+use crate::syntax::ast::{Span, Statement};
+use crate::syntax::parse;
+
+/// Where packs come from: a file system, a game's assets, a test's strings.
+pub trait Sources {
+    /// The pack at `path`, which is relative to the file named `importer` if there is one.
+    ///
+    /// The error says why there is no such pack. Trouble with one of its files goes into `diagnostics`.
+    fn open(
+        &mut self,
+        importer: Option<&str>,
+        path: &str,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<PackText, String>;
+}
+
+/// One text is a pack of one file, which can use no other.
+impl Sources for &str {
+    fn open(&mut self, importer: Option<&str>, path: &str, _: &mut Vec<Diagnostic>) -> Result<PackText, String> {
+        if importer.is_some() {
+            return Err("a grammar given as text has no files beside it".to_owned());
+        }
+        let file = SourceFile { name: path.to_owned(), identity: path.to_owned(), text: (*self).to_owned() };
+        Ok(PackText { identity: path.to_owned(), files: vec![file] })
+    }
+}
+
+/// The `.bhv` files of one pack.
+#[derive(Clone, Debug)]
+pub struct PackText {
+    /// The same for every path that leads to this pack.
+    pub identity: String,
+    /// Its files, in the order in which their rules count.
+    pub files: Vec<SourceFile>,
+}
+
+/// One `.bhv` file.
+#[derive(Clone, Debug)]
+pub struct SourceFile {
+    /// What messages call it.
+    pub name: String,
+    /// The same for every path that leads to this file.
+    pub identity: String,
+    /// Its text, with `\n` line ends.
+    pub text: String,
+}
+
+impl SourceFile {
+    pub(crate) fn place(&self, span: Range<usize>) -> Place {
+        Place::in_text(&self.name, &self.text, span)
+    }
+}
+
+/// Every statement of a pack, after those of the packs that it uses.
+#[derive(Default)]
+pub(crate) struct Program {
+    pub files: Vec<SourceFile>,
+    pub statements: Vec<Statement>,
+    /// Whether a pack could not be opened, so that an undefined name may be no mistake of its own.
+    pub incomplete: bool,
+    seen: FxHashSet<String>,
+    /// The packs being read, outermost first.
+    open: Vec<String>,
+}
+
+impl Program {
+    pub(crate) fn gather(sources: &mut dyn Sources, path: &str, diagnostics: &mut Vec<Diagnostic>) -> Self {
+        let mut program = Self::default();
+        program.add_pack(sources, path, None, diagnostics);
+        program
+    }
+
+    pub(crate) fn place(&self, span: Span) -> Place {
+        self.files[span.file].place(span.start..span.end)
+    }
+
+    fn add_pack(
+        &mut self,
+        sources: &mut dyn Sources,
+        path: &str,
+        used_at: Option<Span>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) {
+        let place = used_at.map_or_else(|| Place::file(path), |span| self.place(span));
+        let importer = used_at.map(|span| self.files[span.file].name.as_str());
+        let error = match sources.open(importer, path, diagnostics) {
+            Ok(pack) if self.open.contains(&pack.identity) => {
+                let error = Diagnostic::error(format!("`{path}` leads back to a pack that uses this one"));
+                return diagnostics.push(error.at(place).hint("move what both need into a third pack"));
+            }
+            Ok(_) if self.open.len() >= limits::NESTING => {
+                Diagnostic::error(format!("packs use one another more than {} deep", limits::NESTING))
+                    .hint("use them all from one pack")
+            }
+            Ok(pack) => {
+                self.open.push(pack.identity);
+                pack.files.into_iter().for_each(|file| self.add_file(sources, file, diagnostics));
+                self.open.pop();
+                return;
+            }
+            Err(cause) => Diagnostic::error(format!("cannot open the pack `{path}`: {cause}")).hint(match used_at {
+                Some(_) => "the path is relative to this file, and names a folder of `.bhv` files or one such file",
+                None => "a pack is a folder of `.bhv` files, or one such file; `behaviorc new DIR` makes one",
+            }),
+        };
+        self.incomplete = true;
+        diagnostics.push(error.at(place));
+    }
+
+    fn add_file(&mut self, sources: &mut dyn Sources, file: SourceFile, diagnostics: &mut Vec<Diagnostic>) {
+        if !self.seen.insert(file.identity.clone()) {
+            return;
+        }
+        let statements = parse(&file, self.files.len(), diagnostics);
+        self.files.push(file);
+        for statement in &statements {
+            if let Statement::Use(path) = statement {
+                self.add_pack(sources, path.name.as_str(), Some(path.span), diagnostics);
+            }
+        }
+        self.statements.extend(statements);
+    }
+}

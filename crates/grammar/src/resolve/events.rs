@@ -1,0 +1,213 @@
+//! Event patterns, sub-tasks' arguments and guards: the parts of a rule that test values.
+
+use behaviorc_events::{Name, fold};
+
+use super::inline::{Inliner, Slot};
+use crate::filter::{Check, Comparison, Filter, Test};
+use crate::lower::Shape;
+use crate::syntax::ast::{self, Argument, Expr, ExprKind, TestKind, Word};
+use crate::{Condition, GuardCall, Join, Operand, Pattern, Step, Variable};
+
+/// What one test asks of its field.
+#[derive(Default)]
+struct Demands {
+    checks: Vec<Check>,
+    conditions: Vec<Condition>,
+}
+
+impl Inliner<'_, '_, '_> {
+    pub(super) fn pattern(&mut self, verb: &Word, tests: &[ast::Test]) -> Pattern {
+        let classes = self.context.classes;
+        let mut filter =
+            Filter { verbs: (!verb.is_wildcard()).then(|| classes.values([&verb.name])), tests: Vec::new() };
+        let mut joins = Vec::new();
+        for test in tests {
+            if ["task", "fold", "session"].iter().any(|column| fold(test.field.name.as_str()) == *column) {
+                let message = format!(
+                    "`{}` says how a log is filed or labelled, and is not a field of its events",
+                    test.field.name
+                );
+                self.refuse(test.field.span, message, "to test it, give the column another name in the log");
+            }
+            let field = classes.field(&test.field.name);
+            let Demands { checks, conditions } = self.demands(&test.kind);
+            filter.tests.extend(checks.into_iter().map(|check| Test { field: field.clone(), check }));
+            joins.extend(conditions.into_iter().map(|condition| Join { source: field.clone(), condition }));
+        }
+        joins.sort_by_key(|join| join.condition.phase());
+        let variables = joins.iter().fold(0, |bits, join| bits | join.condition.variables());
+        Pattern { filter: self.context.filters.intern(filter), joins, guards: Vec::new(), variables, private: 0 }
+    }
+
+    pub(super) fn argument_joins(&mut self, arguments: &[Argument]) -> Vec<Join<usize>> {
+        let mut joins = Vec::new();
+        for (source, argument) in arguments.iter().enumerate() {
+            let conditions = match argument {
+                Argument::Rebind(word) => self.rebound(word).into_iter().map(Condition::Rebind).collect(),
+                Argument::Operand(operand) => match self.operand(operand) {
+                    Slot::Value(word) if word.is_wildcard() => Vec::new(),
+                    Slot::Value(word) => vec![Condition::OneOf(self.context.classes.values([&word.name]), Vec::new())],
+                    Slot::Variable(variable, followers) => equal(variable, followers),
+                },
+            };
+            joins.extend(conditions.into_iter().map(|condition| Join { source, condition }));
+        }
+        joins.sort_by_key(|join| join.condition.phase());
+        joins
+    }
+
+    fn demands(&mut self, test: &TestKind) -> Demands {
+        let check = |check| Demands { checks: vec![check], ..Demands::default() };
+        let conditions = |conditions| Demands { conditions, ..Demands::default() };
+        match test {
+            TestKind::Contains(part) => check(Check::Contains(fold(part.name.as_str()).into_owned())),
+            TestKind::Rebind(word) => conditions(self.rebound(word).into_iter().map(Condition::Rebind).collect()),
+            TestKind::Compare(comparison, bound) => self.comparison(*comparison, bound),
+            TestKind::OneOf(operands) => match self.listed(operands) {
+                (None, _) => check(Check::Present),
+                (Some(values), variables) if variables.is_empty() => {
+                    check(Check::In(self.context.classes.values(&values)))
+                }
+                (Some(values), mut variables) if values.is_empty() && variables.len() == 1 => {
+                    let (variable, followers) = variables.remove(0);
+                    conditions(equal(variable, followers))
+                }
+                (Some(values), variables) => {
+                    let variables = variables.into_iter().map(|(variable, _)| variable).collect();
+                    conditions(vec![Condition::OneOf(self.context.classes.values(&values), variables)])
+                }
+            },
+            TestKind::NoneOf(operands) => {
+                let (values, variables) = self.listed(operands);
+                let excluded = values.map_or(Check::Empty, |values| Check::NotIn(self.context.classes.values(&values)));
+                Demands {
+                    checks: vec![excluded],
+                    conditions: variables.into_iter().map(|(variable, _)| Condition::Differ(variable)).collect(),
+                }
+            }
+        }
+    }
+
+    /// A list's values, or `None` if it has `_`; and its variables.
+    #[allow(clippy::type_complexity)]
+    fn listed(&mut self, operands: &[ast::Operand]) -> (Option<Vec<Name>>, Vec<(Variable, Vec<Variable>)>) {
+        let (mut values, mut variables) = (Some(Vec::new()), Vec::new());
+        for operand in operands {
+            match self.operand(operand) {
+                Slot::Value(word) if word.is_wildcard() => values = None,
+                Slot::Value(word) => values.iter_mut().for_each(|values| values.push(word.name.clone())),
+                Slot::Variable(variable, followers) => variables.push((variable, followers)),
+            }
+        }
+        (values, variables)
+    }
+
+    fn comparison(&mut self, comparison: Comparison, bound: &ast::Operand) -> Demands {
+        let mut demands = Demands::default();
+        match self.operand(bound) {
+            Slot::Variable(variable, _) => demands.conditions.push(Condition::Compare(comparison, variable)),
+            Slot::Value(word) if word.name.number().is_some() => {
+                demands.checks.push(Check::Compare(comparison, word.name))
+            }
+            Slot::Value(word) => {
+                _ = self.refuse(
+                    word.span,
+                    format!("`{}` is not a number", word.name),
+                    "to test for a word, write `field: word`",
+                )
+            }
+        }
+        demands
+    }
+
+    /// The events that `expr` chooses between. `user` is what needs it to be no more than that.
+    pub(super) fn events(&mut self, expr: &Expr, user: &str) -> Vec<Pattern> {
+        let shape = self.shape(expr);
+        let event = |step| if let Step::Take(pattern) = step { Some(pattern) } else { None };
+        let patterns = self.single_steps(&shape).and_then(|steps| steps.into_iter().map(event).collect());
+        patterns.unwrap_or_else(|| {
+            self.refuse(
+                expr.span,
+                format!("{user} takes one event, or a choice of single events"),
+                "a sequence belongs in a task, or in a fragment such as `_name : a() b() ;`",
+            );
+            Vec::new()
+        })
+    }
+
+    /// The events that `expr` chooses between, as steps of one kind.
+    pub(super) fn events_as(&mut self, expr: &Expr, user: &str, kind: fn(Pattern) -> Step) -> Shape {
+        Shape::Choice(self.events(expr, user).into_iter().map(|pattern| self.step(kind(pattern))).collect())
+    }
+
+    /// The steps that `shape` chooses between, if it is no more than that.
+    fn single_steps(&self, shape: &Shape) -> Option<Vec<Step>> {
+        match shape {
+            Shape::Step(step) => Some(vec![self.steps.get_index(*step as usize)?.clone()]),
+            Shape::Choice(parts) => {
+                Some(parts.iter().map(|part| self.single_steps(part)).collect::<Option<Vec<_>>>()?.concat())
+            }
+            Shape::Sequence(parts) => match &parts[..] {
+                [Shape::Mark(marks), body] if marks.forget != 0 => {
+                    let mut steps = self.single_steps(body)?;
+                    for step in &mut steps {
+                        let (Step::Take(pattern) | Step::Observe(pattern)) = step else { return None };
+                        pattern.private |= marks.forget;
+                    }
+                    Some(steps)
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    pub(super) fn guarded(&mut self, step: &Expr, conditions: &[ast::Condition]) -> Shape {
+        let guards: Vec<GuardCall> = conditions.iter().filter_map(|condition| self.guard_call(condition)).collect();
+        let add_guards = |pattern: &mut Pattern| {
+            for argument in guards.iter().flat_map(|guard| &guard.arguments) {
+                pattern.variables |= if let Operand::Variable(variable) = argument { variable.bit() } else { 0 };
+            }
+            pattern.guards.extend(guards.iter().cloned());
+        };
+        let shape = self.shape(step);
+        if let (ExprKind::Absent(_), Some((patterns, _))) = (&step.kind, self.absences.last_mut()) {
+            patterns.iter_mut().for_each(add_guards);
+            return shape;
+        }
+        let Some(mut steps) =
+            self.single_steps(&shape).filter(|steps| !steps.iter().any(|step| matches!(step, Step::End(_))))
+        else {
+            return self.refuse(
+                step.span,
+                "`if` follows one event or sub-task",
+                "put it after the step at which the host should be asked",
+            );
+        };
+        for step in &mut steps {
+            match step {
+                Step::Take(pattern) | Step::Observe(pattern) => add_guards(pattern),
+                Step::Call(call) => call.guards.extend(guards.iter().cloned()),
+                Step::End(_) => {}
+            }
+        }
+        Shape::Choice(steps.into_iter().map(|step| self.step(step)).collect())
+    }
+
+    fn guard_call(&mut self, condition: &ast::Condition) -> Option<GuardCall> {
+        let guard = self.context.definitions.find_guard(
+            &condition.guard,
+            condition.arguments.len(),
+            &mut self.context.report,
+        )?;
+        let arguments = condition.arguments.iter().map(|argument| match self.operand(argument) {
+            Slot::Value(word) => Operand::Value(word.name),
+            Slot::Variable(variable, _) => Operand::Variable(variable),
+        });
+        Some(GuardCall { guard, expected: !condition.negated, arguments: arguments.collect() })
+    }
+}
+
+fn equal(variable: Variable, followers: Vec<Variable>) -> Vec<Condition> {
+    std::iter::once(Condition::Equal(variable)).chain(followers.into_iter().map(Condition::Rebind)).collect()
+}

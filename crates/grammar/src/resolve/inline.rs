@@ -1,0 +1,333 @@
+//! A task's expressions to one [`Shape`], with its tokens and fragments inlined and its variables numbered.
+
+use behaviorc_diagnostic::{Diagnostic, counted};
+use behaviorc_events::{Key, Name};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Context;
+use super::definitions::{Entry, Kind};
+use super::recursion::{self, Refusal};
+use crate::lower::Shape;
+use crate::syntax::ast::{self, Argument, Definition, Expr, ExprKind, Reference, Span, Word};
+use crate::{Call, Marks, Pattern, Step, TaskId, Variable, limits};
+
+/// Gathers the parts of one task.
+pub(super) struct Inliner<'c, 'a, 'p> {
+    pub context: &'c mut Context<'a, 'p>,
+    pub steps: IndexSet<Step, FxBuildHasher>,
+    pub absences: Vec<(Vec<Pattern>, Span)>,
+    /// Each variable's first mention, by number.
+    pub variables: Vec<Word>,
+    /// For each label, its first `start` and its first `end`.
+    pub labels: IndexMap<Key, [Option<Word>; 2]>,
+    /// Whether a part was left out because of a mistake, so that the rest may look wrong.
+    pub damaged: bool,
+    /// The variables that the task shares with its tokens and fragments.
+    shared: FxHashMap<Key, Variable>,
+    /// The definitions being inlined, outermost first.
+    scopes: Vec<Scope>,
+    /// The `then`s that follow what is being inlined.
+    awaited_by: u64,
+    thens: usize,
+    depth: usize,
+    size: usize,
+}
+
+struct Scope {
+    name: Name,
+    parameters: IndexMap<Key, Slot>,
+}
+
+/// What a variable's name stands for.
+#[derive(Clone)]
+pub(super) enum Slot {
+    /// A variable, and those of callers' `-> $v` arguments that take each value it gets.
+    Variable(Variable, Vec<Variable>),
+    /// A value that the caller gave for a parameter.
+    Value(Word),
+}
+
+impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
+    /// Starts on `entry`, whose parameters become the first variables.
+    pub(super) fn new(entry: &Entry<'p>, context: &'c mut Context<'a, 'p>) -> Self {
+        let (steps, absences, variables, labels, shared, scopes) = Default::default();
+        let mut inliner = Self {
+            context,
+            steps,
+            absences,
+            variables,
+            labels,
+            damaged: false,
+            shared,
+            scopes,
+            awaited_by: 0,
+            thens: 0,
+            depth: 0,
+            size: 0,
+        };
+        entry.base.parameters.iter().for_each(|parameter| _ = inliner.slot(parameter));
+        inliner
+    }
+
+    /// The alternatives of `entry` itself, and the events that cancel it.
+    pub(super) fn whole(&mut self, entry: &Entry<'p>) -> (Shape, Vec<Pattern>) {
+        let slots: Vec<Slot> = entry.base.parameters.iter().map(|parameter| self.slot(parameter)).collect();
+        let shape = self.body(entry, &slots);
+        let mut unless = Vec::new();
+        for part in entry.parts() {
+            self.enter(entry, part, &slots);
+            part.unless.iter().for_each(|event| unless.extend(self.events(event, "`unless`")));
+            self.scopes.pop();
+        }
+        (shape, unless)
+    }
+
+    fn enter(&mut self, entry: &Entry<'p>, part: &Definition, slots: &[Slot]) {
+        let names = if part.parameters.is_empty() { &entry.base.parameters } else { &part.parameters };
+        let parameters = names.iter().map(|word| word.name.key()).zip(slots.iter().cloned()).collect();
+        self.scopes.push(Scope { name: entry.name().clone(), parameters });
+    }
+
+    fn body(&mut self, entry: &Entry<'p>, slots: &[Slot]) -> Shape {
+        let mut alternatives = Vec::new();
+        for part in entry.parts() {
+            self.enter(entry, part, slots);
+            alternatives.push(match entry.kind {
+                Kind::Token => self.events_as(&part.body, "a token", Step::Take),
+                Kind::Fragment | Kind::Task(_) => self.shape(&part.body),
+            });
+            self.scopes.pop();
+        }
+        let (name, span) = (entry.name(), entry.base.name.span);
+        match recursion::unroll(Shape::Choice(alternatives)) {
+            Ok(shape) => shape,
+            Err(Refusal::Inside) => {
+                self.refuse(span, format!("`{name}` has itself in the middle of a rule"), recursion::HINT)
+            }
+            Err(Refusal::Endless) => self.refuse(
+                span,
+                format!("every alternative of `{name}` needs another `{name}`"),
+                format!("add one that does not; for the event, write `{name}()`"),
+            ),
+        }
+    }
+
+    pub(super) fn refuse(&mut self, span: Span, message: impl Into<String>, hint: impl Into<String>) -> Shape {
+        self.context.report.error(span, message, hint);
+        self.give_up()
+    }
+
+    pub(super) fn give_up(&mut self) -> Shape {
+        self.damaged = true;
+        Shape::NEVER
+    }
+
+    pub(super) fn step(&mut self, step: Step) -> Shape {
+        Shape::Step(self.steps.insert_full(step).0 as u32)
+    }
+
+    pub(super) fn shape(&mut self, expr: &Expr) -> Shape {
+        // Each pair of parentheses can hold a choice, a sequence and a repetition.
+        const DEEPEST: usize = 4 * limits::NESTING;
+        self.size += 1;
+        if self.size > limits::STEPS + 1 {
+            return Shape::NEVER;
+        }
+        if self.size > limits::STEPS || self.depth >= DEEPEST || self.scopes.len() > limits::NESTING {
+            self.size = limits::STEPS + 1;
+            let message =
+                format!("with its fragments inlined, `{}` is too long or too deeply nested", self.scopes[0].name);
+            return self.refuse(expr.span, message, "make some of its fragments tasks");
+        }
+        self.depth += 1;
+        let shape = match &expr.kind {
+            ExprKind::Event { verb, tests } => {
+                let pattern = self.pattern(verb, tests);
+                self.step(Step::Take(pattern))
+            }
+            ExprKind::Reference(reference) => self.reference(reference, None),
+            ExprKind::Start { task, label } => {
+                let label = self.label(label.as_ref().unwrap_or(&task.name), 0);
+                self.reference(task, Some(label))
+            }
+            ExprKind::End(label) => {
+                let label = self.label(label, 1);
+                self.step(Step::End(label))
+            }
+            ExprKind::Observe(event) => self.events_as(event, "`&`", Step::Observe),
+            ExprKind::Absent(event) => self.absence(event, expr.span),
+            ExprKind::Guarded { step, conditions } => self.guarded(step, conditions),
+            ExprKind::Sequence(items) => self.sequence(items),
+            ExprKind::Choice(alternatives) => Shape::Choice(alternatives.iter().map(|part| self.shape(part)).collect()),
+            ExprKind::All(members) => Shape::All(members.iter().map(|part| self.shape(part)).collect()),
+            ExprKind::Repeat { body, min, max } => self.repeat(body, *min, *max, expr.span),
+        };
+        self.depth -= 1;
+        shape
+    }
+
+    fn label(&mut self, word: &Word, end: usize) -> u32 {
+        let entry = self.labels.entry(word.name.key());
+        let index = entry.index();
+        entry.or_default()[end].get_or_insert_with(|| word.clone());
+        index as u32
+    }
+
+    fn absence(&mut self, event: &Expr, span: Span) -> Shape {
+        let patterns = self.events(event, "`!`");
+        let Some(absent) = self.bit(self.absences.len(), span, "`!` steps") else { return Shape::NEVER };
+        self.absences.push((patterns, span));
+        Shape::Mark(Marks { absent, ..Marks::default() })
+    }
+
+    /// The bit for one more of something that a task has `count` of, unless that is too many.
+    fn bit(&mut self, count: usize, span: Span, things: &str) -> Option<u64> {
+        if count >= limits::BITS && !self.damaged {
+            self.refuse(
+                span,
+                format!("a task may have at most {} {things}", limits::BITS),
+                "move some into a sub-task",
+            );
+        }
+        (count < limits::BITS).then(|| 1 << count)
+    }
+
+    fn sequence(&mut self, items: &[(Expr, bool)]) -> Shape {
+        let mut shapes = Vec::new();
+        for (item, before_then) in items {
+            let then = if *before_then { self.bit(self.thens, item.span, "`then`s").unwrap_or(0) } else { 0 };
+            self.thens += usize::from(then != 0);
+            self.awaited_by |= then;
+            shapes.push(self.shape(item));
+            self.awaited_by &= !then;
+            shapes.extend((then != 0).then(|| Shape::Mark(Marks { then, ..Marks::default() })));
+        }
+        Shape::Sequence(shapes)
+    }
+
+    fn repeat(&mut self, body: &Expr, min: u32, max: Option<u32>, span: Span) -> Shape {
+        let body = self.shape(body);
+        match max {
+            _ if max.unwrap_or(0).max(min) > limits::REPETITIONS => self.refuse(
+                span,
+                format!("a count may be at most {}", limits::REPETITIONS),
+                "for any number, write `+`, `*` or `{m,}`",
+            ),
+            Some(max) if max < min => self.refuse(
+                span,
+                format!("nothing repeats at least {min} times and at most {max}"),
+                "put the smaller count first",
+            ),
+            _ => Shape::Repeat(body.into(), min, max),
+        }
+    }
+
+    fn reference(&mut self, reference: &Reference, label: Option<u32>) -> Shape {
+        let Reference { name: word @ Word { name, span, .. }, arguments } = reference;
+        let definitions = self.context.definitions;
+        let Some(entry) = definitions.find(word, &mut self.context.report) else { return self.give_up() };
+        let parameters = &entry.base.parameters;
+        if !arguments.is_empty() && arguments.len() != parameters.len() {
+            let error = Diagnostic::error(format!(
+                "`{name}` takes {}, not {}",
+                counted(parameters.len(), "argument"),
+                arguments.len()
+            ));
+            let error = error.see(self.context.report.place(entry.base.name.span), "defined here");
+            let hint = match parameters.len() {
+                0 => format!("write it bare; for an event, name the field, as in `{name}(object: …)`"),
+                _ => "write `_` for one that does not matter".to_owned(),
+            };
+            self.context.report.add(*span, error.hint(hint));
+            return self.give_up();
+        }
+        match (self.scopes.iter().rev().position(|scope| scope.name == *name), entry.kind) {
+            (Some(0), _) if label.is_none() && self.passes_own_parameters(arguments) => Shape::Step(recursion::SELF),
+            (Some(0), _) => {
+                self.refuse(*span, format!("`{name}` names itself with other arguments than its own"), recursion::HINT)
+            }
+            (Some(_), _) => {
+                self.refuse(*span, format!("`{name}` reaches itself through another rule"), recursion::HINT)
+            }
+            (None, Kind::Task(task)) => self.call(task, arguments, label),
+            (None, _) if label.is_some() => {
+                self.refuse(*span, format!("`{name}` is not a task, so it has no start or end"), "write it bare")
+            }
+            (None, _) => self.inline(entry, arguments),
+        }
+    }
+
+    fn passes_own_parameters(&self, arguments: &[Argument]) -> bool {
+        let own = self.scopes.last().into_iter().flat_map(|scope| scope.parameters.keys());
+        arguments.iter().zip(own).all(|(argument, own)| matches!(argument, Argument::Operand(ast::Operand::Variable(word)) if word.name.key() == *own))
+    }
+
+    fn call(&mut self, task: TaskId, arguments: &[Argument], label: Option<u32>) -> Shape {
+        let joins = self.argument_joins(arguments);
+        let variables = joins.iter().fold(0, |bits, join| bits | join.condition.variables());
+        self.step(Step::Call(Call { task, joins, guards: Vec::new(), variables, label, awaited_by: self.awaited_by }))
+    }
+
+    fn inline(&mut self, entry: &Entry<'p>, arguments: &[Argument]) -> Shape {
+        let mut forget = 0;
+        let mut slots = Vec::new();
+        for (position, parameter) in entry.base.parameters.iter().enumerate() {
+            let followers = match arguments.get(position) {
+                Some(Argument::Operand(operand)) => match self.operand(operand) {
+                    Slot::Value(word) if word.is_wildcard() => Vec::new(),
+                    slot => {
+                        slots.push(slot);
+                        continue;
+                    }
+                },
+                Some(Argument::Rebind(word)) => self.rebound(word),
+                None => Vec::new(),
+            };
+            let private = self.new_variable(parameter);
+            forget |= private.bit();
+            slots.push(Slot::Variable(private, followers));
+        }
+        let body = self.body(entry, &slots);
+        if forget == 0 { body } else { Shape::Sequence(vec![Shape::Mark(Marks { forget, ..Marks::default() }), body]) }
+    }
+
+    fn new_variable(&mut self, word: &Word) -> Variable {
+        if self.bit(self.variables.len(), word.span, "variables").is_some() {
+            self.variables.push(word.clone());
+        }
+        Variable(self.variables.len() as u8 - 1)
+    }
+
+    pub(super) fn slot(&mut self, word: &Word) -> Slot {
+        let key = word.name.key();
+        if let Some(parameter) = self.scopes.last().and_then(|scope| scope.parameters.get(&key)) {
+            return parameter.clone();
+        }
+        let variable = self.shared.get(&key).copied().unwrap_or_else(|| self.new_variable(word));
+        self.shared.insert(key, variable);
+        Slot::Variable(variable, Vec::new())
+    }
+
+    pub(super) fn operand(&mut self, operand: &ast::Operand) -> Slot {
+        match operand {
+            ast::Operand::Value(word) => Slot::Value(word.clone()),
+            ast::Operand::Variable(word) => self.slot(word),
+        }
+    }
+
+    /// The variables that `-> $word` binds.
+    pub(super) fn rebound(&mut self, word: &Word) -> Vec<Variable> {
+        match self.slot(word) {
+            Slot::Variable(variable, followers) => std::iter::once(variable).chain(followers).collect(),
+            Slot::Value(value) => {
+                self.refuse(
+                    value.span,
+                    format!("`${}` is bound anew, so it cannot be given a value", word.name),
+                    "pass a variable, or `_`",
+                );
+                Vec::new()
+            }
+        }
+    }
+}

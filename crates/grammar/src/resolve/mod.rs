@@ -1,0 +1,89 @@
+//! Gives a program's names their meaning, and builds its tasks.
+
+mod classes;
+mod definitions;
+mod events;
+mod inline;
+mod recursion;
+mod task;
+
+use behaviorc_diagnostic::{Diagnostic, Place};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+
+use self::classes::Classes;
+use self::definitions::Definitions;
+use crate::packs::Program;
+use crate::syntax::ast::Span;
+use crate::{Filters, Grammar, Task, limits};
+
+/// The grammar that `program` spells out. It is not to be run if `diagnostics` gains an error.
+pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> Grammar {
+    let mut report = Report { program, diagnostics };
+    let classes = Classes::declare(&program.statements, &mut report);
+    let definitions = Definitions::collect(&program.statements, &mut report);
+    let mut filters = Filters::default();
+    let mut context = Context { definitions: &definitions, classes: &classes, filters: &mut filters, report };
+    let mut tasks: Vec<Task> = definitions.tasks().map(|entry| task::build(entry, &mut context)).collect();
+    definitions.inlined().for_each(|entry| task::check_alone(entry, &mut context));
+    assign_levels(&mut tasks, diagnostics);
+    Grammar::new(tasks, filters, classes.into_forest(), definitions.into_guards())
+}
+
+/// What every task is built from, and into.
+struct Context<'a, 'p> {
+    definitions: &'a Definitions<'p>,
+    classes: &'a Classes,
+    filters: &'a mut Filters,
+    report: Report<'a>,
+}
+
+/// Puts diagnostics in their places.
+struct Report<'a> {
+    program: &'a Program,
+    diagnostics: &'a mut Vec<Diagnostic>,
+}
+
+impl Report<'_> {
+    fn place(&self, span: Span) -> Place {
+        self.program.place(span)
+    }
+
+    fn add(&mut self, span: Span, diagnostic: Diagnostic) {
+        self.diagnostics.push(diagnostic.at(self.place(span)));
+    }
+
+    fn error(&mut self, span: Span, message: impl Into<String>, hint: impl Into<String>) {
+        self.add(span, Diagnostic::error(message).hint(hint));
+    }
+
+    /// An error at `span` that comes of what stands at `first`.
+    fn clash(&mut self, span: Span, first: Span, message: impl Into<String>, hint: impl Into<String>) {
+        self.add(span, Diagnostic::error(message).see(self.place(first), "first here").hint(hint));
+    }
+}
+
+/// Puts each task one level above its highest sub-task, and refuses tasks that contain one another.
+fn assign_levels(tasks: &mut [Task], diagnostics: &mut Vec<Diagnostic>) {
+    let mut graph = DiGraph::<(), ()>::new();
+    let nodes: Vec<NodeIndex> = tasks.iter().map(|_| graph.add_node(())).collect();
+    for (task, &node) in tasks.iter().zip(&nodes) {
+        task.sub_tasks().for_each(|child| _ = graph.add_edge(node, nodes[child.0 as usize], ()));
+    }
+    // Components come out sub-tasks first.
+    for mut component in kosaraju_scc(&graph) {
+        component.sort_unstable();
+        let first = component[0].index();
+        tasks[first].level = 1 + tasks[first].sub_tasks().map(|child| tasks[child.0 as usize].level).max().unwrap_or(0);
+        let error = if component.len() > 1 {
+            let names: Vec<_> = component.iter().map(|node| format!("`{}`", tasks[node.index()].name)).collect();
+            Diagnostic::error(format!("the tasks {} contain one another", names.join(", "))).hint(recursion::HINT)
+        } else if tasks[first].level == limits::LEVELS + 1 {
+            Diagnostic::error(format!("tasks are nested more than {} levels deep", limits::LEVELS))
+                .hint("make some of them fragments")
+        } else {
+            continue;
+        };
+        diagnostics.push(error.at(tasks[first].place.clone()));
+    }
+}

@@ -1,0 +1,147 @@
+//! Builds one task, and checks what can only be seen in the whole of it.
+
+use behaviorc_diagnostic::Diagnostic;
+use behaviorc_events::Time;
+
+use super::definitions::Entry;
+use super::inline::Inliner;
+use super::{Context, Report};
+use crate::lower::{TooLarge, lower};
+use crate::syntax::ast::{LimitKind, Span, Word};
+use crate::{Automaton, Condition, State, Step, Task};
+
+pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Task {
+    let mut inliner = Inliner::new(entry, context);
+    let (shape, unless) = inliner.whole(entry);
+    let Inliner { steps, absences, variables, labels, mut damaged, .. } = inliner;
+    let report = &mut context.report;
+    let Word { name, span, .. } = &entry.base.name;
+    let steps: Vec<Step> = steps.into_iter().collect();
+    let automaton = lower(&shape, &steps).unwrap_or_else(|TooLarge| {
+        let hint = "a wide `all(…)` and nested counts multiply states; move some of their parts into sub-tasks";
+        report.error(*span, format!("the automaton of `{name}` is too large"), hint);
+        damaged = true;
+        Automaton::default()
+    });
+    let (absences, absence_spans): (Vec<_>, Vec<_>) = absences.into_iter().unzip();
+    let task = Task {
+        name: name.clone(),
+        place: report.place(*span),
+        level: 0,
+        parameters: entry.base.parameters.len().min(variables.len()),
+        variables: variables.len(),
+        changeable: changeable(&steps),
+        watches: !absences.is_empty() || steps.iter().any(|step| matches!(step, Step::Observe(_))),
+        within: limit(entry, LimitKind::Within, report),
+        gap: limit(entry, LimitKind::Gap, report),
+        unless,
+        absences,
+        steps,
+        automaton,
+    };
+    if !damaged {
+        check_ownership(&task, *span, report);
+        check_absences(&task, &absence_spans, report);
+        check_bound(&task, &variables, report);
+        for [start, end] in labels.values() {
+            if let (None, Some(Word { name, span, .. })) = (start, end) {
+                report.error(
+                    *span,
+                    format!("`end({name})` has no start"),
+                    format!("write `start({name})`, or `start(task as {name})`, before it"),
+                );
+            }
+        }
+    }
+    task
+}
+
+/// Reports the mistakes in a token or fragment, whether or not any task uses it.
+pub(super) fn check_alone<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) {
+    Inliner::new(entry, context).whole(entry);
+}
+
+fn limit(entry: &Entry, kind: LimitKind, report: &mut Report) -> Option<Time> {
+    let mut limits = entry.parts().flat_map(|part| &part.limits).filter(|limit| limit.kind == kind);
+    let first = limits.next()?;
+    for second in limits {
+        report.clash(
+            second.span,
+            first.span,
+            format!("`{}` has this limit already", entry.name()),
+            "one limit covers the task and its extensions",
+        );
+    }
+    if first.time.is_none() {
+        report.error(first.span, "this duration is too long", "for no limit, leave it out");
+    }
+    first.time
+}
+
+/// The variables that `->` binds anew, or that take their values from a sub-task, which may itself change them.
+fn changeable(steps: &[Step]) -> u64 {
+    let changed = steps.iter().map(|step| match step {
+        Step::Take(pattern) | Step::Observe(pattern) => {
+            let rebinds = pattern.joins.iter().filter(|join| matches!(join.condition, Condition::Rebind(_)));
+            rebinds.fold(0, |bits, join| bits | join.condition.variables())
+        }
+        Step::Call(call) => call.variables,
+        Step::End(_) => 0,
+    });
+    changed.fold(0, |all, bits| all | bits)
+}
+
+fn check_ownership(task: &Task, span: Span, report: &mut Report) {
+    if task.automaton.states.iter().all(|state| state.takes.is_empty() && state.calls.is_empty()) {
+        report.error(
+            span,
+            format!("`{}` owns no event, so it can never be found", task.name),
+            "give it a step with no `&` or `!`",
+        );
+    }
+}
+
+fn check_absences(task: &Task, spans: &[Span], report: &mut Report) {
+    let states = &task.automaton.states;
+    let reached = || states.iter().flat_map(State::edges).map(|edge| &states[edge.target as usize]);
+    let in_force = reached().fold(0, |bits, state| bits | state.absences);
+    let last = reached().flat_map(|state| &state.exits).fold(0, |all, bits| all | bits);
+    for (index, &span) in spans.iter().enumerate() {
+        if in_force >> index & 1 == 0 {
+            report.error(
+                span,
+                "this `!` has no step before it, so it forbids nothing",
+                "put a step before it; `&event` marks a moment without owning it",
+            );
+        } else if last >> index & 1 == 1 && task.within.is_none() {
+            let hint = format!("say how long it must hold: `{} within 30s : …`", task.name);
+            report.error(span, "this `!` can come last, and nothing says how long it lasts", hint);
+        }
+    }
+}
+
+fn check_bound(task: &Task, variables: &[Word], report: &mut Report) {
+    let binds = |condition: &Condition| {
+        if matches!(condition, Condition::Differ(_) | Condition::Compare(..)) { 0 } else { condition.variables() }
+    };
+    let mut bound = task.patterns().fold(0, |bits, pattern| bits | pattern.private);
+    for state in &task.automaton.states {
+        for edge in state.takes.iter().chain(&state.observes).chain(&state.calls) {
+            bound |= edge.marks.forget;
+            match &task.steps[edge.step as usize] {
+                Step::Take(pattern) | Step::Observe(pattern) => {
+                    pattern.joins.iter().for_each(|join| bound |= binds(&join.condition))
+                }
+                Step::Call(call) => bound |= call.variables,
+                Step::End(_) => {}
+            }
+        }
+    }
+    for (index, Word { name, span, .. }) in variables.iter().enumerate().filter(|(index, _)| bound >> index & 1 == 0) {
+        let others = variables.iter().enumerate().filter(|(other, _)| *other != index && bound >> other & 1 == 1);
+        let known: Vec<String> = others.map(|(_, word)| format!("${}", word.name)).collect();
+        let warning = Diagnostic::warning(format!("no step of `{}` binds `${name}`", task.name));
+        let otherwise = format!("bind it in a step, as in `verb(actor: ${name})`");
+        report.add(*span, warning.suggest(name.as_str(), known.iter().map(String::as_str), &otherwise));
+    }
+}

@@ -1,0 +1,191 @@
+//! CSV and its kin: a header, then rows parted by commas, semicolons, tabs or bars.
+
+use behaviorc_diagnostic::{Diagnostic, Place, counted};
+use behaviorc_events::number;
+use csv::StringRecord;
+
+use super::{Line, filled_lines};
+use crate::table::UNREAD;
+use crate::{Table, spreadsheet};
+
+/// In rising order of preference, where two split the header equally well.
+const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
+
+/// How far down a header is looked for, under a title.
+const TITLE_LINES: usize = 20;
+
+pub(super) fn read(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnostic>) {
+    let Some(header) = Header::find(text) else {
+        diagnostics.extend(filled_lines(text).next().map(|line| missing_header(table.file(), &line)));
+        return;
+    };
+    let file = table.file().to_owned();
+    let is_title =
+        |line: &Line| !line.text.to_ascii_lowercase().contains("sep=") && line.text.contains(char::is_alphanumeric);
+    if let Some(title) = filled_lines(&text[..header.line.span.start]).find(is_title) {
+        let warning =
+            Diagnostic::warning(format!("skipped what stands above the header on line {}", header.line.number));
+        diagnostics.push(warning.at(Place::line(&file, title.number, title.text)));
+    }
+    let named = header
+        .names
+        .iter()
+        .collect::<Vec<_>>()
+        .iter()
+        .rposition(|name| !name.trim().is_empty())
+        .map_or(0, |last| last + 1);
+    for (index, name) in header.names.iter().take(named).map(str::trim).enumerate() {
+        let name =
+            if name.is_empty() { format!("column_{}", index + 1) } else { spreadsheet::restore(name).to_owned() };
+        if table.add_column(&name) != index {
+            let error = Diagnostic::error(format!("two columns are named `{name}`"));
+            let place = Place::line(&file, header.line.number, header.line.text);
+            diagnostics.push(error.at(place).hint("rename one; case does not tell names apart"));
+            return;
+        }
+    }
+    let mut rows =
+        Rows { text, header: &header, width: named, line: header.line.number, counted_to: header.line.span.end };
+    let mut from = Some(header.line.span.end);
+    while let Some(start) = from {
+        from = rows.read_from(start, table, diagnostics);
+    }
+}
+
+/// Whether text of unknown format has a header, or at least starts with a line that has separators and no spaces.
+pub(super) fn looks_like_table(text: &str) -> bool {
+    let separated = |line: Line| line.text.contains([',', ';']) && !line.text.contains(' ');
+    Header::find(text).is_some() || filled_lines(text).next().is_some_and(separated)
+}
+
+struct Header<'a> {
+    line: Line<'a>,
+    separator: u8,
+    names: StringRecord,
+}
+
+impl<'a> Header<'a> {
+    /// The first line with an `action` or a `text` cell.
+    fn find(text: &'a str) -> Option<Self> {
+        let is_header = |names: &StringRecord| {
+            names.iter().any(|name| ["action", "text"].iter().any(|known| name.trim().eq_ignore_ascii_case(known)))
+        };
+        filled_lines(text).take(TITLE_LINES).find_map(|line| {
+            let (separator, names) =
+                splits(line.text).filter(|(_, names)| is_header(names)).max_by_key(|(_, names)| names.len())?;
+            Some(Self { line, separator, names })
+        })
+    }
+}
+
+/// A line's cells under each separator.
+fn splits(line: &str) -> impl Iterator<Item = (u8, StringRecord)> {
+    SEPARATORS.into_iter().filter_map(|separator| Some((separator, reader(line, separator).records().next()?.ok()?)))
+}
+
+fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
+    csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
+}
+
+fn missing_header(file: &str, line: &Line) -> Diagnostic {
+    let names = splits(line.text).map(|(_, names)| names).max_by_key(StringRecord::len).unwrap_or_default();
+    let seen = names.iter().take(20).map(|name| format!("`{}`", name.trim())).collect::<Vec<_>>().join(", ");
+    Diagnostic::error("this table has no `action` column")
+        .at(Place::line(file, line.number, line.text))
+        .hint(format!("its first row holds {seen}; name the column of verbs `action`"))
+}
+
+struct Rows<'a> {
+    text: &'a str,
+    header: &'a Header<'a>,
+    width: usize,
+    /// The number of the line that holds the byte `counted_to`.
+    line: usize,
+    counted_to: usize,
+}
+
+impl Rows<'_> {
+    /// Reads to the end, or else to a stray quote, and then returns where to go on: the `csv` crate would let the
+    /// quote swallow the rows after it.
+    fn read_from(&mut self, base: usize, table: &mut Table, diagnostics: &mut Vec<Diagnostic>) -> Option<usize> {
+        let separator = self.header.separator;
+        let mut reader = reader(&self.text[base..], separator);
+        let mut record = StringRecord::new();
+        let mut end = base;
+        // Valid UTF-8 in memory, with rows of any length: the reader has no way to fail.
+        while reader.read_record(&mut record).unwrap_or(false) {
+            let raw = &self.text[end..base + reader.position().byte() as usize];
+            let start = end + raw.len() - raw.trim_start_matches('\n').len();
+            end += raw.len();
+            let raw = raw.trim_matches('\n');
+            if record.iter().all(|cell| cell.trim().is_empty()) && !raw.contains('\n') || self.repeats_header(raw) {
+                continue;
+            }
+            self.line += self.text[self.counted_to..start].matches('\n').count();
+            self.counted_to = start;
+            table.add_row(self.line, start..end);
+            if let Some(quote) = stray_quote(raw, separator) {
+                let first_line = raw.lines().next().unwrap_or_default();
+                let mut place = Place::line(table.file(), self.line, first_line);
+                place.span.start = if quote < first_line.len() { quote } else { 0 };
+                let error = Diagnostic::error("this quote is not closed at the end of its cell").at(place);
+                diagnostics.push(error.hint("put the whole cell in quotes, and write each quote inside it twice"));
+                table.add_named(UNREAD, first_line);
+                return Some(start + first_line.len());
+            }
+            if record.iter().skip(self.width).any(|cell| !cell.trim().is_empty()) {
+                let error = Diagnostic::error(format!(
+                    "this row has {}, but the header has {}",
+                    counted(record.len(), "cell"),
+                    self.width
+                ));
+                let place = table.place(self.text, table.row_count() - 1, None);
+                diagnostics.push(error.at(place).hint("put a cell in quotes if it holds the separator"));
+                table.add_named(UNREAD, raw);
+            } else {
+                self.add_cells(&record, table);
+            }
+        }
+        None
+    }
+
+    /// Files joined end to end repeat their header.
+    fn repeats_header(&self, raw: &str) -> bool {
+        self.width > 1 && raw.trim_start_matches('\u{feff}') == self.header.line.text
+    }
+
+    fn add_cells(&self, record: &StringRecord, table: &mut Table) {
+        for (column, cell) in record.iter().take(self.width).enumerate() {
+            let cell = spreadsheet::restore(cell.trim());
+            let is_label = || ["text", "session"].iter().any(|name| table.column(name) == Some(column));
+            let pointed = (self.header.separator == b';' && cell.contains(',')).then(|| cell.replacen(',', ".", 1));
+            let pointed = pointed.filter(|pointed| number(pointed).is_some() && !is_label());
+            table.add_cell(column, pointed.as_deref().unwrap_or(cell));
+        }
+    }
+}
+
+/// The opening quote of a cell that is never closed, or that takes in a line end and is closed in mid-cell.
+fn stray_quote(record: &str, separator: u8) -> Option<usize> {
+    let bytes = record.as_bytes();
+    let mut at = 0;
+    while let Some(open) = record[at..].find('"').map(|found| at + found) {
+        at = open + 1;
+        if open > 0 && bytes[open - 1] != separator {
+            continue;
+        }
+        loop {
+            let Some(found) = record[at..].find('"') else { return Some(open) };
+            at += found + 1;
+            if bytes.get(at) != Some(&b'"') {
+                break;
+            }
+            at += 1;
+        }
+        let closes_cell = record[at..].trim_start_matches(' ').bytes().next().is_none_or(|next| next == separator);
+        if !closes_cell && record[open..at].contains('\n') {
+            return Some(open);
+        }
+    }
+    None
+}

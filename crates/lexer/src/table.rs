@@ -1,0 +1,122 @@
+//! A log's rows as text, whatever format they came in.
+
+use std::ops::Range;
+
+use behaviorc_diagnostic::Place;
+use behaviorc_events::{Key, Name};
+use rustc_hash::FxHashMap;
+
+/// The rows of one file, in its order. Empty cells take no room.
+#[derive(Debug, Default)]
+pub struct Table {
+    file: String,
+    columns: Vec<Name>,
+    column_index: FxHashMap<Key, usize>,
+    rows: Vec<Row>,
+    cells: Vec<Cell>,
+    /// The text of every cell, end to end.
+    contents: String,
+}
+
+#[derive(Debug)]
+struct Row {
+    line: usize,
+    source: Range<usize>,
+    first_cell: usize,
+}
+
+#[derive(Debug)]
+struct Cell {
+    column: usize,
+    text: Range<usize>,
+}
+
+/// The column that keeps the text of a line that could not be split into cells.
+pub(crate) const UNREAD: &str = "unread";
+
+impl Table {
+    pub(crate) fn new(file: &str) -> Self {
+        Self { file: file.to_owned(), ..Self::default() }
+    }
+
+    /// The file's name, as the user gave it.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The session of a row that names none: the file's name, without its folder or ending.
+    pub fn default_session(&self) -> &str {
+        let name = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
+        name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem)
+    }
+
+    /// The columns' names.
+    pub fn columns(&self) -> &[Name] {
+        &self.columns
+    }
+
+    /// The column with this name, in any case.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.column_index.get(&Key::of(name)).copied()
+    }
+
+    /// The number of rows.
+    pub fn row_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The line of the file on which a row starts, from 1.
+    pub fn line(&self, row: usize) -> usize {
+        self.rows[row].line
+    }
+
+    /// A row's cells that are not empty, each with its column.
+    pub fn cells(&self, row: usize) -> impl Iterator<Item = (usize, &str)> {
+        let end = self.rows.get(row + 1).map_or(self.cells.len(), |next| next.first_cell);
+        self.cells[self.rows[row].first_cell..end].iter().map(|cell| (cell.column, &self.contents[cell.text.clone()]))
+    }
+
+    /// One cell, unless it is empty or the column is absent.
+    pub fn cell(&self, row: usize, column: Option<usize>) -> Option<&str> {
+        let column = column?;
+        self.cells(row).find(|&(at, _)| at == column).map(|(_, text)| text)
+    }
+
+    /// The first line of a row in the file's `text`, pointing at `part` if that is found in it.
+    pub(crate) fn place(&self, text: &str, row: usize, part: Option<&str>) -> Place {
+        let Row { line, source, .. } = &self.rows[row];
+        let mut place = Place::line(&self.file, *line, text[source.clone()].lines().next().unwrap_or_default());
+        if let Some((start, part)) = part.and_then(|part| place.source.match_indices(part).next()) {
+            place.span = start..start + part.len();
+        }
+        place
+    }
+
+    /// The column with this name, added if it is new.
+    pub(crate) fn add_column(&mut self, name: &str) -> usize {
+        *self.column_index.entry(Key::of(name)).or_insert_with(|| {
+            self.columns.push(Name::verbatim(name));
+            self.columns.len() - 1
+        })
+    }
+
+    /// Starts a row, which is the bytes `source` of the file.
+    pub(crate) fn add_row(&mut self, line: usize, source: Range<usize>) {
+        self.rows.push(Row { line, source, first_cell: self.cells.len() });
+    }
+
+    /// Fills a cell of the last row.
+    pub(crate) fn add_cell(&mut self, column: usize, text: &str) {
+        if !text.is_empty() {
+            let start = self.contents.len();
+            self.contents.push_str(text);
+            self.cells.push(Cell { column, text: start..self.contents.len() });
+        }
+    }
+
+    /// Fills the cell of the last row in the column with this name.
+    pub(crate) fn add_named(&mut self, column: &str, text: &str) {
+        let column = self.add_column(column);
+        self.add_cell(column, text);
+    }
+}

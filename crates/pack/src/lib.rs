@@ -1,0 +1,10 @@
+//! A pack's files to something that runs: its rules, its `pack.toml`, and whatever was learned.
+//!
+//! Internal to behaviorc: depend on the `behaviorc` crate instead.
+
+mod files;
+mod manifest;
+mod pack;
+
+pub use files::{Disk, Files, unreadable};
+pub use pack::Pack;

@@ -1,0 +1,291 @@
+//! An instance in the making. It is a value: each thing that can happen to it returns a new one.
+
+use std::hash::{Hash, Hasher};
+
+use behaviorc_events::Time;
+use behaviorc_grammar::{Edge, Grammar, Task, TaskId};
+use smallvec::SmallVec;
+
+use crate::moment::{Extent, InstanceId, Root, Scene, Tally};
+use crate::thread::{Child, Life, Thread};
+
+type Threads = SmallVec<[Thread; 1]>;
+
+/// How many ways of reading one instance's steps are kept. Only a rule that binds in many ways comes near it.
+const MOST_THREADS: usize = 256;
+
+/// An instance that may or may not finish. It follows all of its rule's alternatives at once.
+#[derive(Clone, Debug)]
+pub(crate) struct Attempt {
+    pub task: TaskId,
+    threads: Threads,
+    /// The time of its first step.
+    began: Time,
+    /// The position of its first event. `None` while it has only observed.
+    first: Option<usize>,
+    /// The position at which it, or a sub-task, last took a step.
+    pub touched: usize,
+    /// All that it has taken.
+    pub taken: Extent,
+    /// What it had taken when it last met its rule. Should it go no further, the rest is noise.
+    pub kept: Option<Extent>,
+    /// What to go back to if it is cancelled before the sub-tasks in `kept` have finished.
+    fallback: Option<Box<Extent>>,
+    /// Whether it meets its rule as it stands.
+    pub finished: bool,
+}
+
+impl Attempt {
+    /// An attempt that has yet to take its first step.
+    pub(crate) fn new(task: TaskId, scene: Scene) -> Self {
+        Self::from_states(task, &[0], scene)
+    }
+
+    /// An attempt that takes up its rule at any of `states`.
+    pub(crate) fn from_states(task: TaskId, states: &[u32], scene: Scene) -> Self {
+        let threads = states.iter().map(|&state| Thread::at(state, scene.grammar.task(task), scene.time())).collect();
+        let (began, touched) = (scene.time(), scene.moment.position);
+        Self {
+            task,
+            threads,
+            began,
+            first: None,
+            touched,
+            taken: Extent::default(),
+            kept: None,
+            fallback: None,
+            finished: false,
+        }
+    }
+
+    /// The attempt that the event begins, if the task can start by observing it.
+    pub(crate) fn observing(id: TaskId, scene: Scene) -> Option<Self> {
+        let task = scene.grammar.task(id);
+        let start = Some(task).filter(|task| task.watches).map(|task| Thread::at(0, task, scene.time()))?;
+        let threads: Threads = start.observe(task, scene).collect();
+        (!threads.is_empty())
+            .then(|| Self::from_states(id, &[], scene).settle(threads, scene.grammar, scene.moment.position))
+    }
+
+    pub(crate) fn id(&self) -> Option<InstanceId> {
+        self.first.map(|first| InstanceId { first, task: self.task })
+    }
+
+    /// Whether nothing can happen to it any more.
+    pub(crate) fn is_over(&self) -> bool {
+        self.threads.iter().all(Thread::is_over)
+    }
+
+    /// Whether no reading of its steps fits its rule any more.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.threads.is_empty()
+    }
+
+    /// Whether `child` is one of its sub-tasks, and has not ended.
+    pub(crate) fn holds(&self, child: InstanceId) -> bool {
+        self.threads.first().is_some_and(|thread| thread.child(child).is_some())
+    }
+
+    /// Feeds `hasher` all that its future depends on.
+    pub(crate) fn hash_future(&self, task: &Task, hasher: &mut impl Hasher) {
+        (self.task, &self.threads, self.first.is_some(), task.within.map(|_| self.began)).hash(hasher);
+    }
+
+    /// How its parent sees it.
+    pub(crate) fn as_child(&self) -> Option<Child> {
+        let life = if self.is_over() { Life::Over } else { Life::Growing };
+        Some(Child::new(self.id()?, life, self.finished, self.taken.arguments.clone()))
+    }
+
+    /// Takes what the moment offers, if it can: the event, or the instance of a lower level that starts with it.
+    pub(crate) fn take(&self, scene: Scene) -> Option<Self> {
+        scene.moment.offer()?;
+        let Some(root) = &scene.moment.root else { return self.take_event(scene) };
+        let child = Child::new(root.id, Life::Known, true, root.extent.arguments.clone());
+        let next = self.adopt_child(&child, &root.extent, scene)?;
+        if root.extent.last == scene.moment.position {
+            Some(next.end_of(root, scene)).filter(|next| !next.has_failed())
+        } else {
+            Some(next)
+        }
+    }
+
+    fn take_event(&self, scene: Scene) -> Option<Self> {
+        let task = scene.grammar.task(self.task);
+        let threads: Threads = self.threads.iter().flat_map(|thread| thread.take(task, scene)).collect();
+        let event = Extent { last: scene.moment.position, end: scene.time(), tally: Tally::EVENT, ..Extent::default() };
+        (!threads.is_empty() && self.is_in_time(task, event.end))
+            .then(|| self.grown(threads, 1, &event, event.tally, scene))
+    }
+
+    /// Adopts `child`, which has just taken its first event and is still being searched for.
+    pub(crate) fn adopt(&self, child: &Self, scene: Scene) -> Option<Self> {
+        let news = child.as_child()?;
+        let next =
+            self.adopt_child(&Child::new(news.id, Life::Growing, news.finished, news.arguments), &child.taken, scene)?;
+        Some(next.hear(child, Some(Tally::default()), scene)).filter(|next| !next.has_failed())
+    }
+
+    fn adopt_child(&self, child: &Child, extent: &Extent, scene: Scene) -> Option<Self> {
+        let task = scene.grammar.task(self.task);
+        let mut threads = Threads::new();
+        for (thread, state) in self.threads.iter().filter_map(|thread| Some((thread, thread.state(task)?))) {
+            threads.extend(
+                Edge::on(&state.calls, child.id.task.0)
+                    .filter_map(|edge| thread.adopt(edge, child, extent.end, task, scene)),
+            );
+        }
+        (!threads.is_empty() && self.is_in_time(task, extent.end))
+            .then(|| self.grown(threads, 1, extent, extent.tally.deeper(), scene))
+    }
+
+    /// Takes in a change to `child`. `gain` is what the child has gained, if this moment's event is within it.
+    pub(crate) fn hear(&self, child: &Self, gain: Option<Tally>, scene: Scene) -> Self {
+        let task = scene.grammar.task(self.task);
+        let Some(news) = child.as_child() else { return self.clone() };
+        let Some(gain) = gain else {
+            let threads = self.threads.iter().filter_map(|thread| thread.hear(&news, None, task, scene.grammar));
+            return self.with(threads.collect(), scene.grammar, scene.moment.position);
+        };
+        let mut threads = Threads::new();
+        if self.is_in_time(task, child.taken.end) {
+            // The child's end is passed before it is known to have ended, while the threads still list it.
+            let growing = Child::new(news.id, Life::Growing, news.finished, news.arguments.clone());
+            for thread in self
+                .threads
+                .iter()
+                .filter_map(|thread| thread.hear(&growing, Some(child.taken.end), task, scene.grammar))
+            {
+                threads.extend(thread.pass_end(news.id, task, scene));
+                threads.push(thread);
+            }
+        }
+        if news.life == Life::Over {
+            threads = threads.iter().filter_map(|thread| thread.hear(&news, None, task, scene.grammar)).collect();
+        }
+        self.grown(threads, 0, &child.taken, gain.deeper(), scene)
+    }
+
+    /// Passes the last event of `root`, one of its sub-tasks.
+    pub(crate) fn end_of(&self, root: &Root, scene: Scene) -> Self {
+        let task = scene.grammar.task(self.task);
+        let news = Child::new(root.id, Life::Over, true, root.extent.arguments.clone());
+        let ways = self.threads.iter().flat_map(|thread| thread.pass_end(root.id, task, scene).chain([thread.clone()]));
+        let threads = ways.filter_map(|thread| thread.hear(&news, None, task, scene.grammar)).collect();
+        self.with(threads, scene.grammar, scene.moment.position)
+    }
+
+    /// What it becomes on seeing an event that is neither its own nor a sub-task's, if that changes it.
+    pub(crate) fn see(&self, scene: Scene) -> Option<Self> {
+        let task = scene.grammar.task(self.task);
+        if !task.watches && task.unless.is_empty() {
+            return None;
+        }
+        let position = scene.moment.position;
+        let cancelled = self.threads.iter().any(|thread| thread.is_cancelled(task, scene));
+        let mut threads = None;
+        if cancelled {
+            let too_early = self.taken.finished_at > position;
+            let fate = |thread: &Thread| {
+                if thread.is_cancelled(task, scene) {
+                    thread.closed_if_finished(task).filter(|_| !too_early)
+                } else {
+                    Some(thread.clone())
+                }
+            };
+            threads = Some(self.threads.iter().filter_map(fate).collect::<Threads>());
+        }
+        let threads = watch(threads.as_ref().unwrap_or(&self.threads), task, scene).or(threads)?;
+        let mut next = self.with(threads, scene.grammar, position);
+        if cancelled && !next.finished && next.kept.as_ref().is_some_and(|kept| kept.finished_at > position) {
+            next.kept = next.fallback.take().map(|fallback| *fallback);
+        }
+        next.touched = position;
+        Some(next)
+    }
+
+    /// What it becomes when the time is `now`, before the event at `position`, if that changes it.
+    pub(crate) fn expire(&self, grammar: &Grammar, now: Time, position: usize) -> Option<Self> {
+        let task = grammar.task(self.task);
+        let fate = |thread: &Thread| thread.expire(task, now, !self.is_in_time(task, now));
+        (task.is_timed() && self.threads.iter().any(|thread| fate(thread).is_some())).then(|| {
+            let threads = self.threads.iter().filter_map(|thread| fate(thread).unwrap_or_else(|| Some(thread.clone())));
+            self.with(threads.collect(), grammar, position)
+        })
+    }
+
+    /// It as it stands, with no future.
+    pub(crate) fn ended(&self) -> Self {
+        Self { threads: Threads::new(), ..self.clone() }
+    }
+
+    fn is_in_time(&self, task: &Task, time: Time) -> bool {
+        task.within.is_none_or(|within| time - self.began <= within)
+    }
+
+    /// It with `members` more members, and with `gain` more events, which reach as far as `reach`.
+    fn grown(&self, threads: Threads, members: usize, reach: &Extent, gain: Tally, scene: Scene) -> Self {
+        let position = scene.moment.position;
+        let mut next = Self { first: self.first.or(Some(position)), touched: position, ..self.without_threads() };
+        let taken = &mut next.taken;
+        taken.members += members;
+        taken.tally = taken.tally.plus(gain);
+        taken.finished_at = taken.finished_at.max(reach.finished_at);
+        if reach.last >= taken.last {
+            (taken.last, taken.end) = (reach.last, reach.end);
+        }
+        next.settle(threads, scene.grammar, position)
+    }
+
+    fn with(&self, threads: Threads, grammar: &Grammar, position: usize) -> Self {
+        self.without_threads().settle(threads, grammar, position)
+    }
+
+    fn without_threads(&self) -> Self {
+        let (taken, kept, fallback) = (self.taken.clone(), self.kept.clone(), self.fallback.clone());
+        Self { threads: Threads::new(), taken, kept, fallback, ..*self }
+    }
+
+    /// Takes `threads` for its own, and works out whether it has finished.
+    fn settle(mut self, threads: Threads, grammar: &Grammar, position: usize) -> Self {
+        for thread in threads {
+            if self.threads.len() < MOST_THREADS && !self.threads.contains(&thread) {
+                self.threads.push(thread);
+            }
+        }
+        let task = grammar.task(self.task);
+        let finished = self.threads.iter().find_map(|thread| thread.finished_values(task, grammar));
+        self.finished = finished.is_some() && self.first.is_some();
+        self.taken.arguments = match finished {
+            Some(values) => values[..task.parameters].into(),
+            None => (0..task.parameters).map(|parameter| Thread::agreed(&self.threads, parameter)).collect(),
+        };
+        if self.finished {
+            // A sub-task that a lower stage has settled counts as finished from its start, which only `unless` can tell.
+            let finished_at = self.taken.finished_at.max(self.kept.as_ref().map_or(position, |kept| kept.finished_at));
+            let earlier = self.kept.replace(Extent { finished_at, ..self.taken.clone() });
+            if finished_at > position && !task.unless.is_empty() {
+                self.fallback =
+                    earlier.filter(|earlier| earlier.finished_at <= position).map(Box::new).or(self.fallback.take());
+            }
+        }
+        self
+    }
+}
+
+/// What `threads` become by their `&` and `!` steps, if that changes them.
+fn watch(threads: &[Thread], task: &Task, scene: Scene) -> Option<Threads> {
+    let mut observers: Threads = threads.iter().flat_map(|thread| thread.observe(task, scene)).collect();
+    if observers.is_empty() {
+        let broken = |thread: &Thread| thread.break_absences(task, scene);
+        let changed = threads.iter().any(|thread| broken(thread).is_some());
+        return changed.then(|| {
+            threads.iter().filter_map(|thread| broken(thread).unwrap_or_else(|| Some(thread.clone()))).collect()
+        });
+    }
+    // An `&` step is no choice, so the other alternatives are lost. What was finished stays so, if it leads nowhere.
+    if !observers.iter().any(|thread| thread.may_end(task)) {
+        observers.extend(threads.iter().filter_map(|thread| thread.clone().closed(thread.may_end(task))));
+    }
+    Some(observers)
+}

@@ -1,0 +1,77 @@
+//! What every recognizer of one pack shares.
+
+use std::sync::{Arc, OnceLock};
+
+use behaviorc_grammar::Grammar;
+
+use crate::run::Pieces;
+
+/// A grammar, and how to search it.
+#[derive(Debug)]
+pub struct Model {
+    grammar: Arc<Grammar>,
+    settings: Settings,
+    pieces: OnceLock<Pieces>,
+}
+
+impl Model {
+    /// A model that scores readings by the grammar alone.
+    pub fn new(grammar: Arc<Grammar>, settings: Settings) -> Self {
+        Self { grammar, settings, pieces: OnceLock::new() }
+    }
+
+    /// The same model, searched in another way.
+    pub fn with_settings(&self, settings: Settings) -> Self {
+        Self::new(self.grammar.clone(), settings)
+    }
+
+    /// The rules.
+    pub fn grammar(&self) -> &Arc<Grammar> {
+        &self.grammar
+    }
+
+    /// The settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub(crate) fn pieces(&self) -> &Pieces {
+        self.pieces.get_or_init(|| Pieces::of(&self.grammar))
+    }
+}
+
+/// How hard to search, and how much to remember.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Settings {
+    /// Which engine decides.
+    pub engine: Engine,
+    /// How many readings `search` keeps after each event.
+    pub beam: usize,
+    /// After how many more events that match some pattern an event's owner is final.
+    pub lag: usize,
+    /// How many instances of one level may be open. Past that, the one idle longest is evicted.
+    pub max_open: usize,
+    /// For how many events an instance below the top level may stay open, since the levels above wait for it.
+    pub max_span: usize,
+}
+
+impl Settings {
+    /// Prunes nothing, and so finds the best reading, in time exponential in the length of the log.
+    pub const EXHAUSTIVE: Self =
+        Self { engine: Engine::Search, beam: usize::MAX, lag: usize::MAX, max_open: usize::MAX, max_span: usize::MAX };
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { engine: Engine::Search, beam: 32, lag: 64, max_open: 256, max_span: 100_000 }
+    }
+}
+
+/// The ways to choose among the readings that a grammar allows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Engine {
+    /// A beam search for the best reading.
+    Search,
+    /// Orkin's greedy RUN algorithm.
+    Run,
+}

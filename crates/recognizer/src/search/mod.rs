@@ -1,0 +1,229 @@
+//! A beam search for the best reading.
+//!
+//! A hypothesis is a set of open attempts. At each event it lets one of them take the event, starts a new one, or
+//! calls the event noise. Hypotheses whose open attempts agree have the same future, so only the better goes on.
+//!
+//! The stage for one level searches the levels above along with its own, so that a parent can settle an ambiguity
+//! among its sub-tasks. It keeps only its own level: the next stage finds the parents again, knowing by then how each
+//! sub-task turned out, so a parent that guessed wrongly here costs nothing.
+
+mod draft;
+mod history;
+mod moves;
+mod node;
+mod score;
+
+use std::cmp::Reverse;
+
+use behaviorc_events::{Event, Name, Time};
+use behaviorc_grammar::Grammar;
+use rustc_hash::FxHashMap;
+
+use self::draft::Draft;
+use self::history::History;
+use self::moves::Openings;
+use self::node::{NodeId, Nodes};
+use self::score::Standing;
+use crate::Settings;
+use crate::moment::{InstanceId, Moment, Scene};
+use crate::stage::{Decisions, Ending};
+
+/// How many hypotheses that differ only above this stage's level are kept ahead of worse ones that differ at it.
+const GUESSES: u32 = 3;
+
+/// The search at one level.
+#[derive(Clone)]
+pub(crate) struct Search {
+    level: usize,
+    max_span: usize,
+    nodes: Nodes,
+    /// In the order of their choices, so that of two that tie, the earlier wins.
+    beam: Vec<Hypothesis>,
+    history: History,
+    steps: usize,
+}
+
+#[derive(Clone, Default)]
+struct Hypothesis {
+    open: Vec<NodeId>,
+    standing: Standing,
+    /// Orders hypotheses by which events they own: lower if the earliest event on which two differ is owned.
+    noise: u64,
+    /// Its last entry in the history.
+    link: usize,
+}
+
+/// A hypothesis one event on, held as its difference from the one before.
+struct Candidate {
+    parent: usize,
+    draft: Draft,
+    /// The attempt that took what the moment offered.
+    taker: Option<InstanceId>,
+    noise: u64,
+}
+
+impl Search {
+    pub(crate) fn new(level: usize, max_span: usize) -> Self {
+        Self {
+            level,
+            max_span,
+            nodes: Nodes::new(level),
+            beam: vec![Hypothesis::default()],
+            history: History::default(),
+            steps: 0,
+        }
+    }
+
+    pub(crate) fn push(&mut self, scene: Scene, settings: &Settings, decisions: &mut Decisions) {
+        self.expire(scene);
+        let openings = Openings::at(self.level, scene, &mut self.nodes);
+        let mut candidates = Vec::new();
+        for (parent, hypothesis) in self.beam.iter().enumerate() {
+            moves::each(hypothesis, &openings, &mut self.nodes, scene, &mut |draft, taker| {
+                candidates.push(Candidate {
+                    parent,
+                    draft,
+                    taker,
+                    noise: hypothesis.noise << 1 | u64::from(taker.is_none()),
+                });
+            });
+        }
+        let survivors = select(merge(candidates), settings.beam);
+        self.history.begin_step(scene.moment);
+        self.beam = survivors.into_iter().map(|candidate| self.realize(candidate, settings.max_open, scene)).collect();
+        self.steps += 1;
+        if self.steps.is_multiple_of(16) {
+            self.renumber();
+        }
+        if self.history.len() > settings.lag {
+            self.commit(settings.lag - settings.lag / 4, scene.grammar, decisions);
+        }
+        let in_use = self.beam.iter().flat_map(|hypothesis| &hypothesis.open).copied().chain(self.history.nodes());
+        self.nodes.sweep(in_use);
+    }
+
+    pub(crate) fn end(
+        &mut self,
+        ending: Ending,
+        now: Time,
+        position: usize,
+        grammar: &Grammar,
+        decisions: &mut Decisions,
+    ) {
+        let moment = Moment::new(position, Event::new(now, Name::new(""), []), Default::default());
+        self.expire(Scene { grammar, guards: &[], moment: &moment });
+        let best = match ending {
+            Ending::Interim => self.most_promising(),
+            Ending::Final => {
+                let score =
+                    |hypothesis: &Hypothesis| self.nodes.final_score(&hypothesis.open, hypothesis.standing.hope);
+                self.beam.iter().min_by_key(|hypothesis| (Reverse(score(hypothesis)), hypothesis.noise))
+            }
+        };
+        let Some(best) = best.cloned() else { return };
+        self.history.commit(best.link, 0, &self.nodes, grammar, decisions);
+        for node in best.open.iter().map(|&node| &self.nodes[node]).filter(|node| node.level == self.level) {
+            self.history.settle(node, ending, grammar, decisions);
+        }
+    }
+
+    pub(crate) fn first_undecided(&self) -> Option<usize> {
+        self.history.first_undecided()
+    }
+
+    fn most_promising(&self) -> Option<&Hypothesis> {
+        self.beam.iter().min_by_key(|hypothesis| (Reverse(hypothesis.standing.credit), hypothesis.noise))
+    }
+
+    /// Applies the time that has passed before the moment's event.
+    fn expire(&mut self, scene: Scene) {
+        self.nodes.begin_moment();
+        for hypothesis in &mut self.beam {
+            let mut draft = Draft::of(hypothesis);
+            for index in 0..hypothesis.open.len() {
+                let node = draft.get(&hypothesis.open, index);
+                if let Some(expired) = self.nodes.expire(node, self.max_span, scene) {
+                    draft.change(&hypothesis.open, index, expired, &mut self.nodes, scene);
+                }
+            }
+            hypothesis.standing = draft.apply(&mut hypothesis.open);
+        }
+    }
+
+    fn realize(&mut self, candidate: Candidate, max_open: usize, scene: Scene) -> Hypothesis {
+        let Candidate { parent, mut draft, taker, noise } = candidate;
+        let before = &self.beam[parent];
+        if draft.len() > max_open {
+            draft.evict_idlest(&before.open, max_open, &mut self.nodes, scene);
+        }
+        let mut open = Vec::with_capacity(draft.len());
+        open.extend(&before.open);
+        let standing = draft.apply(&mut open);
+        let over =
+            open.extract_if(.., |node| self.nodes[*node].over).filter(|&node| self.nodes[node].level == self.level);
+        let owner = taker.filter(|taker| scene.grammar.task(taker.task).level == self.level);
+        let link = self.history.link(before.link, owner, over);
+        Hypothesis { open, standing, noise, link }
+    }
+
+    /// Keeps the hypotheses' order and differences, in numbers small enough to go on growing.
+    fn renumber(&mut self) {
+        let mut order: Vec<u64> = self.beam.iter().map(|hypothesis| hypothesis.noise).collect();
+        order.sort_unstable();
+        let origin = self.beam.first().map_or(0, |hypothesis| hypothesis.standing.credit);
+        for hypothesis in &mut self.beam {
+            hypothesis.noise = order.partition_point(|&noise| noise < hypothesis.noise) as u64;
+            hypothesis.standing.credit -= origin;
+        }
+    }
+
+    /// Makes all but the last `undecided` of the leading hypothesis's choices final, and drops those that disagree.
+    fn commit(&mut self, undecided: usize, grammar: &Grammar, decisions: &mut Decisions) {
+        let Some(link) = self.most_promising().map(|best| best.link) else { return };
+        let agreed = self.history.ancestor(link, undecided);
+        self.beam.retain(|hypothesis| self.history.ancestor(hypothesis.link, undecided) == agreed);
+        self.history.commit(link, undecided, &self.nodes, grammar, decisions);
+    }
+}
+
+/// Of the candidates that have the same future, keeps the one that would score best.
+fn merge(candidates: Vec<Candidate>) -> Vec<Candidate> {
+    let mut best = FxHashMap::<u64, usize>::default();
+    best.reserve(candidates.len());
+    let merit = |index: usize| (&candidates[index].draft.standing.hope, Reverse(candidates[index].noise));
+    for (index, candidate) in candidates.iter().enumerate() {
+        let holder = best.entry(candidate.draft.standing.future).or_insert(index);
+        if merit(index) > merit(*holder) {
+            *holder = index;
+        }
+    }
+    let kept = candidates
+        .into_iter()
+        .enumerate()
+        .filter(|(index, candidate)| best[&candidate.draft.standing.future] == *index);
+    kept.map(|(_, candidate)| candidate).collect()
+}
+
+/// The `width` most promising candidates, in their order.
+fn select(mut candidates: Vec<Candidate>, width: usize) -> Vec<Candidate> {
+    if candidates.len() <= width {
+        return candidates;
+    }
+    let mut order: Vec<_> = candidates
+        .iter()
+        .zip(0..)
+        .map(|(candidate, index)| (Reverse(candidate.draft.standing.credit), candidate.noise, index))
+        .collect();
+    order.sort_unstable();
+    let mut guesses = FxHashMap::<u64, u32>::default();
+    let (first, later): (Vec<usize>, Vec<usize>) = order.into_iter().map(|(.., index)| index).partition(|&index| {
+        let made = guesses.entry(candidates[index].draft.standing.own_future).or_default();
+        *made += 1;
+        *made <= GUESSES
+    });
+    let mut chosen = vec![false; candidates.len()];
+    first.into_iter().chain(later).take(width).for_each(|index| chosen[index] = true);
+    let mut chosen = chosen.into_iter();
+    candidates.retain(|_| chosen.next() == Some(true));
+    candidates
+}

@@ -1,0 +1,130 @@
+//! The moves open to one hypothesis at one moment, in the order in which ties are broken: the most recently active
+//! attempt, then a new one by the order of the rules, then none.
+
+use std::cmp::Reverse;
+
+use behaviorc_grammar::TaskId;
+use smallvec::SmallVec;
+
+use super::Hypothesis;
+use super::draft::Draft;
+use super::node::{News, NodeId, Nodes};
+use crate::attempt::Attempt;
+use crate::moment::{InstanceId, Member, Scene};
+
+/// The attempts that a moment can begin, which are the same for every hypothesis.
+pub(super) struct Openings {
+    /// Those that take what it offers.
+    taking: Vec<NodeId>,
+    /// Those that start by observing its event. That is no choice: every hypothesis gets them all.
+    observing: Vec<NodeId>,
+}
+
+impl Openings {
+    pub(super) fn at(level: usize, scene: Scene, nodes: &mut Nodes) -> Self {
+        let Scene { grammar, moment, .. } = scene;
+        let mut tasks: Vec<TaskId> =
+            moment.filters.iter().flat_map(|&filter| grammar.begun_by_filter(filter)).copied().collect();
+        if let Some(Member::Child(child)) = moment.offer() {
+            tasks.extend(grammar.begun_by_task(child.task));
+        }
+        tasks.retain(|&task| grammar.task(task).level >= level);
+        tasks.sort_unstable();
+        tasks.dedup();
+        let mut begin = |first_step: &dyn Fn(TaskId) -> Option<Attempt>| {
+            tasks.iter().filter_map(|&task| first_step(task)).map(|attempt| nodes.add(attempt, None, grammar)).collect()
+        };
+        Self {
+            taking: begin(&|task| Attempt::new(task, scene).take(scene)),
+            observing: begin(&|task| Attempt::observing(task, scene)),
+        }
+    }
+}
+
+/// Calls `emit` with each move's result, and with the attempt that took what the moment offered.
+pub(super) fn each(
+    hypothesis: &Hypothesis,
+    openings: &Openings,
+    nodes: &mut Nodes,
+    scene: Scene,
+    emit: &mut dyn FnMut(Draft, Option<InstanceId>),
+) {
+    let open = hypothesis.open.as_slice();
+    let watchers = (0..open.len()).filter(|&index| nodes.see(open[index], scene).is_some()).collect();
+    let mut moves = Moves { open, openings, watchers, taker: None, nodes, scene, emit };
+    let mut unowned = Draft::of(hypothesis);
+    if scene.moment.offer().is_some() {
+        let existing = moves.willing(&unowned, |nodes, node| nodes.take(node, scene));
+        for (index, node) in existing.into_iter().chain(openings.taking.iter().map(|&node| (None, node))) {
+            moves.taker = moves.nodes[node].attempt.id();
+            moves.grow(unowned.clone(), index, node);
+        }
+        moves.taker = None;
+    } else if let Some(root) = &scene.moment.root
+        && let Some(index) = open.iter().position(|&node| moves.nodes[node].attempt.holds(root.id))
+    {
+        let node = moves.nodes.within_child(open[index], scene);
+        unowned.set(open, Some(index), node, moves.nodes);
+        unowned.tell_ancestors(open, node, News::Grew, moves.nodes, scene);
+    }
+    moves.finish(unowned);
+}
+
+struct Moves<'a> {
+    open: &'a [NodeId],
+    openings: &'a Openings,
+    /// The places of the attempts that the event changes, unless it is within them.
+    watchers: SmallVec<[usize; 4]>,
+    taker: Option<InstanceId>,
+    nodes: &'a mut Nodes,
+    scene: Scene<'a>,
+    emit: &'a mut dyn FnMut(Draft, Option<InstanceId>),
+}
+
+type Options = SmallVec<[(Option<usize>, NodeId); 4]>;
+
+impl Moves<'_> {
+    /// The open attempts that can take a step, most recently active first, each with what it becomes.
+    fn willing(&mut self, draft: &Draft, mut step: impl FnMut(&mut Nodes, NodeId) -> Option<NodeId>) -> Options {
+        let untouched = (0..self.open.len()).rev().filter(|&index| !draft.has_edited(index));
+        let mut options: Options =
+            untouched.filter_map(|index| Some((Some(index), step(self.nodes, self.open[index])?))).collect();
+        options.sort_by_key(|(index, _)| Reverse(index.map(|index| self.nodes[self.open[index]].attempt.touched)));
+        options
+    }
+
+    /// Goes on from an attempt that has gained the moment's event. If that is its first, a parent may adopt it.
+    fn grow(&mut self, mut draft: Draft, index: Option<usize>, node: NodeId) {
+        let scene = self.scene;
+        draft.set(self.open, index, node, self.nodes);
+        let (attempt, level) = (&self.nodes[node].attempt, self.nodes[node].level);
+        let task = attempt.task;
+        if attempt.id().is_some_and(|id| id.first < scene.moment.position) {
+            draft.tell_ancestors(self.open, node, News::Grew, self.nodes, scene);
+        } else if scene.grammar.parent_level(task) > 0 {
+            let adopt = |nodes: &mut Nodes, parent| {
+                (nodes[parent].level > level).then(|| nodes.tell(parent, News::Began, node, scene))?
+            };
+            let mut parents = self.willing(&draft, adopt);
+            for &parent in scene.grammar.begun_by_task(task) {
+                let blank = self.nodes.blank(parent, scene);
+                parents.extend(adopt(self.nodes, blank).map(|parent| (None, parent)));
+            }
+            parents.into_iter().for_each(|(index, parent)| self.grow(draft.clone(), index, parent));
+        }
+        self.finish(draft);
+    }
+
+    /// Shows the event to the attempts that it is not within.
+    fn finish(&mut self, mut draft: Draft) {
+        let outside: SmallVec<[usize; 4]> =
+            self.watchers.iter().copied().filter(|&index| !draft.has_edited(index)).collect();
+        for index in outside {
+            if let Some(node) = self.nodes.see(draft.get(self.open, index), self.scene) {
+                draft.change(self.open, index, node, self.nodes, self.scene);
+            }
+        }
+        self.openings.observing.iter().for_each(|&node| draft.set(self.open, None, node, self.nodes));
+        (self.emit)(draft, self.taker);
+    }
+}

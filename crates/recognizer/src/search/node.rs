@@ -1,0 +1,217 @@
+//! The attempts that the hypotheses share. Each is stepped once an event, however many hypotheses hold it.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Index;
+
+use behaviorc_grammar::{Grammar, TaskId};
+use rustc_hash::{FxHashMap, FxHasher};
+
+use super::score::{Score, Standing, credit};
+use crate::attempt::Attempt;
+use crate::moment::{Scene, Tally};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct NodeId(u32);
+
+#[derive(Clone)]
+pub(super) struct Node {
+    pub attempt: Attempt,
+    pub level: usize,
+    pub over: bool,
+    /// Whether it was closed early, to bound memory.
+    pub evicted: bool,
+    pub standing: Standing,
+    /// What it gained in the step that made it, which its ancestors gain too.
+    gain: Tally,
+}
+
+/// An arena of nodes, with what has become of each at the present moment.
+#[derive(Clone)]
+pub(super) struct Nodes {
+    level: usize,
+    nodes: Vec<Node>,
+    /// For each node and [`Change`]: the moment at which it was last worked out, and the result.
+    memos: Vec<[(usize, Option<NodeId>); 4]>,
+    /// The same for changes that come of a sub-task, by parent and sub-task.
+    pair_memos: FxHashMap<(NodeId, NodeId, News), Option<NodeId>>,
+    /// The attempts that have yet to take a first step, at the present moment.
+    blanks: FxHashMap<TaskId, NodeId>,
+    moment: usize,
+    free: Vec<NodeId>,
+    sweep_at: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Change {
+    Expire,
+    Take,
+    See,
+    EndOfChild,
+}
+
+/// What a parent learns of a sub-task.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum News {
+    /// It has just begun, and could be adopted.
+    Began,
+    /// The moment's event is within it.
+    Grew,
+    /// It has changed without an event of its own.
+    Changed,
+}
+
+const FEWEST_TO_SWEEP: usize = 512;
+
+impl Nodes {
+    pub(super) fn new(level: usize) -> Self {
+        let (nodes, memos, pair_memos, blanks, free) = Default::default();
+        Self { level, nodes, memos, pair_memos, blanks, moment: 0, free, sweep_at: FEWEST_TO_SWEEP }
+    }
+
+    pub(super) fn begin_moment(&mut self) {
+        self.moment += 1;
+        self.pair_memos.clear();
+        self.blanks.clear();
+    }
+
+    pub(super) fn blank(&mut self, task: TaskId, scene: Scene) -> NodeId {
+        let blank =
+            self.blanks.get(&task).copied().unwrap_or_else(|| self.add(Attempt::new(task, scene), None, scene.grammar));
+        self.blanks.insert(task, blank);
+        blank
+    }
+
+    pub(super) fn expire(&mut self, id: NodeId, max_span: usize, scene: Scene) -> Option<NodeId> {
+        self.once(id, Change::Expire, |nodes| {
+            let Node { attempt, over, .. } = &nodes[id];
+            let position = scene.moment.position;
+            if !over && attempt.id().is_some_and(|id| position - id.first > max_span) {
+                return Some(nodes.evict(id, scene.grammar));
+            }
+            let expired = attempt.expire(scene.grammar, scene.time(), position)?;
+            Some(nodes.add(expired, Some(id), scene.grammar))
+        })
+    }
+
+    pub(super) fn take(&mut self, id: NodeId, scene: Scene) -> Option<NodeId> {
+        self.once(id, Change::Take, |nodes| Some(nodes.add(nodes[id].attempt.take(scene)?, Some(id), scene.grammar)))
+    }
+
+    pub(super) fn see(&mut self, id: NodeId, scene: Scene) -> Option<NodeId> {
+        self.once(id, Change::See, |nodes| Some(nodes.add(nodes[id].attempt.see(scene)?, Some(id), scene.grammar)))
+    }
+
+    /// What becomes of the attempt that holds the moment's root, at a later event of that root.
+    pub(super) fn within_child(&mut self, id: NodeId, scene: Scene) -> NodeId {
+        let changed = self.once(id, Change::EndOfChild, |nodes| {
+            let (attempt, root) = (&nodes[id].attempt, scene.moment.root.as_ref()?);
+            let next =
+                if root.extent.last == scene.moment.position { attempt.end_of(root, scene) } else { attempt.clone() };
+            Some(nodes.add(next, Some(id), scene.grammar))
+        });
+        changed.unwrap_or(id)
+    }
+
+    /// What becomes of `parent` on the `news` of `child`. `None` if it cannot adopt it.
+    pub(super) fn tell(&mut self, parent: NodeId, news: News, child: NodeId, scene: Scene) -> Option<NodeId> {
+        if let Some(&known) = self.pair_memos.get(&(parent, child, news)) {
+            return known;
+        }
+        let (attempt, Node { attempt: sub_task, gain, .. }) = (&self[parent].attempt, &self[child]);
+        let next = match news {
+            News::Began => attempt.adopt(sub_task, scene),
+            News::Grew => Some(attempt.hear(sub_task, Some(*gain), scene)),
+            News::Changed => Some(attempt.hear(sub_task, None, scene)),
+        };
+        let next = next.map(|next| self.add(next, Some(parent), scene.grammar));
+        self.pair_memos.insert((parent, child, news), next);
+        next
+    }
+
+    pub(super) fn evict(&mut self, id: NodeId, grammar: &Grammar) -> NodeId {
+        let evicted = self.add(self[id].attempt.ended(), Some(id), grammar);
+        self.nodes[evicted.0 as usize].evicted = true;
+        evicted
+    }
+
+    fn once(&mut self, id: NodeId, change: Change, work: impl FnOnce(&mut Self) -> Option<NodeId>) -> Option<NodeId> {
+        let (moment, known) = self.memos[id.0 as usize][change as usize];
+        if moment == self.moment {
+            return known;
+        }
+        let next = work(self);
+        self.memos[id.0 as usize][change as usize] = (self.moment, next);
+        next
+    }
+
+    /// Adds `attempt`, which is new or else what `before` has become.
+    pub(super) fn add(&mut self, attempt: Attempt, before: Option<NodeId>, grammar: &Grammar) -> NodeId {
+        let had = before.map_or(Tally::default(), |before| self[before].attempt.taken.tally);
+        let gain = Tally(std::array::from_fn(|depth| attempt.taken.tally.0[depth] - had.0[depth]));
+        let (level, over) = (grammar.task(attempt.task).level, attempt.is_over());
+        let mut node = Node { attempt, level, over, evicted: false, standing: Standing::default(), gain };
+        node.standing = self.standing(&node, grammar);
+        if let Some(id) = self.free.pop() {
+            self.nodes[id.0 as usize] = node;
+            self.memos[id.0 as usize] = Default::default();
+            return id;
+        }
+        self.nodes.push(node);
+        self.memos.push(Default::default());
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    fn standing(&self, node: &Node, grammar: &Grammar) -> Standing {
+        let Attempt { taken, kept, task, .. } = &node.attempt;
+        let kept = kept.as_ref().map_or(Tally::default(), |kept| kept.tally);
+        if node.over {
+            return Standing { hope: self.worth(node), credit: credit(kept, kept), future: 0, own_future: 0 };
+        }
+        let mut hasher = FxHasher::default();
+        node.attempt.hash_future(grammar.task(*task), &mut hasher);
+        let own_future = if node.level == self.level { scramble(hasher.finish()) } else { 0 };
+        // A parent knows its sub-task by its id.
+        node.attempt.id().filter(|_| grammar.parent_level(*task) > 0).hash(&mut hasher);
+        let hope = Score::of(node.attempt.id().map(|_| taken), taken.members);
+        Standing { hope, credit: credit(taken.tally, kept), future: scramble(hasher.finish()), own_future }
+    }
+
+    /// What a node scores if it goes no further. A parent above this stage's level cannot go back to what it had
+    /// kept, since its sub-tasks may have changed since; the hypothesis in which it stopped there stands for that.
+    fn worth(&self, node: &Node) -> Score {
+        let Attempt { taken, kept, finished, .. } = &node.attempt;
+        Score::of(kept.as_ref().filter(|_| node.level == self.level || *finished), taken.members)
+    }
+
+    /// The score of a hypothesis with these open attempts and this `hope`, if the session ends here.
+    pub(super) fn final_score(&self, open: &[NodeId], hope: Score) -> Score {
+        open.iter().fold(hope, |score, &id| score - self[id].standing.hope + self.worth(&self[id]))
+    }
+
+    /// Frees every node but those `in_use`, once enough have been made for that to be worth the time.
+    pub(super) fn sweep(&mut self, in_use: impl Iterator<Item = NodeId>) {
+        if self.nodes.len() - self.free.len() < self.sweep_at {
+            return;
+        }
+        let mut used = vec![false; self.nodes.len()];
+        in_use.for_each(|id| used[id.0 as usize] = true);
+        self.free.clear();
+        self.free.extend((0..).map(NodeId).zip(&used).filter_map(|(id, used)| (!used).then_some(id)));
+        self.sweep_at = FEWEST_TO_SWEEP.max(2 * (self.nodes.len() - self.free.len()));
+    }
+}
+
+impl Index<NodeId> for Nodes {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0 as usize]
+    }
+}
+
+/// SplitMix64's finalizer. Digests are summed, so each bit must depend on every other.
+fn scramble(mut bits: u64) -> u64 {
+    bits = (bits ^ bits >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ bits >> 31
+}
