@@ -5,7 +5,7 @@ use behaviorc_events::{Name, Time};
 use behaviorc_taxonomy::Forest;
 
 use crate::packs::Program;
-use crate::{Automaton, FilterId, Filters, Pattern, Sources, Step, resolve};
+use crate::{Automaton, Edge, FilterId, Filters, Pattern, Sources, State, Step, resolve};
 
 /// Every task of a pack and of the packs that it uses. It never changes, so any number of recognizers can share it.
 #[derive(Debug)]
@@ -22,6 +22,8 @@ pub struct Grammar {
     filter_levels: Vec<usize>,
     /// For each task, the highest level of a task that can adopt it; 0 if none can.
     parent_levels: Vec<usize>,
+    /// For each task, whether it [links late](Self::links_late).
+    late: Vec<bool>,
 }
 
 /// A task's number in its grammar. Earlier rules have lower numbers.
@@ -72,6 +74,16 @@ impl Task {
             Step::Call(_) | Step::End(_) => None,
         });
         in_steps.chain(&self.unless).chain(self.absences.iter().flatten())
+    }
+
+    /// The parameters that are not settled by its first event, a bit each.
+    fn late_parameters(&self) -> u64 {
+        let bound_by = |edge: &Edge| match &self.steps[edge.step as usize] {
+            Step::Take(pattern) | Step::Observe(pattern) => pattern.variables,
+            Step::Call(_) | Step::End(_) => 0,
+        };
+        let first_steps = self.automaton.states.iter().take(1).flat_map(State::edges);
+        self.changeable | !first_steps.fold(u64::MAX, |early, edge| early & bound_by(edge))
     }
 
     /// The tasks that it can adopt.
@@ -135,7 +147,10 @@ impl Grammar {
             task.patterns().for_each(|pattern| raise(&mut filter_levels[pattern.filter.0 as usize]));
             task.sub_tasks().for_each(|child| raise(&mut parent_levels[child.0 as usize]));
         }
-        Self { tasks, filters, classes, guards, begun_by_filter, begun_by_task, filter_levels, parent_levels }
+        let links_late = |step: &Step| matches!(step, Step::Call(call) if call.joins.iter().any(|join| tasks[call.task.0 as usize].late_parameters() >> join.source & 1 == 1));
+        let owns_events = |task: &Task| task.automaton.states.iter().any(|state| !state.takes.is_empty());
+        let late = tasks.iter().map(|task| task.steps.iter().any(links_late) && !owns_events(task)).collect();
+        Self { tasks, filters, classes, guards, begun_by_filter, begun_by_task, filter_levels, parent_levels, late }
     }
 
     /// Every task, by number.
@@ -176,6 +191,11 @@ impl Grammar {
     /// The tasks that an instance of `task` may begin, in order.
     pub fn begun_by_task(&self, task: TaskId) -> &[TaskId] {
         &self.begun_by_task[task.0 as usize]
+    }
+
+    /// Whether `task` is made of sub-tasks alone, and tests values of theirs that are not known when they start.
+    pub fn links_late(&self, task: TaskId) -> bool {
+        self.late[task.0 as usize]
     }
 
     /// The highest level of a task that tests `filter`.

@@ -33,6 +33,8 @@ pub(crate) struct Attempt {
     fallback: Option<Box<Extent>>,
     /// Whether it meets its rule as it stands.
     pub finished: bool,
+    /// Whether an `unless` could still come before one of its sub-tasks finishes.
+    cancellable: bool,
 }
 
 impl Attempt {
@@ -55,6 +57,7 @@ impl Attempt {
             kept: None,
             fallback: None,
             finished: false,
+            cancellable: false,
         }
     }
 
@@ -73,7 +76,7 @@ impl Attempt {
 
     /// Whether nothing can happen to it any more.
     pub(crate) fn is_over(&self) -> bool {
-        self.threads.iter().all(Thread::is_over)
+        self.threads.iter().all(|thread| thread.is_over() && !self.cancellable)
     }
 
     /// Whether no reading of its steps fits its rule any more.
@@ -88,7 +91,14 @@ impl Attempt {
 
     /// Feeds `hasher` all that its future depends on.
     pub(crate) fn hash_future(&self, task: &Task, hasher: &mut impl Hasher) {
-        (self.task, &self.threads, self.first.is_some(), task.within.map(|_| self.began)).hash(hasher);
+        (
+            self.task,
+            &self.threads,
+            self.first.is_some(),
+            task.within.map(|_| self.began),
+            self.cancellable.then_some(self.taken.finished_at),
+        )
+            .hash(hasher);
     }
 
     /// How its parent sees it.
@@ -197,8 +207,8 @@ impl Attempt {
         }
         let threads = watch(threads.as_ref().unwrap_or(&self.threads), task, scene).or(threads)?;
         let mut next = self.with(threads, scene.grammar, position);
-        if cancelled && !next.finished && next.kept.as_ref().is_some_and(|kept| kept.finished_at > position) {
-            next.kept = next.fallback.take().map(|fallback| *fallback);
+        if cancelled {
+            next.fall_back(position);
         }
         next.touched = position;
         Some(next)
@@ -234,7 +244,19 @@ impl Attempt {
         if reach.last >= taken.last {
             (taken.last, taken.end) = (reach.last, reach.end);
         }
-        next.settle(threads, scene.grammar, position)
+        next = next.settle(threads, scene.grammar, position);
+        if members > 0 && next.cancellable {
+            // This step hides its events from `unless`, so nothing that they could have cancelled may outlast it.
+            next.fall_back(position);
+        }
+        next
+    }
+
+    /// Unless it stands finished, gives up what it kept on the strength of sub-tasks unfinished at `position`.
+    fn fall_back(&mut self, position: usize) {
+        if !self.finished && self.kept.as_ref().is_some_and(|kept| kept.finished_at > position) {
+            self.kept = self.fallback.take().map(|fallback| *fallback);
+        }
     }
 
     fn with(&self, threads: Threads, grammar: &Grammar, position: usize) -> Self {
@@ -254,6 +276,7 @@ impl Attempt {
             }
         }
         let task = grammar.task(self.task);
+        self.cancellable = !task.unless.is_empty() && self.taken.finished_at > position;
         let finished = self.threads.iter().find_map(|thread| thread.finished_values(task, grammar));
         self.finished = finished.is_some() && self.first.is_some();
         self.taken.arguments = match finished {

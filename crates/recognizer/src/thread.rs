@@ -253,7 +253,7 @@ impl Thread {
 
     /// Whether an `unless` clause matches the event.
     pub(crate) fn is_cancelled(&self, task: &Task, scene: Scene) -> bool {
-        self.state.is_some() && task.unless.iter().any(|pattern| self.sees(pattern, true, task, scene))
+        task.unless.iter().any(|pattern| self.sees(pattern, true, task, scene))
     }
 
     /// What remains of it once cancelled: nothing, unless it had finished.

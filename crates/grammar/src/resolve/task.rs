@@ -142,6 +142,6 @@ fn check_bound(task: &Task, variables: &[Word], report: &mut Report) {
         let known: Vec<String> = others.map(|(_, word)| format!("${}", word.name)).collect();
         let warning = Diagnostic::warning(format!("no step of `{}` binds `${name}`", task.name));
         let otherwise = format!("bind it in a step, as in `verb(actor: ${name})`");
-        report.add(*span, warning.suggest(name.as_str(), known.iter().map(String::as_str), &otherwise));
+        report.add(*span, warning.suggest(&format!("${name}"), known.iter().map(String::as_str), &otherwise));
     }
 }

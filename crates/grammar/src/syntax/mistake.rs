@@ -42,7 +42,7 @@ fn missing_semicolon(before: &str, after: &str, expected: &[Rule]) -> Option<usi
         // A statement's head is short, so only the last few lines are tried.
         if rest.matches('\n').nth(3).is_none()
             && (!rest.trim().is_empty() || !after.is_empty())
-            && parses(&format!("{rest}{after}"))
+            && parses(&format!("{rest}{}\n;", after.trim_end_matches(';')))
         {
             cut = cut.or_else(statement_so_far);
         }
@@ -93,7 +93,9 @@ fn hint(before: &str, found: &str, expected: &[Rule]) -> &'static str {
         "=" | "!" if wants(Rule::comparison) => "a test is written `field: value`, or `field: !value`",
         "=" if wants(Rule::colon) => "a rule is `name : steps ;`, and a token is `token NAME = verb(…) ;`",
         ":" if wants(Rule::equals) => "a token is `token NAME = verb(…) ;`",
-        ":" if wants(Rule::observe) => "an event's `(` touches its verb, as in `verb(field: value)`",
+        ":" if wants(Rule::close) && !wants(Rule::comma) => {
+            "an event's `(` touches its verb, as in `verb(field: value)`"
+        }
         "|" if wants(Rule::comma) => "to exclude several values, write `field: !(a | b)`",
         "?" | "*" | "+" | "{" if before.ends_with(['?', '*', '+', '}']) => {
             "to repeat a repetition, put it in parentheses"

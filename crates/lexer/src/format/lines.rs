@@ -99,7 +99,10 @@ impl<'a> Parts<'a> {
                 Ok(Lexeme::At) => match lexemes.next() {
                     Some((Ok(Lexeme::Word | Lexeme::Quoted), at)) => ("task", unquote(&line[at])),
                     _ => {
-                        return mistake("no task follows this `@`", "write the task's path, as in `@ dinner#1/serve#7`");
+                        return mistake(
+                            "no task follows this `@`",
+                            "write the task's path, as in `@ dinner#1/serve#7`",
+                        );
                     }
                 },
                 Ok(_) if !parts.pairs.is_empty() => {

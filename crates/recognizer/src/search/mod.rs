@@ -76,7 +76,7 @@ impl Search {
 
     pub(crate) fn push(&mut self, scene: Scene, settings: &Settings, decisions: &mut Decisions) {
         self.expire(scene);
-        let openings = Openings::at(self.level, scene, &mut self.nodes);
+        let openings = Openings::at(scene, &mut self.nodes);
         let mut candidates = Vec::new();
         for (parent, hypothesis) in self.beam.iter().enumerate() {
             moves::each(hypothesis, &openings, &mut self.nodes, scene, &mut |draft, taker| {
@@ -88,7 +88,9 @@ impl Search {
                 });
             });
         }
-        let survivors = select(merge(candidates), settings.beam);
+        let candidates = merge(candidates);
+        self.nodes.pruned |= candidates.len() > settings.beam;
+        let survivors = select(candidates, settings.beam);
         self.history.begin_step(scene.moment);
         self.beam = survivors.into_iter().map(|candidate| self.realize(candidate, settings.max_open, scene)).collect();
         self.steps += 1;

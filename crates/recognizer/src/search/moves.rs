@@ -21,14 +21,14 @@ pub(super) struct Openings {
 }
 
 impl Openings {
-    pub(super) fn at(level: usize, scene: Scene, nodes: &mut Nodes) -> Self {
+    pub(super) fn at(scene: Scene, nodes: &mut Nodes) -> Self {
         let Scene { grammar, moment, .. } = scene;
         let mut tasks: Vec<TaskId> =
             moment.filters.iter().flat_map(|&filter| grammar.begun_by_filter(filter)).copied().collect();
         if let Some(Member::Child(child)) = moment.offer() {
             tasks.extend(grammar.begun_by_task(child.task));
         }
-        tasks.retain(|&task| grammar.task(task).level >= level);
+        tasks.retain(|&task| nodes.searches(task, grammar));
         tasks.sort_unstable();
         tasks.dedup();
         let mut begin = |first_step: &dyn Fn(TaskId) -> Option<Attempt>| {
@@ -107,6 +107,9 @@ impl Moves<'_> {
             };
             let mut parents = self.willing(&draft, adopt);
             for &parent in scene.grammar.begun_by_task(task) {
+                if !self.nodes.searches(parent, scene.grammar) {
+                    continue;
+                }
                 let blank = self.nodes.blank(parent, scene);
                 parents.extend(adopt(self.nodes, blank).map(|parent| (None, parent)));
             }

@@ -37,6 +37,8 @@ pub(super) struct Nodes {
     /// The attempts that have yet to take a first step, at the present moment.
     blanks: FxHashMap<TaskId, NodeId>,
     moment: usize,
+    /// Whether the search has pruned anything, and so is no longer exact.
+    pub pruned: bool,
     free: Vec<NodeId>,
     sweep_at: usize,
 }
@@ -65,13 +67,20 @@ const FEWEST_TO_SWEEP: usize = 512;
 impl Nodes {
     pub(super) fn new(level: usize) -> Self {
         let (nodes, memos, pair_memos, blanks, free) = Default::default();
-        Self { level, nodes, memos, pair_memos, blanks, moment: 0, free, sweep_at: FEWEST_TO_SWEEP }
+        Self { level, nodes, memos, pair_memos, blanks, moment: 0, pruned: false, free, sweep_at: FEWEST_TO_SWEEP }
     }
 
     pub(super) fn begin_moment(&mut self) {
         self.moment += 1;
         self.pair_memos.clear();
         self.blanks.clear();
+    }
+
+    /// Whether this stage searches for `task`. A parent that links late can only guess at its sub-tasks here, so
+    /// once exactness is lost anyway, it is left to its own stage: its guesses would crowd out real alternatives.
+    pub(super) fn searches(&self, task: TaskId, grammar: &Grammar) -> bool {
+        let level = grammar.task(task).level;
+        level == self.level || level > self.level && !(self.pruned && grammar.links_late(task))
     }
 
     pub(super) fn blank(&mut self, task: TaskId, scene: Scene) -> NodeId {
@@ -85,6 +94,9 @@ impl Nodes {
         self.once(id, Change::Expire, |nodes| {
             let Node { attempt, over, .. } = &nodes[id];
             let position = scene.moment.position;
+            if !over && !nodes.searches(attempt.task, scene.grammar) {
+                return Some(nodes.add(Attempt::from_states(attempt.task, &[], scene), None, scene.grammar));
+            }
             if !over && attempt.id().is_some_and(|id| position - id.first > max_span) {
                 return Some(nodes.evict(id, scene.grammar));
             }

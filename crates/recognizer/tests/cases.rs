@@ -1,0 +1,77 @@
+//! Worked examples of what a match means, and of the bounds on memory.
+
+use std::sync::Arc;
+
+use behaviorc_events::{Label, Reading, Session};
+use behaviorc_grammar::Grammar;
+use behaviorc_lexer::{Log, Options};
+use behaviorc_recognizer::{Engine, Model, Outcome, Recognizer, Settings};
+
+fn session(log: &str) -> Session {
+    let mut log = Log::read("case.log", log.as_bytes(), &Options::default());
+    assert_eq!(log.diagnostics, []);
+    log.sessions.remove(0)
+}
+
+fn read(rules: &str, session: &Session, settings: Settings) -> Outcome {
+    let grammar = Grammar::from_text(rules).unwrap_or_else(|errors| panic!("{errors:#?}"));
+    Recognizer::new(Arc::new(Model::new(Arc::new(grammar), settings)), Vec::new()).read(&session.events)
+}
+
+fn labels(reading: &Reading, session: &Session) -> Vec<Label> {
+    reading.labels(session.events.len())
+}
+
+#[test]
+fn every_case_gives_its_annotations() {
+    let mut failures = Vec::new();
+    for case in include_str!("cases.txt").split("\n=== ").skip(1) {
+        let (name, case) = case.split_once('\n').unwrap();
+        let (rules, log) = case.split_once("\n---\n").unwrap();
+        let run = Settings { engine: Engine::Run, ..Settings::default() };
+        let engines = match name.split_once(':') {
+            Some(("run", _)) => vec![run],
+            Some(("both", _)) => vec![run, Settings::default(), Settings::EXHAUSTIVE],
+            _ => vec![Settings::default(), Settings::EXHAUSTIVE],
+        };
+        let session = session(log);
+        for settings in engines {
+            let found = labels(&read(rules, &session, settings.clone()).reading, &session);
+            if found != labels(&Reading::from_labels(&session.labels), &session) {
+                failures.push(format!("{name}, with {settings:?}: {found:?}"));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+fn a_parent_goes_on_settling_ties_long_after_the_beam_is_full() {
+    let rules = "stroll : walk() stop() ; approach : walk() stop() ; greet : approach then wave() unless walk() ;";
+    let session = session(&"ann walk\nann stop\nann wave\n".repeat(100));
+    let reading = read(rules, &session, Settings::default()).reading;
+    assert_eq!(reading.roots().filter(|&root| reading.instances()[root].task.as_str() == "greet").count(), 100);
+}
+
+#[test]
+fn evictions_are_reported_and_spare_the_recent() {
+    let lifts: String = (0..10).map(|number| format!("ann lift box#{number}\n")).collect();
+    let session = session(&format!("{lifts}ann drop box#0\nann drop box#9\n"));
+    for engine in [Engine::Search, Engine::Run] {
+        let settings = Settings { engine, beam: 1, max_open: 4, ..Settings::default() };
+        let Outcome { reading, evictions } = read("carry : lift(object: $o) drop(object: $o) ;", &session, settings);
+        assert_eq!(evictions.iter().map(|eviction| eviction.last_step).take(6).collect::<Vec<_>>(), [0, 1, 2, 3, 4, 5]);
+        assert_eq!(reading.instances().iter().map(|instance| instance.events.clone()).collect::<Vec<_>>(), [[9, 11]]);
+    }
+}
+
+#[test]
+fn an_instance_that_holds_up_the_level_above_is_closed() {
+    let session = session(&format!("ann hum\n{}ann hum\n", "ann wait\nann yawn\n".repeat(20)));
+    for engine in [Engine::Search, Engine::Run] {
+        let settings = Settings { engine, max_span: 10, ..Settings::default() };
+        let outcome = read("tune : hum()+ ; bored : wait() yawn() ; day : tune bored ;", &session, settings);
+        assert_eq!(outcome.evictions[0].task.as_str(), "tune");
+        assert_eq!(outcome.reading.instances().iter().filter(|instance| instance.task.as_str() == "tune").count(), 2);
+    }
+}
