@@ -3,11 +3,11 @@
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
 /// A pack's files: each one's path in the pack, and its contents.
-pub type Example = &'static [(&'static str, &'static str)];
+pub type Example = &'static [(&'static str, &'static [u8])];
 
 macro_rules! example {
     ($pack:literal: $($file:literal),*) => {
-        &[$(($file, include_str!(concat!($pack, "/", $file)))),*]
+        &[$(($file, include_bytes!(concat!($pack, "/", $file)))),*]
     };
 }
 
@@ -16,5 +16,5 @@ pub const STARTER: Example = example!("starter": "rules.bhv", "logs/sample.log",
 
 /// The scenario of The Restaurant Game.
 pub const RESTAURANT: Example = example!("restaurant":
-    "world.bhv", "speech.bhv", "customer.bhv", "waitress.bhv", "dinner.bhv", "logs/sample.log", "tests/dinner.test"
+    "world.bhv", "speech.bhv", "customer.bhv", "waitress.bhv", "dinner.bhv", "acts.bin", "logs/sample.log", "tests/dinner.test"
 );

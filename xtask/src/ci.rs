@@ -4,14 +4,16 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::examples::Examples;
 use crate::{root, say};
 
-/// Check formatting, lints and docs, and run the tests
+/// Check generated files, formatting, lints and docs, and run the tests
 #[derive(clap::Args)]
 pub(crate) struct Ci;
 
 impl Ci {
     pub(crate) fn run(self) -> Result<()> {
+        Examples { check: true }.run()?;
         let steps = [
             "fmt --all --check",
             "clippy --workspace --all-targets --locked -- --deny warnings",

@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 
 use crate::{behaviorc, root, say};
 
-/// Simulate games in the restaurant, and compile them
+/// Simulate games in the restaurant, compile them, and build their library
 #[derive(clap::Args)]
 pub(crate) struct Corpus {
     /// How many games to play; the paper had 9890
@@ -46,19 +46,28 @@ impl Corpus {
             Format::Csv => vec![write_table(self.seed, self.games, &out.join("games.csv"))?],
         };
         let (pack, compiled) = (root().join("grammars/restaurant"), out.join("compiled.txt"));
-        // The logs are named one by one, since the folder may hold more from a larger build.
-        let mut arguments: Vec<&dyn AsRef<std::ffi::OsStr>> =
-            vec![&"compile", &"-g", &pack, &"--format", &"text", &"-o", &compiled];
-        arguments.extend(logs.iter().map(|log| log as &dyn AsRef<std::ffi::OsStr>));
-        behaviorc(&arguments)?;
+        let library = out.join("library.bhvl");
+        for (command, result) in [("compile --format text", &compiled), ("library build", &library)] {
+            let mut arguments: Vec<&dyn AsRef<std::ffi::OsStr>> = vec![&"-g", &pack, &"-o", result];
+            let words: Vec<&str> = command.split(' ').collect();
+            arguments.splice(..0, words.iter().map(|word| word as _));
+            // The logs are named one by one, since the folder may hold more from a larger build.
+            arguments.extend(logs.iter().map(|log| log as &dyn AsRef<std::ffi::OsStr>));
+            behaviorc(&arguments)?;
+        }
         let raw = logs.iter().map(|log| Ok(fs::metadata(log)?.len())).sum::<Result<u64>>()?;
-        let text = fs::metadata(&compiled)?.len();
         say(format_args!("{} simulated games in {}", self.games, out.display()))?;
         say(format_args!("raw logs       {raw:>11} bytes"))?;
-        say(format_args!(
-            "compiled text  {text:>11} bytes, {:.1} times smaller (the paper's real logs: 17.4)",
-            raw as f64 / text.max(1) as f64
-        ))
+        for (name, path, note) in
+            [("compiled text", compiled, " (the paper's real logs: 17.4)"), ("library", library, "")]
+        {
+            let size = fs::metadata(path)?.len();
+            say(format_args!(
+                "{name:<15}{size:>11} bytes, {:.1} times smaller{note}",
+                raw as f64 / size.max(1) as f64
+            ))?;
+        }
+        Ok(())
     }
 }
 
@@ -78,7 +87,8 @@ pub(crate) fn write_table(seed: u64, games: u64, path: &Path) -> Result<PathBuf>
         table.write_record(["session", "fold"].iter().chain(&COLUMNS))?;
         for number in 1..=games {
             let (game, fold) = (play(seed, number), (number % FOLDS).to_string());
-            game.rows.iter().try_for_each(|row| table.write_record([&game.name, &fold].into_iter().chain(row)))?;
+            game.table_rows()
+                .try_for_each(|row| table.write_record([game.name.as_str(), &fold].into_iter().chain(row)))?;
         }
         Ok(table.flush()?)
     })

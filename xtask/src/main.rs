@@ -2,6 +2,8 @@
 
 mod ci;
 mod corpus;
+mod eval;
+mod examples;
 
 use std::io::Write;
 use std::path::Path;
@@ -14,12 +16,16 @@ use clap::Parser;
 enum Chore {
     Ci(ci::Ci),
     Corpus(corpus::Corpus),
+    Eval(eval::Eval),
+    Examples(examples::Examples),
 }
 
 fn main() -> Result<()> {
     match Chore::parse() {
         Chore::Ci(chore) => chore.run(),
         Chore::Corpus(chore) => chore.run(),
+        Chore::Eval(chore) => chore.run(),
+        Chore::Examples(chore) => chore.run(),
     }
 }
 

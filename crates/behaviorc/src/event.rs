@@ -33,7 +33,7 @@ impl Event {
         self.fields.extend((!value.as_str().is_empty()).then_some((name, value)));
     }
 
-    pub(crate) fn into_inner(self) -> behaviorc_events::Event {
-        behaviorc_events::Event::new(self.time, self.action, self.fields)
+    pub(crate) fn to_inner(&self) -> behaviorc_events::Event {
+        behaviorc_events::Event::new(self.time, self.action.clone(), self.fields.clone())
     }
 }

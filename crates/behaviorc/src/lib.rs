@@ -6,10 +6,10 @@
 //! use behaviorc::{Event, Pack};
 //!
 //! let pack = Pack::from_text("carry($what) : lift(object: $what) drop(object: $what) ;")?;
-//! let mut recognizer = pack.recognizer().build()?;
-//! recognizer.observe(Event::new(1.0, "lift").with("object", "crate#1"));
-//! recognizer.observe(Event::new(2.0, "lift").with("object", "crate#2"));
-//! recognizer.observe(Event::new(3.0, "drop").with("object", "crate#1"));
+//! let mut recognizer = pack.recognizer()?;
+//! recognizer.observe(&Event::new(1.0, "lift").with("object", "crate#1"));
+//! recognizer.observe(&Event::new(2.0, "lift").with("object", "crate#2"));
+//! recognizer.observe(&Event::new(3.0, "drop").with("object", "crate#1"));
 //!
 //! let reading = recognizer.so_far();
 //! let tasks: Vec<_> = reading.tasks().map(|task| (task.name(), task.argument(0), task.is_finished())).collect();
@@ -19,6 +19,8 @@
 
 mod error;
 mod event;
+mod guards;
+mod library;
 mod pack;
 mod reading;
 mod recognizer;
@@ -26,6 +28,8 @@ mod recognizer;
 pub use behaviorc_pack::Files;
 pub use error::Error;
 pub use event::Event;
+pub use guards::Guards;
+pub use library::{Advisor, Library, Suggestion};
 pub use pack::Pack;
 pub use reading::{Reading, Task};
-pub use recognizer::{Builder, Recognizer};
+pub use recognizer::Recognizer;

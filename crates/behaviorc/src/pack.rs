@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use behaviorc_pack::Disk;
 
-use crate::{Builder, Error, Files};
+use crate::{Error, Files, Guards, Recognizer};
 
 /// A set of rules. It never changes: clone it, or share it between threads.
 #[derive(Clone, Debug)]
@@ -29,8 +29,13 @@ impl Pack {
         Self::load_from(&BTreeMap::from([(path.clone(), rules.into())]), path)
     }
 
-    /// Starts on a recognizer for one game.
-    pub fn recognizer(&self) -> Builder {
-        Builder::new(self.clone())
+    /// A recognizer for one game. It is an error if the pack has guards.
+    pub fn recognizer(&self) -> Result<Recognizer, Error> {
+        self.recognizer_with(&Guards::new())
+    }
+
+    /// A recognizer for one game, or an error that names each of the pack's guards which has no answer.
+    pub fn recognizer_with(&self, guards: &Guards) -> Result<Recognizer, Error> {
+        Recognizer::new(self, guards)
     }
 }

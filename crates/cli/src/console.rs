@@ -35,6 +35,12 @@ impl From<Diagnostic> for Stop {
     }
 }
 
+impl From<Box<Diagnostic>> for Stop {
+    fn from(error: Box<Diagnostic>) -> Self {
+        Self::Error(error)
+    }
+}
+
 impl Default for Console {
     fn default() -> Self {
         Self { failed: AtomicBool::new(false), progress: ProgressBar::hidden() }
@@ -51,7 +57,7 @@ impl Console {
         diagnostics.iter().for_each(|diagnostic| self.report(diagnostic));
     }
 
-    /// Reports one log's diagnostics: the first few in full, and the rest a line each.
+    /// Reports one file's diagnostics: the first few in full, and the rest a line each.
     pub(crate) fn report_log(&self, diagnostics: &[Diagnostic]) {
         let (first, rest) = diagnostics.split_at(diagnostics.len().min(IN_FULL));
         self.report_all(first);
@@ -60,7 +66,7 @@ impl Console {
             self.note(&Diagnostic { hints: Vec::new(), ..diagnostic.clone() }.to_string());
         }
         if !rest.is_empty() {
-            self.write(&format!("{} in this log\n", counted(diagnostics.len(), "problem")));
+            self.write(&format!("{} in this file\n", counted(diagnostics.len(), "problem")));
         }
     }
 

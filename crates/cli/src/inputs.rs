@@ -5,11 +5,48 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_lexer::{EXTENSIONS, Log, Options};
-use behaviorc_pack::unreadable;
+use behaviorc_lexer::{EXTENSIONS, Log, Options, TimeFormat};
+use behaviorc_pack::{Pack, unreadable};
+use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use crate::console::Console;
+use crate::console::{Console, Result, Stop};
+
+/// The flags that say how a game's own columns are to be read. They add to, and override, those of pack.toml.
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Reading logs")]
+pub(crate) struct Mapping {
+    /// Read a field from a column of another name, or from a path in JSON: action=event_name, actor=player.name
+    #[arg(long, value_name = "FIELD=COLUMN", value_delimiter = ',', value_parser = pair)]
+    map: Vec<(String, String)>,
+    /// Give a field this value in the rows that give it none
+    #[arg(long, value_name = "FIELD=VALUE", value_parser = pair)]
+    constant: Vec<(String, String)>,
+    /// Take this verb to mean `say`
+    #[arg(long, value_name = "VERB", value_delimiter = ',')]
+    speech: Vec<String>,
+    /// The unit of time (ns, us, ms, s, m, h, days, or ticks as in 60/s), or its format, such as "%d/%m/%Y %H:%M"
+    #[arg(long, value_name = "UNIT|FORMAT")]
+    time: Option<TimeFormat>,
+}
+
+fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
+    let parts = text.split_once('=').map(|(field, value)| (field.trim().to_lowercase(), value.trim().to_owned()));
+    parts
+        .filter(|(field, value)| !field.is_empty() && !value.is_empty())
+        .ok_or("write a field, `=` and a name, as in action=event_name")
+}
+
+impl Mapping {
+    /// How to read logs for `pack`.
+    pub(crate) fn options(&self, pack: Option<&Pack>) -> Options {
+        let mut options = pack.map_or_else(Options::default, |pack| pack.options.clone());
+        options.columns.extend(self.map.iter().cloned());
+        options.constants.extend(self.constant.iter().cloned());
+        options.speech.extend(self.speech.iter().cloned());
+        Options { time: self.time.clone().or(options.time), ..options }
+    }
+}
 
 /// One log, not yet read.
 pub(crate) struct Input {
@@ -25,7 +62,7 @@ impl Input {
     pub(crate) fn find(paths: &[PathBuf], console: &Console) -> Vec<Self> {
         let mut inputs = Vec::new();
         for path in paths {
-            let found = if path.is_dir() { in_folder(path, console) } else { vec![path.clone()] };
+            let found = if path.is_dir() { files_in(path, &EXTENSIONS, "logs", console) } else { vec![path.clone()] };
             for path in found {
                 match Self::at(&path) {
                     Ok(input) => inputs.push(input),
@@ -34,6 +71,14 @@ impl Input {
             }
         }
         inputs
+    }
+
+    /// Reads every log at `paths`. If any has a mistake, all are reported and the command stops: whatever is learned
+    /// or measured from part of the data would look just like the real thing.
+    pub(crate) fn read_all(paths: &[PathBuf], options: &Options, console: &Console) -> Result<Vec<Log>> {
+        let logs: Vec<Log> = Self::find(paths, console).par_iter().map(|input| input.read(options)).collect();
+        logs.iter().for_each(|log| console.report_log(&log.diagnostics));
+        if console.has_failed() { Err(Stop::Reported) } else { Ok(logs) }
     }
 
     fn at(path: &Path) -> io::Result<Self> {
@@ -64,16 +109,19 @@ impl Input {
     }
 }
 
-fn in_folder(folder: &Path, console: &Console) -> Vec<PathBuf> {
-    let is_log = |path: &Path| {
-        path.extension().is_some_and(|ending| EXTENSIONS.iter().any(|known| ending.eq_ignore_ascii_case(known)))
+/// The files at any depth in `folder` that have one of these endings, in order of name. `what` says what they are.
+pub(crate) fn files_in(folder: &Path, endings: &[&str], what: &str, console: &Console) -> Vec<PathBuf> {
+    let is_wanted = |path: &Path| {
+        let is_packed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
+        let path = if is_packed { path.with_extension("") } else { path.to_owned() };
+        path.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
     };
     let visible =
         |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut found = Vec::new();
     for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible) {
         match entry {
-            Ok(entry) if entry.file_type().is_file() && is_log(entry.path()) => found.push(entry.into_path()),
+            Ok(entry) if entry.file_type().is_file() && is_wanted(entry.path()) => found.push(entry.into_path()),
             Ok(_) => {}
             Err(error) => {
                 console.report(&unreadable(&error.path().unwrap_or(folder).display().to_string(), &error.into()))
@@ -82,9 +130,9 @@ fn in_folder(folder: &Path, console: &Console) -> Vec<PathBuf> {
     }
     if found.is_empty() {
         let name = folder.display().to_string();
-        let hint =
-            format!("in a folder, a log's name ends in .{}; name any other file outright", EXTENSIONS.join(", ."));
-        console.report(&Diagnostic::error(format!("there are no logs in `{name}`")).at(Place::file(&name)).hint(hint));
+        let hint = format!("in a folder, their names end in .{}; name any other file outright", endings.join(", ."));
+        console
+            .report(&Diagnostic::error(format!("there are no {what} in `{name}`")).at(Place::file(&name)).hint(hint));
     }
     found
 }

@@ -8,7 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use behaviorc_diagnostic::Diagnostic;
 use tempfile::NamedTempFile;
 
-use crate::console::{Result, Stop};
+use crate::console::{Console, Result, Stop};
 
 /// The `-o` flag.
 #[derive(clap::Args)]
@@ -19,6 +19,15 @@ pub(crate) struct Destination {
 }
 
 impl Destination {
+    pub(crate) fn to(path: &Path) -> Self {
+        Self { output: Some(path.to_owned()) }
+    }
+
+    /// What follows the last dot of the file's name.
+    pub(crate) fn ending(&self) -> Option<&str> {
+        self.output.as_ref()?.extension()?.to_str()
+    }
+
     /// Opens it, unless it is one of the files that the command reads.
     pub(crate) fn open<'a>(&self, inputs: impl IntoIterator<Item = &'a Path>) -> Result<Output> {
         let Some(path) = self.output.as_deref().filter(|path| *path != Path::new("-")) else {
@@ -86,6 +95,11 @@ impl Output {
             Sink::Staged(file, _) => file.write_all(bytes.as_ref()),
         };
         written.map_err(|error| unwritable(&self.name, &error))
+    }
+
+    /// Finishes, unless every input failed: an earlier result is worth more than an empty one.
+    pub(crate) fn finish_unless_empty_handed(self, has_results: bool, console: &Console) -> Result {
+        if console.has_failed() && !has_results { Err(Stop::Reported) } else { self.finish() }
     }
 
     pub(crate) fn finish(self) -> Result {

@@ -115,13 +115,21 @@ impl Key {
         let text = if padded { text.trim_end_matches('0').trim_end_matches('.') } else { text };
         Self(xxhash_rust::xxh3::xxh3_64(fold(text).as_bytes()))
     }
+
+    /// A digest of this key and `value`, for naming a feature by its parts.
+    pub const fn and(self, value: u64) -> Self {
+        // A folded multiplication, by the golden ratio.
+        let product =
+            ((self.0 ^ value.rotate_left(32)).wrapping_add(0x2545_f491_4f6c_dd1d) as u128) * 0x9e37_79b9_7f4a_7c15;
+        Self(product as u64 ^ (product >> 64) as u64)
+    }
 }
 
 /// `text` in lower case and composed form: the spelling under which names compare.
 pub fn fold(text: &str) -> Cow<'_, str> {
     if !text.is_ascii() {
-        // By way of upper case, so that ß meets SS and ς meets σ.
-        Cow::Owned(text.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect())
+        // By way of upper case, so that ß meets SS and ς meets σ; and of NFKD, so that full-width letters meet plain.
+        Cow::Owned(text.nfkd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect())
     } else if text.bytes().any(|byte| byte.is_ascii_uppercase()) {
         Cow::Owned(text.to_ascii_lowercase())
     } else {
@@ -179,7 +187,9 @@ mod tests {
 
     #[test]
     fn case_normal_form_and_trailing_zeros_do_not_matter() {
-        for (a, b) in [("Jump", "JUMP"), ("caf\u{e9}", "CAFE\u{301}"), ("Straße", "STRASSE"), ("3", "3.00")] {
+        for (a, b) in
+            [("Jump", "JUMP"), ("caf\u{e9}", "CAFE\u{301}"), ("Straße", "STRASSE"), ("ｊｕｍｐ", "jump"), ("3", "3.00")]
+        {
             assert_eq!(Name::new(a), Name::new(b));
         }
         for (a, b) in [("30", "3"), ("007", "7"), ("1.5e10", "1.5e1"), ("v1.0", "v1")] {

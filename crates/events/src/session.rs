@@ -19,6 +19,13 @@ pub struct Session {
     pub labels: Vec<Label>,
 }
 
+impl Session {
+    /// Whether any of its events has a task, or is marked as noise.
+    pub fn is_annotated(&self) -> bool {
+        self.labels.iter().any(|label| *label != Label::Unknown)
+    }
+}
+
 /// What an annotation says about one event.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Label {

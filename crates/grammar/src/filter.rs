@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Key, Name, fold};
+use behaviorc_events::{Event, Key, Name, field, fold};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -40,6 +40,10 @@ impl Filters {
     /// How many there are.
     pub fn count(&self) -> usize {
         self.filters.len()
+    }
+
+    pub(crate) fn get(&self, id: FilterId) -> &Filter {
+        &self.filters[id.0 as usize]
     }
 
     pub(crate) fn intern(&mut self, filter: Filter) -> FilterId {
@@ -95,7 +99,7 @@ pub(crate) enum Check {
 }
 
 impl Test {
-    fn holds(&self, event: &Event) -> bool {
+    pub(crate) fn holds(&self, event: &Event) -> bool {
         let Some(value) = self.field.of(event) else { return matches!(self.check, Check::Empty | Check::NotIn(_)) };
         match &self.check {
             Check::Present => true,
@@ -116,27 +120,39 @@ pub enum Field {
     /// The time, in seconds.
     Time,
     /// A field of the log.
-    Named(Key),
+    Named(Name),
     /// A class property, such as `object.sweet`, unless the log has a field of that whole name.
     Property {
         /// The whole name.
-        whole: Key,
-        /// The field whose value has the property.
-        owner: Key,
+        whole: Name,
+        /// The field whose value has the property; `None` for the verb.
+        owner: Option<Key>,
         /// The property's value for each kind that has it, in order of kind.
         values: Arc<[(Key, Name)]>,
     },
 }
 
 impl Field {
+    /// What a rule calls it.
+    pub fn name(&self) -> &Name {
+        match self {
+            Self::Action => &field::ACTION,
+            Self::Time => &field::TIME,
+            Self::Named(name) | Self::Property { whole: name, .. } => name,
+        }
+    }
+
     /// This field's value in `event`, unless it is empty.
     pub fn of<'a>(&'a self, event: &'a Event) -> Option<Cow<'a, Name>> {
         let value = match self {
             Self::Time => return Some(Cow::Owned(Name::new(&event.time.to_string()))),
             Self::Action => Some(&event.action),
-            Self::Named(key) => event.get(*key),
-            Self::Property { whole, owner, values } => event.get(*whole).or_else(|| {
-                let found = values.binary_search_by_key(&event.get(*owner)?.kind(), |&(kind, _)| kind);
+            Self::Named(name) => event.get(name.key()),
+            Self::Property { whole, owner, values } => event.get(whole.key()).or_else(|| {
+                let found = values.binary_search_by_key(
+                    &owner.map_or(Some(&event.action), |owner| event.get(owner))?.kind(),
+                    |&(kind, _)| kind,
+                );
                 found.ok().map(|index| &values[index].1)
             }),
         };
@@ -146,23 +162,36 @@ impl Field {
 
 /// The values that a test lists, with every class opened out.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Values(Arc<[Name]>);
+pub struct Values {
+    /// In order of kind.
+    all: Arc<[Name]>,
+    written: Arc<[Name]>,
+}
 
 impl Values {
-    pub(crate) fn new(mut names: Vec<Name>) -> Self {
+    pub(crate) fn new(written: Vec<Name>, mut names: Vec<Name>) -> Self {
         names.sort_by_key(|name| (name.kind(), name.key()));
         names.dedup();
-        Self(names.into())
+        Self { all: names.into(), written: written.into() }
+    }
+
+    /// The values and classes as the rule lists them.
+    pub fn written(&self) -> &[Name] {
+        &self.written
+    }
+
+    pub(crate) fn all(&self) -> &[Name] {
+        &self.all
     }
 
     /// Whether `value` is one of them.
     pub fn contains(&self, value: &Name) -> bool {
-        let from = self.0.partition_point(|name| name.kind() < value.kind());
-        self.0[from..].iter().take_while(|name| name.kind() == value.kind()).any(|name| name.agrees_with(value))
+        let from = self.all.partition_point(|name| name.kind() < value.kind());
+        self.all[from..].iter().take_while(|name| name.kind() == value.kind()).any(|name| name.agrees_with(value))
     }
 
     fn kinds(&self) -> impl Iterator<Item = Key> {
-        self.0.chunk_by(|a, b| a.kind() == b.kind()).map(|names| names[0].kind())
+        self.all.chunk_by(|a, b| a.kind() == b.kind()).map(|names| names[0].kind())
     }
 }
 
@@ -180,6 +209,10 @@ pub enum Comparison {
 }
 
 impl Comparison {
+    pub(crate) fn sign(self) -> &'static str {
+        ["<", "<=", ">", ">="][self as usize]
+    }
+
     /// Whether both are numbers, and compare in this way.
     pub fn holds(self, value: &Name, bound: &Name) -> bool {
         value.number().zip(bound.number()).is_some_and(|(value, bound)| match self {

@@ -2,18 +2,21 @@
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, Time};
-use behaviorc_taxonomy::Forest;
+use behaviorc_taxonomy::{Abilities, Forest};
 
 use crate::packs::Program;
-use crate::{Automaton, Edge, FilterId, Filters, Pattern, Sources, State, Step, resolve};
+use crate::{
+    Automaton, Edge, FilterId, Filters, Pattern, Shape, SourceFile, Sources, Span, State, Step, limits, resolve,
+};
 
 /// Every task of a pack and of the packs that it uses. It never changes, so any number of recognizers can share it.
 #[derive(Debug)]
 pub struct Grammar {
     tasks: Vec<Task>,
     filters: Filters,
-    classes: Forest,
+    abilities: Abilities,
     guards: Vec<Guard>,
+    files: Vec<SourceFile>,
     /// For each filter, the tasks whose first step tests it.
     begun_by_filter: Vec<Vec<TaskId>>,
     /// For each task, the tasks whose first step it can be.
@@ -24,6 +27,8 @@ pub struct Grammar {
     parent_levels: Vec<usize>,
     /// For each task, whether it [links late](Self::links_late).
     late: Vec<bool>,
+    /// For each filter, and for each task, the levels of the tasks that can own what passes it, or it: a bit each.
+    taken_at: [Vec<u128>; 2],
 }
 
 /// A task's number in its grammar. Earlier rules have lower numbers.
@@ -59,6 +64,25 @@ pub struct Task {
     pub steps: Vec<Step>,
     /// The orders in which they may come.
     pub automaton: Automaton,
+    /// How it was written.
+    pub origin: Origin,
+}
+
+/// What is kept of a task's text, to explain it and to export it.
+#[derive(Debug)]
+pub struct Origin {
+    /// Its rule, with tokens and fragments inlined.
+    pub shape: Shape,
+    /// Each variable's name.
+    pub variables: Vec<Name>,
+    /// Where each step first stands.
+    pub steps: Vec<Span>,
+    /// Where each `!` step stands.
+    pub absences: Vec<Span>,
+    /// Where each pattern of its `unless` clauses stands.
+    pub unless: Vec<Span>,
+    /// Where its `within` and its `gap` stand.
+    pub limits: [Option<Span>; 2],
 }
 
 impl Task {
@@ -112,14 +136,7 @@ impl Grammar {
         let mut found = Vec::new();
         let program = Program::gather(sources, path, &mut found);
         let grammar = resolve::resolve(&program, &mut found);
-        found.sort_by_cached_key(|diagnostic| {
-            diagnostic.place.as_ref().map(|place| (place.file.clone(), place.line, place.span.start))
-        });
-        // A mistake in a fragment is met once for each use of it.
-        found.dedup();
-        let sound = !found.iter().any(Diagnostic::is_error);
-        diagnostics.append(&mut found);
-        sound.then_some(grammar)
+        is_sound(found, diagnostics).then_some(Self { files: program.files, ..grammar })
     }
 
     /// Loads a grammar of one file, which messages call `grammar.bhv`. Warnings are dropped.
@@ -128,7 +145,7 @@ impl Grammar {
         Self::load(&mut text, "grammar.bhv", &mut diagnostics).ok_or(diagnostics)
     }
 
-    pub(crate) fn new(tasks: Vec<Task>, filters: Filters, classes: Forest, guards: Vec<Guard>) -> Self {
+    pub(crate) fn new(tasks: Vec<Task>, filters: Filters, abilities: Abilities, guards: Vec<Guard>) -> Self {
         let mut begun_by_filter = vec![Vec::new(); filters.count()];
         let mut begun_by_task = vec![Vec::new(); tasks.len()];
         let mut filter_levels = vec![0; filters.count()];
@@ -147,10 +164,30 @@ impl Grammar {
             task.patterns().for_each(|pattern| raise(&mut filter_levels[pattern.filter.0 as usize]));
             task.sub_tasks().for_each(|child| raise(&mut parent_levels[child.0 as usize]));
         }
+        let mut taken_at = [vec![0; filters.count()], vec![0; tasks.len()]];
+        for task in tasks.iter().filter(|task| task.level <= limits::LEVELS) {
+            for state in &task.automaton.states {
+                for (edges, levels) in [&state.takes, &state.calls].into_iter().zip(&mut taken_at) {
+                    edges.iter().for_each(|edge| levels[edge.trigger as usize] |= 1 << task.level);
+                }
+            }
+        }
         let links_late = |step: &Step| matches!(step, Step::Call(call) if call.joins.iter().any(|join| tasks[call.task.0 as usize].late_parameters() >> join.source & 1 == 1));
         let owns_events = |task: &Task| task.automaton.states.iter().any(|state| !state.takes.is_empty());
         let late = tasks.iter().map(|task| task.steps.iter().any(links_late) && !owns_events(task)).collect();
-        Self { tasks, filters, classes, guards, begun_by_filter, begun_by_task, filter_levels, parent_levels, late }
+        Self {
+            tasks,
+            filters,
+            abilities,
+            guards,
+            files: Vec::new(),
+            begun_by_filter,
+            begun_by_task,
+            filter_levels,
+            parent_levels,
+            late,
+            taken_at,
+        }
     }
 
     /// Every task, by number.
@@ -175,7 +212,22 @@ impl Grammar {
 
     /// The `class` taxonomy.
     pub fn classes(&self) -> &Forest {
-        &self.classes
+        &self.abilities.objects
+    }
+
+    /// The files that it was read from, those of the packs that it uses included.
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
+    }
+
+    /// Where `span` is.
+    pub fn place(&self, span: Span) -> Place {
+        self.files[span.file].place(span.start..span.end)
+    }
+
+    /// Its actions.
+    pub fn abilities(&self) -> &Abilities {
+        &self.abilities
     }
 
     /// The guards that the host must register, by number.
@@ -198,6 +250,14 @@ impl Grammar {
         self.late[task.0 as usize]
     }
 
+    /// Whether a task of `level` could own an instance of `task`, or an event that passes these `filters`.
+    pub fn is_taken_at(&self, level: usize, task: Option<TaskId>, filters: &[FilterId]) -> bool {
+        let [by_filter, by_task] = &self.taken_at;
+        let levels =
+            filters.iter().map(|filter| by_filter[filter.0 as usize]).chain(task.map(|task| by_task[task.0 as usize]));
+        levels.fold(0, |all, levels| all | levels) >> level & 1 == 1
+    }
+
     /// The highest level of a task that tests `filter`.
     pub fn filter_level(&self, filter: FilterId) -> usize {
         self.filter_levels[filter.0 as usize]
@@ -207,4 +267,16 @@ impl Grammar {
     pub fn parent_level(&self, task: TaskId) -> usize {
         self.parent_levels[task.0 as usize]
     }
+}
+
+/// Adds what was `found` to `diagnostics`, in order of place, and says whether it is free of errors.
+pub(crate) fn is_sound(mut found: Vec<Diagnostic>, diagnostics: &mut Vec<Diagnostic>) -> bool {
+    found.sort_by_cached_key(|diagnostic| {
+        diagnostic.place.as_ref().map(|place| (place.file.clone(), place.line, place.span.start))
+    });
+    // A mistake in a fragment is met once for each use of it.
+    found.dedup();
+    let sound = !found.iter().any(Diagnostic::is_error);
+    diagnostics.append(&mut found);
+    sound
 }

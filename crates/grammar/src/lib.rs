@@ -5,7 +5,9 @@
 //!
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
+pub mod actions;
 mod automaton;
+mod describe;
 mod filter;
 mod grammar;
 pub mod limits;
@@ -16,7 +18,10 @@ mod resolve;
 pub mod syntax;
 
 pub use automaton::{Automaton, Edge, Marks, State};
+pub use describe::{Demand, Want};
 pub use filter::{Field, FilterId, Filters};
-pub use grammar::{Grammar, Guard, Task, TaskId};
+pub use grammar::{Grammar, Guard, Origin, Task, TaskId};
+pub use lower::Shape;
 pub use packs::{PackText, SourceFile, Sources};
 pub use pattern::{Call, Condition, GuardCall, Join, Operand, Pattern, Step, Variable};
+pub use syntax::ast::Span;

@@ -6,7 +6,7 @@ pub const NESTING: usize = 64;
 /// The largest count in `{m,n}`.
 pub const REPETITIONS: u32 = 1_000;
 
-/// Each of a task's variables, `!` steps and `then`s after sub-tasks: one bit apiece, in a word.
+/// Each of a task's variables, `!` steps and `then`s in force at once: one bit apiece, in a word.
 pub const BITS: usize = 64;
 
 /// Steps in one task, once tokens and fragments are inlined.

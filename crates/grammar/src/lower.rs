@@ -11,15 +11,19 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::{Automaton, Edge, Marks, State, Step, limits};
 
 /// A rule with nothing left to resolve.
-#[derive(Clone, Debug)]
-pub(crate) enum Shape {
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
     /// A step, by its number in the task.
     Step(u32),
+    /// Something between steps.
     Mark(Marks),
+    /// Each part in turn.
     Sequence(Vec<Shape>),
     /// With no alternatives, it never matches.
     Choice(Vec<Shape>),
+    /// Every member, in any order.
     All(Vec<Shape>),
+    /// A body, at least and at most so many times.
     Repeat(Box<Shape>, u32, Option<u32>),
 }
 

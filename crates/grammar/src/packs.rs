@@ -64,6 +64,8 @@ impl SourceFile {
 pub(crate) struct Program {
     pub files: Vec<SourceFile>,
     pub statements: Vec<Statement>,
+    /// The text of each statement, with the comments before it.
+    pub spans: Vec<Span>,
     /// Whether a pack could not be opened, so that an undefined name may be no mistake of its own.
     pub incomplete: bool,
     seen: FxHashSet<String>,
@@ -119,7 +121,7 @@ impl Program {
         if !self.seen.insert(file.identity.clone()) {
             return;
         }
-        let statements = parse(&file, self.files.len(), diagnostics);
+        let (statements, spans): (Vec<_>, Vec<_>) = parse(&file, self.files.len(), diagnostics).into_iter().unzip();
         self.files.push(file);
         for statement in &statements {
             if let Statement::Use(path) = statement {
@@ -127,5 +129,6 @@ impl Program {
             }
         }
         self.statements.extend(statements);
+        self.spans.extend(spans);
     }
 }

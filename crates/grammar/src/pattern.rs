@@ -102,7 +102,14 @@ impl Condition {
             Self::Compare(comparison, variable) => {
                 return values[variable.index()].as_ref().is_some_and(|bound| comparison.holds(value, bound));
             }
-            Self::Equal(variable) if equals(variable) => return true,
+            Self::Equal(variable) if equals(variable) => {
+                // Once `steak` is known to be `steak#3`, it cannot also be `steak#4`.
+                let narrows = value.has_identity() && values[variable.index()].as_ref() != Some(value);
+                if !narrows {
+                    return true;
+                }
+                Some(*variable)
+            }
             Self::OneOf(listed, variables) if listed.contains(value) || variables.iter().any(equals) => return true,
             Self::Equal(variable) => Some(*variable).filter(unbound),
             Self::OneOf(_, variables) => variables.iter().copied().find(unbound),

@@ -37,7 +37,7 @@ const NOT_A_TIME: Unreadable =
 impl Clock {
     pub(crate) fn new<'a>(column: impl Iterator<Item = &'a str>) -> Self {
         let (mut day_first, mut month_first) = (false, false);
-        for ([first, second, _], _) in column.filter_map(numeric_date).filter(|([first, ..], _)| *first < 100) {
+        for ([first, second, _], _) in column.filter(|cell| needs_company(cell)).filter_map(numeric_date) {
             day_first |= first > 12;
             month_first |= second > 12;
         }
@@ -45,20 +45,18 @@ impl Clock {
     }
 
     pub(crate) fn read(&self, cell: &str) -> Result<(Time, Scale), Unreadable> {
+        if let Some(date_time) = (cell.len() == 14).then(|| DateTime::strptime("%Y%m%d%H%M%S", cell).ok()).flatten() {
+            return instant(date_time, None);
+        }
         if let Some(seconds) = seconds(cell)?.or_else(|| minutes_and_seconds(cell)) {
             return Time::from_seconds(seconds).map(|time| (time, Scale::Elapsed)).ok_or(NOT_A_TIME);
         }
         let (cell, utc) = cell.strip_suffix(" UTC").map_or((cell, None), |rest| (rest, Some(Offset::UTC)));
         let (date_time, offset) = match Pieces::parse(cell) {
             Ok(pieces) => (pieces.date().to_datetime(pieces.time().unwrap_or_default()), pieces.to_numeric_offset()),
-            Err(_) => self.written_date(cell)?,
+            Err(_) => named_month(cell).map_or_else(|| self.written_date(cell), Ok)?,
         };
-        let offset = offset.or(utc);
-        let instant = offset.unwrap_or(Offset::UTC).to_timestamp(date_time).map_err(|_| NOT_A_TIME)?;
-        Ok((
-            Time::from_micros(instant.as_microsecond()),
-            if offset.is_some() { Scale::ZonedDate } else { Scale::LocalDate },
-        ))
+        instant(date_time, offset.or(utc))
     }
 
     /// A date as a spreadsheet or a logger writes it, outside ISO 8601.
@@ -66,17 +64,61 @@ impl Clock {
         let ([first, second, third], rest) = numeric_date(cell).ok_or(NOT_A_TIME)?;
         let (year, month, day) = match self.day_first {
             _ if first >= 100 => (first, second, third),
-            _ if third < 100 => return Err(("has no four-digit year", "write the date as `2026-03-01`")),
+            _ if third < 100 => {
+                return Err((
+                    "has no four-digit year",
+                    "give its format, as in `--time \"%d/%m/%y %H:%M\"`, or write `2026-03-01`",
+                ));
+            }
             Some(true) => (third, second, first),
             Some(false) => (third, first, second),
             None if first == second => (third, first, second),
-            None => return Err(("could have the day or the month first", "write the date as `2026-03-01`")),
+            None => {
+                return Err((
+                    "could have the day or the month first",
+                    "say which, as in `--time \"%d/%m/%Y %H:%M\"`, or write `2026-03-01`",
+                ));
+            }
         };
         let part = |number: i16| i8::try_from(number).map_err(|_| NOT_A_TIME);
         let date = Date::new(year, part(month)?, part(day)?).map_err(|_| NOT_A_TIME)?;
         let (time, offset) = time_of_day(rest.trim_start_matches([',', 'T', ' '])).ok_or(NOT_A_TIME)?;
         Ok((date.to_datetime(time), offset))
     }
+}
+
+/// Whether a session from `first` to `last` would be some hours of a recent day, if its seconds were days since 1900.
+pub(crate) fn look_like_day_numbers(first: Time, last: Time) -> bool {
+    (30_000.0..60_000.0).contains(&first.seconds()) && first < last && (last - first).seconds() < 1.0
+}
+
+/// Whether a time can only be read in the light of the others in its column.
+pub(crate) fn needs_company(cell: &str) -> bool {
+    number(cell).is_none() && numeric_date(cell).is_some_and(|([first, ..], _)| first < 100)
+}
+
+/// A date that spells its month, in English: `1 Mar 2026 10:00`, or `Sunday, March 1, 2026 10:00 AM`.
+fn named_month(cell: &str) -> Option<(DateTime, Option<Offset>)> {
+    const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    let (cell, utc) = cell.strip_suffix(" GMT").map_or((cell, None), |rest| (rest, Some(Offset::UTC)));
+    let clock =
+        cell.find(':').map_or(cell.len(), |colon| cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    let words: Vec<String> =
+        cell[..clock].split(|c: char| !c.is_ascii_alphanumeric()).map(str::to_ascii_lowercase).collect();
+    let month = words.iter().find_map(|word| MONTHS.iter().position(|month| word.starts_with(month)))?;
+    let numbers: Vec<i16> = words.iter().filter_map(|word| word.parse().ok()).collect();
+    let [first, second] = numbers[..] else { return None };
+    let (day, year) = Some((first.min(second), first.max(second))).filter(|&(day, year)| day <= 31 && year >= 1000)?;
+    let (time, offset) = time_of_day(&cell[clock..])?;
+    Some((Date::new(year, month as i8 + 1, day as i8).ok()?.to_datetime(time), offset.or(utc)))
+}
+
+fn instant(date_time: DateTime, offset: Option<Offset>) -> Result<(Time, Scale), Unreadable> {
+    let instant = offset.unwrap_or(Offset::UTC).to_timestamp(date_time).map_err(|_| NOT_A_TIME)?;
+    Ok((
+        Time::from_micros(instant.as_microsecond()),
+        if offset.is_some() { Scale::ZonedDate } else { Scale::LocalDate },
+    ))
 }
 
 fn seconds(cell: &str) -> Result<Option<f64>, Unreadable> {
@@ -150,6 +192,9 @@ mod tests {
             ["2026-03-01 10:00:00 +0200", "2026-03-01 08:01:30.5 UTC"],
             ["31.03.2026 23:59", "01.04.2026 00:00:30,5"],
             ["3/31/2026 11:59 PM", "4/1/2026 12:00:30.5 AM"],
+            ["20260301100000", "2026-03-01 10:01:30.5"],
+            ["Mar 1, 2026 9:00 AM", "01-Mar-2026 09:01:30.5"],
+            ["Sun, 01 Mar 2026 10:00:00 +0200", "1 March 2026 08:01:30.5 GMT"],
             ["2026/3/1 9:00", "2026/3/1 9:01:30.5"],
         ] {
             assert_eq!(span(cells), Ok(90.5), "{cells:?}");

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use behaviorc_events::{Event, Key, Name, field};
+use behaviorc_events::{Event, Name, field};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -47,6 +47,11 @@ pub struct Token {
 }
 
 impl Token {
+    /// Preconditions or effects, as in `on=counter shape=whole`.
+    pub fn spell(state: &[(Name, Name)]) -> String {
+        state.iter().map(|(attribute, value)| format!("{attribute}={value}")).collect::<Vec<_>>().join(" ")
+    }
+
     /// The token that `event` is an occurrence of.
     pub fn of(event: &Event) -> Self {
         let kind = |name: &Name| if name.has_identity() { Name::verbatim(name.kind_str()) } else { name.clone() };
@@ -54,7 +59,7 @@ impl Token {
             event.fields().iter().filter_map(move |(name, value)| Some((name.as_str().strip_prefix(prefix)?, value)))
         };
         let changed = |&(attribute, value): &(&str, &Name)| {
-            event.get(Key::of(&format!("{}{attribute}", field::PRE))) != Some(value)
+            !under(field::PRE).any(|(known, before)| before == value && known.eq_ignore_ascii_case(attribute))
         };
         let sorted = |mut pairs: Vec<(&str, &Name)>| {
             pairs.sort_by_key(|&(attribute, _)| attribute);
@@ -80,8 +85,7 @@ impl fmt::Display for Token {
         f.write_str(&words.into_iter().flatten().map(Name::as_str).collect::<Vec<_>>().join(" "))?;
         for (lead, state) in [(" ", &self.preconditions), (" -> ", &self.effects)] {
             if !state.is_empty() {
-                let pairs: Vec<_> = state.iter().map(|(attribute, value)| format!("{attribute}={value}")).collect();
-                write!(f, "{lead}[{}]", pairs.join(" "))?;
+                write!(f, "{lead}[{}]", Self::spell(state))?;
             }
         }
         Ok(())

@@ -4,17 +4,28 @@
 //!
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
+// What only the readers of files use is dead without them.
+#![cfg_attr(not(feature = "formats"), allow(dead_code))]
+
+pub mod acts;
 mod clock;
+#[cfg(feature = "formats")]
 mod format;
 mod lexicon;
+pub mod limits;
 mod log;
+mod mapping;
+mod rows;
 pub mod spreadsheet;
 mod state;
 mod table;
 mod text;
 
-pub use format::EXTENSIONS;
+#[cfg(feature = "formats")]
+pub use format::{EXTENSIONS, Editor, Part, parts, too_long};
 pub use lexicon::{Lexicon, Token};
-pub use log::{Log, Options};
+pub use log::Log;
+pub use mapping::{LinePattern, Options, TimeFormat};
+pub use state::Tracker;
 pub use table::Table;
 pub use text::decode;

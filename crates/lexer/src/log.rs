@@ -1,19 +1,22 @@
 //! A table's rows to sessions of events.
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_events::{Interner, Label, Name, Session, Time, field};
+use behaviorc_events::{Label, Session, Time};
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
-use crate::clock::{Clock, Scale};
-use crate::state::{self, Tracker};
-use crate::table::UNREAD;
-use crate::{Table, decode, format};
+use crate::clock::{self, Clock, Scale};
+use crate::mapping::Mapped;
+use crate::rows::{Reading, Role, Rows};
+use crate::{Options, Table, Tracker};
 
 /// One file, read. A row with a mistake is reported and left out of its session, but stays in the table.
 #[derive(Debug, Default)]
 pub struct Log {
     /// The rows, as text.
     pub table: Table,
+    /// The same rows under behaviorc's own column names, if the file has others.
+    pub mapped: Option<Table>,
     /// The sessions, in order of their first row.
     pub sessions: Vec<Session>,
     /// The rows that were refused, in order.
@@ -22,144 +25,110 @@ pub struct Log {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// How to read a log.
-#[derive(Clone, Debug)]
-pub struct Options {
-    /// How long after an action a state change still counts as its effect.
-    pub effect_window: Time,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { effect_window: Time::from_micros(1_000_000) }
-    }
-}
-
 impl Log {
-    /// Reads the contents of `file`, in whichever format they are.
-    pub fn read(file: &str, bytes: &[u8], options: &Options) -> Self {
-        let mut diagnostics = Vec::new();
-        let text = decode(file, bytes, &mut diagnostics).unwrap_or_default();
-        let table = format::read(file, &text, &mut diagnostics);
-        let mut reader = Reader::new(&table, &text, diagnostics);
-        let sessions =
-            reader.group().into_iter().filter_map(|(name, rows)| reader.session(name, &rows, options)).collect();
+    /// The log that `table` holds. `text` is what it was read from, and `diagnostics` what was wrong with that.
+    pub fn new(table: Table, text: &str, options: &Options, diagnostics: Vec<Diagnostic>) -> Self {
+        let (mapped, misfits) = options.apply(&table).map(|Mapped { table, misfits }| (table, misfits)).unzip();
+        let mut reader = Reader::new(mapped.as_ref().unwrap_or(&table), text, diagnostics);
+        reader.refused.extend((0..table.row_count()).filter(|&row| table.is_refused(row)));
+        for (row, cell) in misfits.unwrap_or_default() {
+            reader.refuse(row, Some(&cell), misfit(&cell));
+        }
+        let sessions = reader.sessions(options);
         let Reader { mut refused, mut diagnostics, .. } = reader;
         if table.row_count() == 0 && diagnostics.is_empty() {
-            diagnostics.push(Diagnostic::warning("this log has no events").at(Place::file(file)));
+            diagnostics.push(Diagnostic::warning("this log has no events").at(Place::file(table.file())));
         }
         refused.sort_unstable();
         diagnostics.sort_by_key(|diagnostic| diagnostic.place.as_ref().map(|place| place.line));
-        Self { table, sessions, refused, diagnostics }
+        Self { table, mapped, sessions, refused, diagnostics }
+    }
+
+    /// The sessions of a table that is known to be sound, and is under behaviorc's own column names.
+    pub fn sessions_of(table: &Table, options: &Options) -> Vec<Session> {
+        Reader::new(table, "", Vec::new()).sessions(options)
+    }
+
+    /// The rows, under behaviorc's own column names.
+    pub fn standard(&self) -> &Table {
+        self.mapped.as_ref().unwrap_or(&self.table)
     }
 }
 
-/// What a column is for.
-#[derive(Clone, Copy, PartialEq)]
-enum Role {
-    Session,
-    Fold,
-    Time,
-    Task,
-    Unread,
-    Action,
-    Actor,
-    Object,
-    ObjectId,
-    Text,
-    Act,
-    Attribute,
+pub(crate) fn misfit(time: &str) -> Diagnostic {
+    Diagnostic::error(format!("`{time}` is not a time of the unit or format that was given"))
+        .hint("check `--time`, or `time` under [log] in pack.toml")
 }
 
-const ROLES: [(&str, Role); 11] = [
-    ("session", Role::Session),
-    ("fold", Role::Fold),
-    ("time", Role::Time),
-    ("task", Role::Task),
-    (UNREAD, Role::Unread),
-    ("action", Role::Action),
-    ("actor", Role::Actor),
-    ("object", Role::Object),
-    ("object_id", Role::ObjectId),
-    ("text", Role::Text),
-    ("act", Role::Act),
-];
+pub(crate) fn no_action() -> Diagnostic {
+    Diagnostic::error("this row has no action")
+        .hint("give it an `action`, or `text` for an utterance, or an `object` whose state changes")
+}
 
 struct Reader<'a> {
-    table: &'a Table,
+    rows: Rows<'a>,
     text: &'a str,
-    roles: Vec<Role>,
     clock: Clock,
-    names: Interner,
-    /// The lines that the format has already refused.
-    unread_lines: Vec<usize>,
     refused: Vec<usize>,
     diagnostics: Vec<Diagnostic>,
 }
 
 impl<'a> Reader<'a> {
     fn new(table: &'a Table, text: &'a str, diagnostics: Vec<Diagnostic>) -> Self {
-        let mut roles = vec![Role::Attribute; table.columns().len()];
-        for (name, role) in ROLES {
-            table.column(name).into_iter().for_each(|column| roles[column] = role);
-        }
         let time = table.column("time");
         let clock = Clock::new((0..table.row_count()).filter_map(|row| table.cell(row, time)));
-        let unread_lines =
-            diagnostics.iter().filter(|d| d.is_error()).filter_map(|d| Some(d.place.as_ref()?.line)).collect();
-        Self { table, text, roles, clock, names: Interner::default(), unread_lines, refused: Vec::new(), diagnostics }
-    }
-
-    fn cell(&self, row: usize, role: Role) -> Option<&'a str> {
-        self.table.cells(row).find(|&(column, _)| self.roles[column] == role).map(|(_, text)| text)
+        Self { rows: Rows::new(table), text, clock, refused: Vec::new(), diagnostics }
     }
 
     fn refuse(&mut self, row: usize, part: Option<&str>, error: Diagnostic) {
         self.refused.push(row);
-        self.diagnostics.push(error.at(self.table.place(self.text, row, part)));
+        self.diagnostics.push(error.at(self.rows.table.place(self.text, row, part)));
     }
 
-    /// Each session's name and usable rows.
-    fn group(&mut self) -> IndexMap<&'a str, Vec<usize>> {
-        let unnamed = self.table.default_session();
-        let mut sessions = IndexMap::<_, Vec<_>>::new();
-        for row in 0..self.table.row_count() {
-            if self.unread_lines.binary_search(&self.table.line(row)).is_ok() {
-                self.refused.push(row);
-            } else if [Role::Action, Role::Text, Role::Object].iter().any(|&role| self.cell(row, role).is_some()) {
-                sessions.entry(self.cell(row, Role::Session).unwrap_or(unnamed)).or_default().push(row);
+    fn sessions(&mut self, options: &Options) -> Vec<Session> {
+        let (unnamed, mut unread) = (self.rows.table.default_session(), self.refused.clone());
+        unread.sort_unstable();
+        let mut sessions = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
+        for row in (0..self.rows.table.row_count()).filter(|row| unread.binary_search(row).is_err()) {
+            if self.rows.has_meaning(row) {
+                sessions.entry(self.rows.cell(row, Role::Session).unwrap_or(unnamed)).or_default().push(row);
             } else {
-                let hint = "give it an `action`, or `text` for an utterance, or an `object` whose state changes";
-                self.refuse(row, None, Diagnostic::error("this row has no action").hint(hint));
+                self.refuse(row, None, no_action());
             }
         }
-        sessions
+        sessions.into_iter().filter_map(|(name, rows)| self.session(name, &rows, options)).collect()
     }
 
     fn session(&mut self, name: &str, rows: &[usize], options: &Options) -> Option<Session> {
-        let timed = rows.iter().any(|&row| self.cell(row, Role::Time).is_some());
-        let fold = rows.iter().find_map(|&row| self.cell(row, Role::Fold)).map(str::to_owned);
-        let mut session = Session { name: name.to_owned(), timed, fold, ..Session::default() };
+        let first = |role| rows.iter().find_map(|&row| self.rows.cell(row, role));
+        let (timed, annotated) = (first(Role::Time).is_some(), first(Role::Task).is_some());
+        let mut session =
+            Session { name: name.to_owned(), timed, fold: first(Role::Fold).map(str::to_owned), ..Session::default() };
         let ordered =
             if timed { self.in_time_order(rows) } else { rows.iter().map(|&row| (Time::ZERO, row)).collect() };
-        // Sessions go to different threads, which would contend for the counts of names that they shared.
-        self.names = Interner::default();
+        self.rows.begin_session();
         let mut tracker = Tracker::new(timed.then_some(options.effect_window));
-        let annotated = rows.iter().any(|&row| self.cell(row, Role::Task).is_some());
         for &(time, row) in &ordered {
-            let said = || self.cell(row, Role::Text).map(|_| field::SAY.as_str());
-            let Some(action) = self.cell(row, Role::Action).or_else(said) else {
-                self.change_state(&mut tracker, time, row);
-                continue;
-            };
             let time = if timed { time } else { Time::from_micros(1_000_000 * (session.rows.len() as i64 + 1)) };
-            let (action, fields) = (self.names.name(action), self.fields(row));
-            session.events.extend(tracker.act(time, action, fields, &mut self.names));
-            session.rows.push(row);
-            let task = self.cell(row, Role::Task).unwrap_or(if annotated { "" } else { "?" });
-            session.labels.push(Label::parse(task, |part| self.names.name(part)));
+            match self.rows.read(row, time, &mut tracker) {
+                Reading::Action(previous) => {
+                    session.events.extend(previous);
+                    session.rows.push(row);
+                    let task = self.rows.cell(row, Role::Task).or(annotated.then_some(""));
+                    session.labels.push(
+                        task.map_or(Label::Unknown, |task| Label::parse(task, |part| self.rows.names.name(part))),
+                    );
+                }
+                Reading::Change => {}
+                Reading::NoChange(object) => {
+                    let warning =
+                        Diagnostic::warning(format!("this row has no action, and changes nothing about `{object}`"));
+                    self.diagnostics
+                        .push(warning.at(self.rows.table.place(self.text, row, None)).hint("is its action missing?"));
+                }
+            }
         }
-        session.events.extend(tracker.finish());
+        session.events.extend(tracker.release());
         (!ordered.is_empty()).then_some(session)
     }
 
@@ -168,7 +137,7 @@ impl<'a> Reader<'a> {
         let mut timed = Vec::with_capacity(rows.len());
         let mut session_scale: Option<Scale> = None;
         for &row in rows {
-            let Some(cell) = self.cell(row, Role::Time) else {
+            let Some(cell) = self.rows.cell(row, Role::Time) else {
                 let error = Diagnostic::error("this row has no time, but others in its session do");
                 self.refuse(row, None, error.hint("give every row of a session a time, or none of them"));
                 continue;
@@ -188,46 +157,40 @@ impl<'a> Reader<'a> {
                 }
             }
         }
+        if let Some(row) = self.midnight(&timed) {
+            let warning = Diagnostic::warning(
+                "this time of day is far earlier than the one before, so it was put before the session's others",
+            );
+            let place = self.rows.table.place(self.text, row, self.rows.cell(row, Role::Time));
+            self.diagnostics
+                .push(warning.at(place).hint("if the session ran past midnight, give its times their dates"));
+        }
         timed.sort_by_key(|&(time, _)| time);
+        if let Some((&(first, row), &(last, _))) = timed.first().zip(timed.last())
+            && clock::look_like_day_numbers(first, last)
+            && let cell @ Some(text) = self.rows.cell(row, Role::Time)
+            && text.rsplit_once(['.', ',']).is_some_and(|(_, fraction)| fraction.len() > 3)
+        {
+            let warning =
+                Diagnostic::warning("these times were read as seconds, but look like a spreadsheet's count of days");
+            self.diagnostics.push(
+                warning
+                    .at(self.rows.table.place(self.text, row, cell))
+                    .hint("give `--time days`, or format the column as a date and time"),
+            );
+        }
         timed
     }
 
-    /// The row's object, with the identity from `object_id` if it has none of its own.
-    fn object(&mut self, row: usize) -> Option<Name> {
-        let object = self.names.name(self.cell(row, Role::Object)?);
-        Some(match self.cell(row, Role::ObjectId) {
-            Some(id) if !object.has_identity() => self.names.name(&format!("{object}#{}", id.replace('#', "_"))),
-            _ => object,
-        })
-    }
-
-    fn fields(&mut self, row: usize) -> Vec<(Name, Name)> {
-        let mut fields = Vec::with_capacity(8);
-        for (column, cell) in self.table.cells(row) {
-            let value = match self.roles[column] {
-                Role::Object => self.object(row),
-                Role::Text => Some(Name::verbatim(cell)),
-                Role::Actor | Role::ObjectId | Role::Attribute => Some(self.names.name(cell)),
-                _ => None,
-            };
-            fields.extend(value.map(|value| (self.names.name(self.table.columns()[column].as_str()), value)));
-        }
-        for (name, value) in self.cell(row, Role::Act).into_iter().flat_map(field::of_act) {
-            state::add(&mut fields, self.names.name(name.as_str()), self.names.name(value));
-        }
-        fields
-    }
-
-    fn change_state(&mut self, tracker: &mut Tracker, time: Time, row: usize) {
-        let Some(object) = self.object(row) else { return };
-        let mut changed = false;
-        for (column, cell) in self.table.cells(row).filter(|&(column, _)| self.roles[column] == Role::Attribute) {
-            tracker.change(time, &object, &self.table.columns()[column], self.names.name(cell), &mut self.names);
-            changed = true;
-        }
-        if !changed {
-            let warning = Diagnostic::warning(format!("this row has no action, and changes nothing about `{object}`"));
-            self.diagnostics.push(warning.at(self.table.place(self.text, row, None)).hint("is its action missing?"));
-        }
+    /// The first row at which a clock that showed the last hours of a day shows the first.
+    fn midnight(&self, timed: &[(Time, usize)]) -> Option<usize> {
+        let wraps = |pair: &&[(Time, usize)]| {
+            (72_000.0..86_400.0).contains(&pair[0].0.seconds()) && pair[1].0.seconds() < 14_400.0
+        };
+        timed
+            .windows(2)
+            .find(wraps)
+            .map(|pair| pair[1].1)
+            .filter(|&row| self.rows.cell(row, Role::Time).is_some_and(|cell| cell.contains(':')))
     }
 }

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use behaviorc_diagnostic::Place;
+use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Key, Name};
 use rustc_hash::FxHashMap;
+
+use crate::limits;
 
 /// The rows of one file, in its order. Empty cells take no room.
 #[derive(Debug, Default)]
@@ -16,6 +18,8 @@ pub struct Table {
     cells: Vec<Cell>,
     /// The text of every cell, end to end.
     contents: String,
+    /// If there are too many columns: the row, if any, that brought the first of those.
+    overflow: Option<Option<usize>>,
 }
 
 #[derive(Debug)]
@@ -23,6 +27,8 @@ struct Row {
     line: usize,
     source: Range<usize>,
     first_cell: usize,
+    /// Whether its format has found a mistake in it.
+    refused: bool,
 }
 
 #[derive(Debug)]
@@ -35,7 +41,8 @@ struct Cell {
 pub(crate) const UNREAD: &str = "unread";
 
 impl Table {
-    pub(crate) fn new(file: &str) -> Self {
+    /// An empty table.
+    pub fn new(file: &str) -> Self {
         Self { file: file.to_owned(), ..Self::default() }
     }
 
@@ -46,7 +53,7 @@ impl Table {
 
     /// The session of a row that names none: the file's name, without its folder or ending.
     pub fn default_session(&self) -> &str {
-        let name = self.file.rsplit(['/', '\\']).next().unwrap_or_default();
+        let name = self.file.rsplit(['/', '\\']).next().unwrap_or_default().trim_end_matches(".gz");
         name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem)
     }
 
@@ -83,7 +90,7 @@ impl Table {
     }
 
     /// The first line of a row in the file's `text`, pointing at `part` if that is found in it.
-    pub(crate) fn place(&self, text: &str, row: usize, part: Option<&str>) -> Place {
+    pub fn place(&self, text: &str, row: usize, part: Option<&str>) -> Place {
         let Row { line, source, .. } = &self.rows[row];
         let mut place = Place::line(&self.file, *line, text[source.clone()].lines().next().unwrap_or_default());
         if let Some((start, part)) = part.and_then(|part| place.source.match_indices(part).next()) {
@@ -93,7 +100,11 @@ impl Table {
     }
 
     /// The column with this name, added if it is new.
-    pub(crate) fn add_column(&mut self, name: &str) -> usize {
+    pub fn add_column(&mut self, name: &str) -> usize {
+        if self.columns.len() >= limits::COLUMNS && self.column(name).is_none() {
+            self.overflow.get_or_insert(self.rows.len().checked_sub(1));
+            return self.columns.len() - 1;
+        }
         *self.column_index.entry(Key::of(name)).or_insert_with(|| {
             self.columns.push(Name::verbatim(name));
             self.columns.len() - 1
@@ -101,17 +112,53 @@ impl Table {
     }
 
     /// Starts a row, which is the bytes `source` of the file.
-    pub(crate) fn add_row(&mut self, line: usize, source: Range<usize>) {
-        self.rows.push(Row { line, source, first_cell: self.cells.len() });
+    pub fn add_row(&mut self, line: usize, source: Range<usize>) {
+        self.rows.push(Row { line, source, first_cell: self.cells.len(), refused: false });
     }
 
     /// Fills a cell of the last row.
-    pub(crate) fn add_cell(&mut self, column: usize, text: &str) {
+    pub fn add_cell(&mut self, column: usize, text: &str) {
         if !text.is_empty() {
             let start = self.contents.len();
             self.contents.push_str(text);
             self.cells.push(Cell { column, text: start..self.contents.len() });
         }
+    }
+
+    /// Marks the last row as having a mistake.
+    pub(crate) fn refuse_last(&mut self) {
+        self.rows.last_mut().into_iter().for_each(|row| row.refused = true);
+    }
+
+    pub(crate) fn is_refused(&self, row: usize) -> bool {
+        self.rows[row].refused
+    }
+
+    pub(crate) fn overflow(&self) -> Option<Option<usize>> {
+        self.overflow
+    }
+
+    /// A row's bytes in the file's text.
+    pub(crate) fn source(&self, row: usize) -> Range<usize> {
+        self.rows[row].source.clone()
+    }
+
+    /// Moves the lines after the first `kept` down `by` lines, here and in `diagnostics`.
+    pub(crate) fn shift(&mut self, kept: usize, by: usize, diagnostics: &mut [Diagnostic]) {
+        let places =
+            diagnostics.iter_mut().filter_map(|diagnostic| diagnostic.place.as_mut()).map(|place| &mut place.line);
+        self.rows
+            .iter_mut()
+            .map(|row| &mut row.line)
+            .chain(places)
+            .filter(|line| **line > kept)
+            .for_each(|line| *line += by);
+    }
+
+    /// Keeps the `text` of the last row, which could not be split into cells.
+    pub(crate) fn add_unread(&mut self, text: &str) {
+        self.add_named(UNREAD, text);
+        self.refuse_last();
     }
 
     /// Fills the cell of the last row in the column with this name.

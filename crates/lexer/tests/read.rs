@@ -131,3 +131,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn quotes_that_are_only_text_are_kept() {
+    assert_eq!(events(&read("q.tsv", "action\ttext\nsay\t\"hi\" he said\n")), ["q 1 say text=\"hi\" he said"]);
+}
+
+#[test]
+fn a_log_line_may_bracket_its_time_or_name_its_action() {
+    assert_eq!(
+        events(&read("l.log", "[1.5] ann jump\n2 bob action=duck\n")),
+        ["l 1.5 jump actor=ann", "l 2 duck actor=bob"]
+    );
+}

@@ -6,6 +6,9 @@ use std::{fs, io};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_grammar::{PackText, SourceFile, Sources};
+use behaviorc_lexer::acts::Classifier;
+
+use crate::Stored;
 
 /// A place to load packs from, such as a game's own assets.
 pub trait Files {
@@ -79,9 +82,12 @@ impl Sources for Rules<'_> {
         let identity = |path: &Path| self.0.canonical(path).display().to_string();
         let paths = match self.0.list(&path) {
             Some(mut inside) => {
+                let has_classifier = inside.iter().any(|path| path.ends_with(Classifier::FILE));
                 inside.retain(|path| is_rule_file(path));
                 inside.sort();
-                Some(inside).filter(|inside| !inside.is_empty()).ok_or("the folder has no `.bhv` file")?
+                Some(inside)
+                    .filter(|inside| has_classifier || !inside.is_empty())
+                    .ok_or("the folder has no `.bhv` file")?
             }
             None => vec![path.clone()],
         };

@@ -5,6 +5,8 @@
 mod files;
 mod manifest;
 mod pack;
+mod stored;
 
 pub use files::{Disk, Files, unreadable};
-pub use pack::Pack;
+pub use pack::{Pack, load_actions};
+pub use stored::Stored;

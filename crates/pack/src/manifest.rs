@@ -4,21 +4,52 @@ use std::num::NonZeroUsize;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::Time;
-use behaviorc_lexer::Options;
+use behaviorc_lexer::{LinePattern, Options, TimeFormat};
 use behaviorc_recognizer::Settings;
+use indexmap::IndexMap;
 use serde::Deserialize;
+use toml::Spanned;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Manifest {
     log: Log,
     search: Search,
+    columns: IndexMap<String, String>,
+    constants: IndexMap<String, String>,
+    lines: Vec<Spanned<Line>>,
+    /// The file's name and text, to place a line pattern by.
+    #[serde(skip)]
+    source: (String, String),
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct Log {
     effect_window: Option<Seconds>,
+    speech: Vec<String>,
+    time: Option<Clock>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Line {
+    pattern: String,
+    #[serde(default)]
+    skip: bool,
+    #[serde(flatten)]
+    constants: IndexMap<String, String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+struct Clock(TimeFormat);
+
+impl TryFrom<String> for Clock {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse().map(Self)
+    }
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -45,15 +76,34 @@ impl TryFrom<f64> for Seconds {
 impl Manifest {
     pub(crate) fn parse(file: &str, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
         let report = |error: toml::de::Error| {
-            let hint = "the settings are `effect_window` under [log], and `beam`, `lag`, `max_open` and `max_span` under [search]";
+            let hint = "the tables are [log], [columns], [constants], [[lines]] and [search]";
             let place = Place::in_text(file, text, error.span().unwrap_or_default());
             diagnostics.push(Diagnostic::error(error.message()).at(place).hint(hint));
         };
-        toml::from_str(text).map_err(report).ok()
+        Some(Self { source: (file.to_owned(), text.to_owned()), ..toml::from_str(text).map_err(report).ok()? })
     }
 
     pub(crate) fn options(&self) -> Options {
-        Options { effect_window: self.log.effect_window.map_or(Options::default().effect_window, |seconds| seconds.0) }
+        let pairs = |table: &IndexMap<String, String>| {
+            table.iter().map(|(field, value)| (field.to_lowercase(), value.clone())).collect()
+        };
+        let line = |line: &Spanned<Line>| {
+            let Line { pattern, skip, constants } = line.get_ref();
+            LinePattern {
+                pattern: pattern.clone(),
+                constants: pairs(constants),
+                skip: *skip,
+                place: Place::in_text(&self.source.0, &self.source.1, line.span()),
+            }
+        };
+        Options {
+            effect_window: self.log.effect_window.map_or(Options::default().effect_window, |seconds| seconds.0),
+            columns: pairs(&self.columns),
+            constants: pairs(&self.constants),
+            speech: self.log.speech.clone(),
+            time: self.log.time.clone().map(|clock| clock.0),
+            lines: self.lines.iter().map(line).collect(),
+        }
     }
 
     /// `defaults`, with whatever the pack sets.

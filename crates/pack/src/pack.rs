@@ -4,20 +4,27 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
-use behaviorc_diagnostic::Diagnostic;
-use behaviorc_grammar::Grammar;
+use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_events::Event;
+use behaviorc_grammar::actions::{self, Remainder};
+use behaviorc_grammar::{Grammar, Task};
+use behaviorc_lexer::acts::{Classifier, Conversation};
 use behaviorc_lexer::{Options, decode};
-use behaviorc_recognizer::{Engine, Model, Settings};
+use behaviorc_recognizer::weighted::Weights;
+use behaviorc_recognizer::{Engine, GuardFn, Model, Settings};
+use behaviorc_taxonomy::Abilities;
 
 use crate::files::Rules;
 use crate::manifest::Manifest;
-use crate::{Files, unreadable};
+use crate::{Files, Stored, unreadable};
 
 /// All that is needed to read logs and recognize tasks in them. Cloning shares it.
 #[derive(Clone, Debug)]
 pub struct Pack {
     /// The rules, and how to search them.
     pub model: Arc<Model>,
+    /// Gives acts to utterances that have none.
+    pub classifier: Option<Arc<Classifier>>,
     /// How to read logs.
     pub options: Options,
 }
@@ -29,10 +36,12 @@ impl Pack {
         let known = diagnostics.len();
         let grammar = Grammar::load(&mut Rules(files), &path.display().to_string(), diagnostics);
         let mut extras = Extras { files, folder: files.list(path).map(|_| path), diagnostics };
-        let manifest = extras.read("pack.toml", Manifest::parse).unwrap_or_default();
+        let manifest = extras.manifest().unwrap_or_default();
+        let (weights, classifier) = (extras.stored::<Weights>(), extras.stored().map(Arc::new));
         let grammar = grammar.filter(|_| !diagnostics[known..].iter().any(Diagnostic::is_error))?;
-        let model = Model::new(Arc::new(grammar), manifest.settings(Settings::default()));
-        Some(Self { model: Arc::new(model), options: manifest.options() })
+        diagnostics.extend(weights.iter().flat_map(|weights| unweighted_tasks(&grammar, weights)));
+        let model = Model::new(Arc::new(grammar), manifest.settings(Settings::default())).with_weights(weights);
+        Some(Self { model: Arc::new(model), classifier, options: manifest.options() })
     }
 
     /// The rules.
@@ -40,10 +49,32 @@ impl Pack {
         self.model.grammar()
     }
 
+    /// Gives acts to the utterances of a session that have none, if there is a classifier.
+    pub fn give_acts(&self, events: &mut [Event]) {
+        if let Some(classifier) = &self.classifier {
+            let mut conversation = Conversation::default();
+            events.iter_mut().for_each(|event| classifier.complete(event, &mut conversation));
+        }
+    }
+
+    /// Answers for when there is no game to ask: each guard holds.
+    pub fn assumed_guards(&self) -> Vec<GuardFn> {
+        vec![Arc::new(|_: &_, _: &[_]| true) as GuardFn; self.grammar().guards().len()]
+    }
+
     /// This pack, run by `engine`.
     pub fn with_engine(self, engine: Engine) -> Self {
         Self { model: Arc::new(self.model.with_settings(Settings { engine, ..self.model.settings().clone() })), ..self }
     }
+}
+
+/// The actions of the pack at `path`, without compiling its rules. `None` if they have errors.
+pub fn load_actions(
+    files: &dyn Files,
+    path: &Path,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<(Abilities, Remainder)> {
+    actions::load(&mut Rules(files), &path.display().to_string(), diagnostics)
 }
 
 /// The files that a pack may have beside its rules.
@@ -55,15 +86,51 @@ struct Extras<'a> {
 }
 
 impl Extras<'_> {
-    fn read<T>(&mut self, name: &str, parse: impl FnOnce(&str, &str, &mut Vec<Diagnostic>) -> Option<T>) -> Option<T> {
+    /// A file's name and contents, if the pack has it.
+    fn read(&mut self, name: &str) -> Option<(String, Vec<u8>)> {
         let path = self.folder?.join(name);
         let file = path.display().to_string();
         match self.files.read(&path) {
-            Ok(bytes) => parse(&file, &decode(&file, &bytes, self.diagnostics)?, self.diagnostics),
+            Ok(bytes) => Some((file, bytes)),
             Err(error) => {
                 self.diagnostics.extend((error.kind() != ErrorKind::NotFound).then(|| unreadable(&file, &error)));
                 None
             }
         }
     }
+
+    fn manifest(&mut self) -> Option<Manifest> {
+        let (file, bytes) = self.read("pack.toml")?;
+        Manifest::parse(&file, &decode(&file, &bytes, self.diagnostics)?, self.diagnostics)
+    }
+
+    fn stored<T: Stored>(&mut self) -> Option<T> {
+        let (file, bytes) = self.read(T::FILE)?;
+        let report =
+            |cause| {
+                let error = Diagnostic::error(format!("cannot use `{file}`: {cause}")).at(Place::file(&file));
+                self.diagnostics.push(error.hint(
+                    "upgrade behaviorc if the file is newer; otherwise delete it, and run `behaviorc learn` again",
+                ));
+            };
+        T::from_bytes(&bytes).map_err(report).ok()
+    }
+}
+
+/// A warning for each rule that was added, renamed or moved to another level since its level's weights were learned.
+fn unweighted_tasks(grammar: &Grammar, weights: &Weights) -> Vec<Diagnostic> {
+    let is_new = |task: &&Task| {
+        weights
+            .levels
+            .get(task.level - 1)
+            .is_some_and(|level| !level.tasks.is_empty() && !level.tasks.contains(&task.name))
+    };
+    let warn = |task: &Task| {
+        let warning =
+            Diagnostic::warning(format!("`{}` has no weights, so it is preferred wherever it matches", task.name));
+        warning
+            .at(task.place.clone())
+            .hint("to weigh it too, annotate some of its instances and run `behaviorc learn -g`")
+    };
+    grammar.tasks().iter().filter(is_new).map(warn).collect()
 }

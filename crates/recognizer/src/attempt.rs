@@ -2,8 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use behaviorc_events::Time;
-use behaviorc_grammar::{Edge, Grammar, Task, TaskId};
+use behaviorc_events::{Name, Time};
+use behaviorc_grammar::{Edge, Grammar, Span, State, Task, TaskId};
 use smallvec::SmallVec;
 
 use crate::moment::{Extent, InstanceId, Root, Scene, Tally};
@@ -72,6 +72,11 @@ impl Attempt {
 
     pub(crate) fn id(&self) -> Option<InstanceId> {
         self.first.map(|first| InstanceId { first, task: self.task })
+    }
+
+    /// How many of its members stand, should it go no further.
+    pub(crate) fn kept_members(&self) -> usize {
+        self.kept.as_ref().map_or(0, |kept| kept.members)
     }
 
     /// Whether nothing can happen to it any more.
@@ -229,7 +234,44 @@ impl Attempt {
         Self { threads: Threads::new(), ..self.clone() }
     }
 
-    fn is_in_time(&self, task: &Task, time: Time) -> bool {
+    /// The number of each step that could come next, with the values that it would be tested against.
+    pub(crate) fn next_steps<'a>(
+        &'a self,
+        grammar: &'a Grammar,
+    ) -> impl Iterator<Item = (usize, Vec<Option<Name>>)> + 'a {
+        let task = grammar.task(self.task);
+        self.threads.iter().flat_map(move |thread| {
+            thread
+                .state(task)
+                .into_iter()
+                .flat_map(State::edges)
+                .map(move |edge| (edge.step as usize, thread.values(task, grammar).to_vec()))
+        })
+    }
+
+    /// Whether the event is one of its `&` steps.
+    pub(crate) fn observes(&self, scene: Scene) -> bool {
+        self.threads.iter().any(|thread| thread.observe(scene.grammar.task(self.task), scene).next().is_some())
+    }
+
+    /// The clause or `!` step that matches the event, and whether it is an `unless`.
+    pub(crate) fn stopped_by(&self, scene: Scene) -> Option<(bool, Span)> {
+        let task = scene.grammar.task(self.task);
+        let seen = |pattern, is_unless| self.threads.iter().any(|thread| thread.sees(pattern, is_unless, task, scene));
+        let in_force =
+            self.threads.iter().filter_map(|thread| thread.state(task)).fold(0, |bits, state| bits | state.absences);
+        let forbidding = || {
+            (0..task.absences.len())
+                .find(|&at| in_force >> at & 1 == 1 && task.absences[at].iter().any(|pattern| seen(pattern, false)))
+        };
+        task.unless
+            .iter()
+            .position(|pattern| seen(pattern, true))
+            .map(|at| (true, task.origin.unless[at]))
+            .or_else(|| Some((false, task.origin.absences[forbidding()?])))
+    }
+
+    pub(crate) fn is_in_time(&self, task: &Task, time: Time) -> bool {
         task.within.is_none_or(|within| time - self.began <= within)
     }
 

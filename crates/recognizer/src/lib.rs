@@ -14,6 +14,8 @@ mod run;
 mod search;
 mod stage;
 mod thread;
+pub mod trace;
+pub mod weighted;
 
 pub use model::{Engine, Model, Settings};
 pub use moment::GuardFn;

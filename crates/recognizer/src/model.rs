@@ -5,11 +5,13 @@ use std::sync::{Arc, OnceLock};
 use behaviorc_grammar::Grammar;
 
 use crate::run::Pieces;
+use crate::weighted::Weights;
 
 /// A grammar, and how to search it.
 #[derive(Debug)]
 pub struct Model {
     grammar: Arc<Grammar>,
+    weights: Option<Arc<Weights>>,
     settings: Settings,
     pieces: OnceLock<Pieces>,
 }
@@ -17,12 +19,22 @@ pub struct Model {
 impl Model {
     /// A model that scores readings by the grammar alone.
     pub fn new(grammar: Arc<Grammar>, settings: Settings) -> Self {
-        Self { grammar, settings, pieces: OnceLock::new() }
+        Self { grammar, weights: None, settings, pieces: OnceLock::new() }
     }
 
     /// The same model, searched in another way.
     pub fn with_settings(&self, settings: Settings) -> Self {
-        Self::new(self.grammar.clone(), settings)
+        Self { weights: self.weights.clone(), ..Self::new(self.grammar.clone(), settings) }
+    }
+
+    /// This model, with `search` scoring readings by `weights`.
+    pub fn with_weights(self, weights: Option<Weights>) -> Self {
+        Self { weights: weights.map(Arc::new), ..self }
+    }
+
+    /// The weights, if it has any.
+    pub fn weights(&self) -> Option<&Arc<Weights>> {
+        self.weights.as_ref()
     }
 
     /// The rules.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Instance, Reading, Time};
+use behaviorc_events::{Event, Instance, Name, Reading, Time};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -49,7 +49,8 @@ impl Recognizer {
         self.advance(event.time);
         let mut filters = SmallVec::new();
         self.model.grammar().filters().find(event, &mut filters);
-        if !filters.is_empty() {
+        // Weights take every event as context.
+        if !filters.is_empty() || self.model.weights().is_some() && !self.stages.is_empty() {
             filters.sort_unstable();
             let mut event = event.clone();
             event.time = self.now;
@@ -85,8 +86,9 @@ impl Recognizer {
     }
 
     fn end(mut self, ending: Ending) -> Outcome {
+        let last = Moment::new(self.events, Event::new(self.now, Name::new(""), []), SmallVec::new());
         for index in 0..self.stages.len() {
-            self.stages[index].end(ending, self.now, self.events, &self.model, &mut self.decisions);
+            self.stages[index].end(ending, &last, &self.model, &self.guards, &mut self.decisions);
             self.hand_on(index);
         }
         let Decisions { instances, evictions } = self.decisions;

@@ -47,15 +47,8 @@ impl Run {
         self.retire(scene, model.settings().max_open, decisions);
     }
 
-    pub(crate) fn end(
-        &mut self,
-        ending: Ending,
-        now: Time,
-        position: usize,
-        grammar: &Grammar,
-        decisions: &mut Decisions,
-    ) {
-        self.expire(grammar, now, position);
+    pub(crate) fn end(&mut self, ending: Ending, last: &Moment, grammar: &Grammar, decisions: &mut Decisions) {
+        self.expire(grammar, last.event.time, last.position);
         self.close_completed();
         self.closed.drain(..).chain(self.open.drain(..)).for_each(|sequence| sequence.settle(ending, decisions));
     }
@@ -139,11 +132,18 @@ impl Run {
         self.open.retain(|sequence| !sequence.beginnings.iter().chain(&sequence.pieces).all(Attempt::has_failed));
         let over = self.closed.extract_if(.., |sequence| sequence.beginnings.iter().all(Attempt::is_over));
         over.for_each(|sequence| sequence.settle(Ending::Final, decisions));
+        let pieces = self.open.iter().filter(|sequence| sequence.beginnings.is_empty()).count();
+        // Later pieces have a cap of their own, or a flood of them would push out every real beginning.
+        let oldest_piece =
+            self.open.iter().position(|sequence| sequence.beginnings.is_empty()).filter(|_| pieces > max_open);
+        oldest_piece.into_iter().for_each(|oldest| _ = self.open.remove(oldest));
         for list in [&mut self.open, &mut self.closed] {
-            let mut excess = list.len().saturating_sub(max_open);
+            let mut excess =
+                list.iter().filter(|sequence| !sequence.beginnings.is_empty()).count().saturating_sub(max_open);
             let evicted = list.extract_if(.., |sequence| {
-                let too_long = sequence.first().is_some_and(|first| scene.moment.position - first > self.max_span);
-                std::mem::replace(&mut excess, 0) > 0 || too_long
+                let in_excess = excess > 0 && !sequence.beginnings.is_empty();
+                excess -= usize::from(in_excess);
+                in_excess || sequence.first().is_some_and(|first| scene.moment.position - first > self.max_span)
             });
             for sequence in evicted {
                 sequence.beginnings.iter().take(1).for_each(|attempt| decisions.evict(attempt, scene.grammar));

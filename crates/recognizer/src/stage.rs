@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use behaviorc_events::{Name, Time};
+use behaviorc_events::Name;
 use behaviorc_grammar::Grammar;
 use rustc_hash::FxHashMap;
 
@@ -11,6 +11,7 @@ use crate::attempt::Attempt;
 use crate::moment::{GuardFn, InstanceId, Member, Moment, Root, Scene};
 use crate::run::Run;
 use crate::search::Search;
+use crate::weighted::Decoder;
 use crate::{Engine, Model};
 
 /// Decides the instances of one level.
@@ -27,6 +28,7 @@ pub(crate) struct Stage {
 #[derive(Clone)]
 enum Decider {
     Search(Box<Search>),
+    Weighted(Box<Decoder>),
     Run(Run),
 }
 
@@ -83,7 +85,10 @@ impl Stage {
         let is_top = level == model.grammar().levels();
         let max_span = if is_top { usize::MAX } else { model.settings().max_span };
         let decider = match model.settings().engine {
-            Engine::Search => Decider::Search(Box::new(Search::new(level, max_span))),
+            Engine::Search => match Decoder::new(level, max_span, model) {
+                Some(decoder) => Decider::Weighted(decoder.into()),
+                None => Decider::Search(Search::new(level, max_span).into()),
+            },
             Engine::Run => Decider::Run(Run::new(level, max_span)),
         };
         Self { level, decider, waiting: (!is_top).then(VecDeque::new), claims: FxHashMap::default() }
@@ -99,25 +104,33 @@ impl Stage {
             || moment.root.iter().any(bounds_sub_task);
         // An idle stage must still let go of old instances, or the moments behind them would pile up.
         let backlog = self.waiting.as_ref().is_some_and(|waiting| waiting.len() > model.settings().max_span);
-        if matters || backlog {
-            let (scene, known) = (Scene { grammar, guards, moment: &moment }, decisions.instances.len());
-            match &mut self.decider {
-                Decider::Search(search) => search.push(scene, model.settings(), decisions),
-                Decider::Run(run) => run.push(scene, model, decisions),
-            }
-            self.claim(&decisions.instances[known..]);
+        let (scene, known) = (Scene { grammar, guards, moment: &moment }, decisions.instances.len());
+        match &mut self.decider {
+            Decider::Weighted(decoder) => decoder.push(&moment, matters || backlog, model, guards, decisions),
+            _ if !matters && !backlog => {}
+            Decider::Search(search) => search.push(scene, model.settings(), decisions),
+            Decider::Run(run) => run.push(scene, model, decisions),
         }
+        self.claim(&decisions.instances[known..]);
         if let Some(waiting) = &mut self.waiting {
             waiting.push_back(moment);
         }
     }
 
-    /// Decides everything that is still open. `now` is the time, and `position` that of the next event.
-    pub(crate) fn end(&mut self, ending: Ending, now: Time, position: usize, model: &Model, decisions: &mut Decisions) {
+    /// Decides everything that is still open. `last` has the present time, and no event to speak of.
+    pub(crate) fn end(
+        &mut self,
+        ending: Ending,
+        last: &Moment,
+        model: &Model,
+        guards: &[GuardFn],
+        decisions: &mut Decisions,
+    ) {
         let known = decisions.instances.len();
         match &mut self.decider {
-            Decider::Search(search) => search.end(ending, now, position, model.grammar(), decisions),
-            Decider::Run(run) => run.end(ending, now, position, model.grammar(), decisions),
+            Decider::Search(search) => search.end(ending, last, model.grammar(), decisions),
+            Decider::Weighted(decoder) => decoder.end(ending, last, model, guards, decisions),
+            Decider::Run(run) => run.end(ending, last, model.grammar(), decisions),
         }
         self.claim(&decisions.instances[known..]);
     }
@@ -132,6 +145,7 @@ impl Stage {
     pub(crate) fn release(&mut self) -> Option<Moment> {
         let undecided = match &self.decider {
             Decider::Search(search) => search.first_undecided(),
+            Decider::Weighted(decoder) => decoder.first_undecided(),
             Decider::Run(run) => run.first_undecided(),
         };
         let waiting = self.waiting.as_mut()?;

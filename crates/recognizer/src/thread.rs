@@ -130,6 +130,11 @@ impl Thread {
         self.state(task).is_none_or(|state| state.exits.contains(&0))
     }
 
+    /// Its values, with as much of its sub-tasks' arguments as agrees with them.
+    pub(crate) fn values(&self, task: &Task, grammar: &Grammar) -> Values {
+        self.present_values(task, grammar).map_or_else(|_| self.values.clone(), Cow::into_owned)
+    }
+
     /// Its values, with its sub-tasks' arguments as they stand.
     fn present_values(&self, task: &Task, grammar: &Grammar) -> Result<Cow<'_, Values>, Conflict> {
         let mut values = Cow::Borrowed(&self.values);
@@ -292,11 +297,11 @@ impl Thread {
     }
 
     /// Whether the event matches `pattern`, which binds nothing for later steps.
-    fn sees(&self, pattern: &Pattern, needs_values: bool, task: &Task, scene: Scene) -> bool {
+    pub(crate) fn sees(&self, pattern: &Pattern, needs_values: bool, task: &Task, scene: Scene) -> bool {
         if !scene.moment.filters.contains(&pattern.filter) {
             return false;
         }
-        let mut values = self.present_values(task, scene.grammar).map_or_else(|_| self.values.clone(), Cow::into_owned);
+        let mut values = self.values(task, scene.grammar);
         let unbound = bits(pattern.variables & !pattern.private).any(|variable| values[variable].is_none());
         forget(&mut values, pattern.private);
         !(needs_values && unbound) && binds(pattern, &mut values, scene)

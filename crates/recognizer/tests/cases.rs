@@ -75,3 +75,26 @@ fn an_instance_that_holds_up_the_level_above_is_closed() {
         assert_eq!(outcome.reading.instances().iter().filter(|instance| instance.task.as_str() == "tune").count(), 2);
     }
 }
+
+#[test]
+fn tasks_that_begin_alike_cost_the_beam_nothing_however_many_or_slow() {
+    let rules = "buy : enter(actor: $a) pay(actor: $a) ; rob : enter(actor: $a) steal(actor: $a) ; idle : hum() ;";
+    let everyone = |verb: &str| (0..40).map(|number| format!("p{number} {verb}\n")).collect::<String>();
+    let session = session(&["enter", "hum", "hum", "hum", "steal"].map(everyone).concat());
+    let reading = read(rules, &session, Settings::default()).reading;
+    assert_eq!(reading.instances().iter().filter(|instance| instance.task.as_str() == "rob").count(), 40);
+}
+
+#[test]
+fn one_instance_too_many_is_reported_and_costs_only_one() {
+    let everyone = |verb: &str| (0..9).map(|number| format!("p{number} {verb}\n")).collect::<String>();
+    let session = session(&["lift", "drop"].map(everyone).concat());
+    for engine in [Engine::Search, Engine::Run] {
+        let outcome = read(
+            "carry : lift(actor: $a) drop(actor: $a) ;",
+            &session,
+            Settings { engine, max_open: 8, ..Settings::default() },
+        );
+        assert_eq!((outcome.reading.instances().len(), outcome.evictions.len()), (8, 1), "{engine:?}");
+    }
+}

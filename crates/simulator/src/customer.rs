@@ -4,11 +4,12 @@ use crate::catalog::{self, MAINS, SEATS};
 use crate::chat::*;
 use crate::game::Dinner;
 use crate::plan::{Parent, Plan, Progress, Script};
+use crate::service::take_the_lead;
 use crate::world::Deed;
 use crate::world::Player::{Customer, Waitress};
 
 pub(crate) fn plan(dinner: &mut Dinner) -> Option<Plan> {
-    [arrive, choose, complain, consume, settle_up, pass_time]
+    [take_the_lead, arrive, choose, complain, consume, settle_up, pass_time]
         .into_iter()
         .find_map(|goal: fn(&mut Dinner) -> _| goal(dinner))
 }
@@ -83,10 +84,12 @@ fn consume(dinner: &mut Dinner) -> Option<Plan> {
 }
 
 fn settle_up(dinner: &mut Dinner) -> Option<Plan> {
-    if dinner.has_eaten() && dinner.once("walk out", 0, 0.03) {
+    if dinner.has_eaten() && !dinner.hosted && dinner.once("walk out", 0, 0.03) {
         return leave(dinner);
     }
-    if dinner.has_eaten() && dinner.once("ask for bill", 0, 1.0) {
+    let has_ordered = dinner.unruly && dinner.has(Progress::Ordered(dinner.courses.len().saturating_sub(1)));
+    let is_hasty = has_ordered && dinner.once("ask early", 0, 0.5);
+    if (dinner.has_eaten() || is_hasty) && dinner.once("ask for bill", 0, 1.0) {
         return Script::task(&mut dinner.world, "c_asks_for_bill", Parent::Payment)
             .maybe(0.4, |s| s.say(Waitress, WANT_MORE).maybe(0.7, |s| s.say(Customer, NO)))
             .say(Customer, ASK_BILL)
@@ -112,7 +115,8 @@ fn settle_up(dinner: &mut Dinner) -> Option<Plan> {
             .note(Progress::Tipped)
             .done();
     }
-    let settled = dinner.has(Progress::Paid) && (dinner.tip.is_none() || dinner.has(Progress::Tipped));
+    let settled =
+        dinner.has(Progress::Paid) && dinner.has_eaten() && (dinner.tip.is_none() || dinner.has(Progress::Tipped));
     (settled && dinner.once("leave", 0, 1.0)).then(|| leave(dinner))?
 }
 

@@ -10,7 +10,7 @@ use crate::world::{Dice, Player, Thing, World};
 use crate::{Game, customer, mischief, waitress};
 
 /// A game that has run this long, in tenths of a second, has been abandoned.
-const LONGEST: u32 = 25 * 600;
+pub(crate) const LONGEST: u32 = 25 * 600;
 
 /// Plays game `number` of the corpus with this `seed`. Each game has dice of its own, so games can be played in any order.
 pub fn play(seed: u64, number: u64) -> Game {
@@ -28,7 +28,7 @@ pub fn play(seed: u64, number: u64) -> Game {
             closing = closing.min(dinner.world.now + 900);
         }
     }
-    Game { name: format!("dinner-{number:04}"), rows: dinner.world.rows }
+    Game { name: format!("dinner-{number:04}"), rows: dinner.world.rows, happenings: dinner.world.happenings }
 }
 
 /// The world, and what the players know of where the dinner stands.
@@ -38,6 +38,10 @@ pub(crate) struct Dinner {
     pub courses: Vec<Course>,
     pub bill: Option<Thing>,
     pub tip: Option<Thing>,
+    /// Whether the waitress is played from outside, so that the customer's plans cannot speak for her.
+    pub hosted: bool,
+    /// Whether the customer does things out of order.
+    pub unruly: bool,
     progress: BTreeSet<Progress>,
     /// The things that happen once, and have been set in motion or passed over.
     begun: BTreeSet<(&'static str, usize)>,
@@ -51,7 +55,7 @@ pub(crate) struct Course {
 }
 
 impl Dinner {
-    fn new(mut world: World) -> Self {
+    pub(crate) fn new(mut world: World) -> Self {
         let mut courses = Vec::new();
         for (kinds, probability) in
             [(DRINKS, 0.95), (STARTERS, 0.6), (MAINS, 0.97), (DRINKS, 0.55), (DESSERTS, 0.75), (DRINKS, 0.3)]
@@ -60,7 +64,16 @@ impl Dinner {
                 courses.push(Course { kind: world.one_of(kinds), ready_at: None, dish: None });
             }
         }
-        Self { world, courses, bill: None, tip: None, progress: BTreeSet::new(), begun: BTreeSet::new() }
+        Self {
+            world,
+            courses,
+            bill: None,
+            tip: None,
+            hosted: false,
+            unruly: false,
+            progress: BTreeSet::new(),
+            begun: BTreeSet::new(),
+        }
     }
 
     pub(crate) fn has(&self, progress: Progress) -> bool {
@@ -111,7 +124,7 @@ impl Dinner {
         }
     }
 
-    fn note(&mut self, progress: Progress) {
+    pub(crate) fn note(&mut self, progress: Progress) {
         match progress {
             Progress::Relayed(course) => {
                 self.courses[course].ready_at = Some(self.world.now + self.world.dice.random_range(80..350))
@@ -124,22 +137,22 @@ impl Dinner {
     }
 }
 
-struct Agent {
+pub(crate) struct Agent {
     player: Player,
     /// How often it drops what it should be doing.
     restlessness: f64,
-    ready_at: u32,
+    pub ready_at: u32,
     /// What it is doing, with each task's path; the last comes first.
     plans: Vec<(Plan, String)>,
 }
 
 impl Agent {
-    fn new(player: Player, world: &mut World) -> Self {
+    pub(crate) fn new(player: Player, world: &mut World) -> Self {
         let restlessness = if world.chance(0.15) { 0.2 } else { 0.068 };
         Self { player, restlessness, ready_at: world.dice.random_range(20..80), plans: Vec::new() }
     }
 
-    fn take_turn(&mut self, dinner: &mut Dinner, instances: &mut Instances) {
+    pub(crate) fn take_turn(&mut self, dinner: &mut Dinner, instances: &mut Instances) {
         let gone = self.player == Player::Customer && dinner.has(Progress::Left);
         let plan =
             if self.plans.len() < 2 && !gone && dinner.has(Progress::Entered) && dinner.world.chance(self.restlessness)
@@ -169,17 +182,12 @@ impl Agent {
             plan.steps.pop_front();
             match step {
                 Step::Note(progress) => dinner.note(progress),
+                Step::Do(Player::Waitress, _) | Step::Say(Player::Waitress, ..) if dinner.hosted => {}
                 Step::Do(player, deed) => acted = dinner.world.perform(player, deed, path),
                 Step::Say(Player::Customer, ..) if dinner.has(Progress::Left) => {}
                 Step::Say(player, line, dish) => {
                     let (act, text) = line.utter(dish, &mut dinner.world.dice);
-                    dinner.world.log(&[
-                        ("actor", player.name()),
-                        ("action", "say"),
-                        ("text", &text),
-                        ("act", &act),
-                        ("task", path),
-                    ]);
+                    dinner.world.say(player, &text, &act, path);
                     acted = true;
                 }
             }
@@ -192,7 +200,7 @@ impl Agent {
 
 /// Numbers the game's task instances.
 #[derive(Default)]
-struct Instances {
+pub(crate) struct Instances {
     count: usize,
     parents: BTreeMap<Parent, String>,
 }

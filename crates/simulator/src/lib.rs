@@ -11,9 +11,11 @@ mod game;
 mod mischief;
 mod plan;
 mod record;
+mod service;
 mod waitress;
 mod world;
 
 pub use catalog::{KINDS, VERBS};
 pub use game::play;
 pub use record::{COLUMNS, Game};
+pub use service::{Happening, Service, Verdict};

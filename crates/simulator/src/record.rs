@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::Happening;
+
 /// The columns of [`Game::rows`]. The last three are object state.
 pub const COLUMNS: [&str; 11] =
     ["time", "actor", "action", "object", "target", "text", "act", "task", "on", "attached_to", "shape"];
@@ -9,15 +11,33 @@ pub const COLUMNS: [&str; 11] =
 const STATE: usize = 8;
 
 /// One play-through, with its true labels.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Game {
     /// The session's name.
     pub name: String,
     /// Its actions, utterances and state changes, in time order, under [`COLUMNS`].
     pub rows: Vec<[String; COLUMNS.len()]>,
+    /// Its actions and utterances, as a game would hand them over.
+    pub happenings: Vec<Happening>,
 }
 
 impl Game {
+    /// The game with no task labels.
+    pub fn without_tasks(mut self) -> Self {
+        self.rows.iter_mut().for_each(|row| row[STATE - 1].clear());
+        self
+    }
+
+    /// The game as rows of a table. A state change has the task `?`, so that no scorer counts it as noise rightly found.
+    pub fn table_rows(&self) -> impl Iterator<Item = [&str; COLUMNS.len()]> {
+        self.rows.iter().map(|row| {
+            let is_state_change = row[2].is_empty();
+            std::array::from_fn(
+                |column| if is_state_change && COLUMNS[column] == "task" { "?" } else { row[column].as_str() },
+            )
+        })
+    }
+
     /// The game in the `.log` format.
     pub fn to_log(&self) -> String {
         let mut log = format!("session {}\n", self.name);

@@ -3,6 +3,7 @@
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
+use crate::Happening;
 use crate::catalog::{self, APPLIANCES, FURNITURE, ORNAMENTS, SEATS, UTENSILS};
 use crate::record::{COLUMNS, row};
 
@@ -62,11 +63,19 @@ pub(crate) struct World {
     pub now: u32,
     pub objects: Vec<Object>,
     pub rows: Vec<[String; COLUMNS.len()]>,
+    pub happenings: Vec<Happening>,
+}
+
+impl Object {
+    /// Its attributes, as the log has them.
+    pub(crate) fn state(&self) -> [(&'static str, &'static str); 3] {
+        [("on", self.on), ("attached_to", self.holder.map_or("none", Player::name)), ("shape", self.shape)]
+    }
 }
 
 impl World {
     pub(crate) fn new(dice: Dice) -> Self {
-        let mut world = Self { dice, now: 0, objects: Vec::new(), rows: Vec::new() };
+        let mut world = Self { dice, now: 0, objects: Vec::new(), rows: Vec::new(), happenings: Vec::new() };
         let stock = [
             (SEATS, "floor"),
             (FURNITURE, "floor"),
@@ -107,6 +116,31 @@ impl World {
         thing
     }
 
+    pub(crate) fn can(&self, player: Player, deed: Deed) -> bool {
+        match deed {
+            Deed::PickUp(thing) => {
+                self.objects[thing].holder != Some(player) && catalog::is_portable(self.objects[thing].kind)
+            }
+            Deed::PutDown(thing, _) | Deed::Give(thing) => self.objects[thing].holder == Some(player),
+            Deed::Eat(thing) => self.objects[thing].shape != "empty",
+            _ => true,
+        }
+    }
+
+    pub(crate) fn say(&mut self, player: Player, text: &str, act: &str, task: &str) {
+        self.log(&[("actor", player.name()), ("action", "say"), ("text", text), ("act", act), ("task", task)]);
+        self.happen(
+            "say",
+            [("actor", player.name()), ("text", text), ("act", act)]
+                .map(|(field, value)| (field.to_owned(), value.to_owned())),
+        );
+    }
+
+    fn happen(&mut self, action: &str, fields: impl IntoIterator<Item = (String, String)>) {
+        let fields = fields.into_iter().filter(|(_, value)| !value.is_empty()).collect();
+        self.happenings.push(Happening { seconds: f64::from(self.now) / 10.0, action: action.to_owned(), fields });
+    }
+
     /// Does `deed` and logs it, unless the state of the world rules it out.
     pub(crate) fn perform(&mut self, player: Player, deed: Deed, task: &str) -> bool {
         let (verb, thing) = match deed {
@@ -120,9 +154,7 @@ impl World {
         };
         let Object { kind, on, holder, portions, shape } = self.objects[thing];
         let (new_on, new_holder) = match deed {
-            Deed::PickUp(_) if holder == Some(player) || !catalog::is_portable(kind) => return false,
-            Deed::PutDown(..) | Deed::Give(_) if holder != Some(player) => return false,
-            Deed::Eat(_) if shape == "empty" => return false,
+            _ if !self.can(player, deed) => return false,
             Deed::PickUp(_) => ("none", Some(player)),
             Deed::PutDown(_, place) => (place, None),
             Deed::Give(_) => ("none", Some(player.other())),
@@ -146,7 +178,16 @@ impl World {
             ("attached_to", new_holder.map_or("none", Player::name), new_holder != holder),
             ("shape", new_shape, new_shape != shape),
         ];
-        self.objects[thing] = Object { kind, on: new_on, holder: new_holder, portions, shape: new_shape };
+        let old = std::mem::replace(
+            &mut self.objects[thing],
+            Object { kind, on: new_on, holder: new_holder, portions, shape: new_shape },
+        );
+        let states = [("pre", old.state()), ("post", self.objects[thing].state())];
+        let states = states.into_iter().flat_map(|(when, state)| {
+            state.map(|(attribute, value)| (format!("{when}.{attribute}"), value.to_owned()))
+        });
+        let who = [("actor", player.name().to_owned()), ("object", self.name(thing)), ("target", target.to_owned())];
+        self.happen(verb, who.map(|(field, value)| (field.to_owned(), value)).into_iter().chain(states));
         self.log_state(
             thing,
             &changes.iter().filter(|change| change.2).map(|&(column, value, _)| (column, value)).collect::<Vec<_>>(),
@@ -154,7 +195,7 @@ impl World {
         true
     }
 
-    pub(crate) fn log(&mut self, cells: &[(&str, &str)]) {
+    fn log(&mut self, cells: &[(&str, &str)]) {
         let time = format!("{}.{}", self.now / 10, self.now % 10);
         self.rows.push(row(&[&[("time", time.as_str())], cells].concat()));
     }

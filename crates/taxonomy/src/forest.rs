@@ -22,6 +22,19 @@ pub enum LinkError {
     Cycle(Vec<Name>),
 }
 
+impl LinkError {
+    /// What is wrong with giving `child` this parent.
+    pub fn describe(&self, child: &Name) -> String {
+        match self {
+            Self::SecondParent(parent) => format!("`{child}` is already in the class `{parent}`"),
+            Self::Cycle(names) => {
+                let chain: Vec<_> = names.iter().map(Name::as_str).collect();
+                format!("`{child}` would be inside itself: {child} is in {}", chain.join(", which is in "))
+            }
+        }
+    }
+}
+
 impl Forest {
     /// Adds `name` as a root, unless it is in the forest already.
     pub fn insert(&mut self, name: &Name) {
@@ -67,6 +80,40 @@ impl Forest {
     pub fn lineage(&self, name: Key) -> impl Iterator<Item = &Name> {
         let up = |node: &NodeIndex| self.graph.neighbors_directed(*node, Direction::Incoming).next();
         std::iter::successors(self.nodes.get(&name).copied(), up).map(|node| &self.graph[node])
+    }
+
+    /// The names directly below, in the order in which they were linked.
+    pub fn children(&self, name: Key) -> Vec<&Name> {
+        let below = self.nodes.get(&name).into_iter().flat_map(|&node| self.graph.neighbors(node));
+        let mut children: Vec<_> = below.map(|node| &self.graph[node]).collect();
+        children.reverse();
+        children
+    }
+
+    /// Each parent and child, in the order in which they were linked.
+    pub fn links(&self) -> impl Iterator<Item = (&Name, &Name)> {
+        self.graph.raw_edges().iter().map(|edge| (&self.graph[edge.source()], &self.graph[edge.target()]))
+    }
+
+    /// Every name, tree by tree, each before its children.
+    pub fn top_down(&self) -> impl Iterator<Item = &Name> {
+        let mut pending: Vec<&Name> = self.graph.externals(Direction::Incoming).map(|root| &self.graph[root]).collect();
+        pending.reverse();
+        std::iter::from_fn(move || {
+            pending.pop().inspect(|name| pending.extend(self.children(name.key()).into_iter().rev()))
+        })
+    }
+
+    /// Whether `name` is `class`, or is below it.
+    pub fn is_within(&self, name: Key, class: Key) -> bool {
+        name == class || self.lineage(name).any(|above| above.key() == class)
+    }
+
+    /// Wu and Palmer's similarity (Balint's Eq. 2). Roots have depth 1, under a false root of depth 0.
+    pub fn wu_palmer(&self, a: Key, b: Key) -> f64 {
+        let [of_a, of_b] = [a, b].map(|name| self.lineage(name).collect::<Vec<_>>());
+        let shared = of_a.iter().rev().zip(of_b.iter().rev()).take_while(|(a, b)| a == b).count();
+        if a == b { 1.0 } else { (2 * shared) as f64 / (of_a.len() + of_b.len()).max(1) as f64 }
     }
 
     /// The name and all below it, each before its children. Nothing, if it is not in the forest.

@@ -1,7 +1,18 @@
-//! Forests of names, in which each has at most one parent: the *is a* taxonomies of objects and actions.
+//! Actions and their components, and the *is a* forests of actions and objects (Balint, Allbeck and Bidarra, section 3).
 //!
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
+mod abilities;
+mod action;
+mod behavior;
 mod forest;
+mod generalize;
+mod merge;
+mod term;
 
+pub use abilities::{Abilities, Scene};
+pub use action::{AGENT, ANYTHING, ASSERTIONS, Action, BEHAVIOR, CONDITIONS, Heritage, OBJECTS, Parameter};
+pub use behavior::{Behavior, Connector, Node, TooLarge};
 pub use forest::{Forest, LinkError};
+pub use generalize::{Load, Reduction};
+pub use term::Term;

@@ -21,6 +21,8 @@ impl Check {
         let tasks = pack.grammar().tasks();
         let levels = (1..=pack.grammar().levels())
             .map(|level| format!(", {} at level {level}", tasks.iter().filter(|task| task.level == level).count()));
+        let actions = Some(pack.grammar().abilities().runnable().count()).filter(|&count| count > 0);
+        let levels = levels.chain(actions.map(|count| format!("; {}", counted(count, "action"))));
         let name = self.pack.display().to_string();
         Output::print(format!("{}: {}{}\n", printable(&name), counted(tasks.len(), "task"), levels.collect::<String>()))
     }

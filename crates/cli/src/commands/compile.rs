@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::{Engine, Threads};
 use crate::compiler::{Compiled, Compiler, load_pack};
-use crate::console::{Console, Result, Stop};
-use crate::inputs::Input;
+use crate::console::{Console, Result};
+use crate::inputs::{Input, Mapping};
 use crate::output::{Destination, Output};
 use crate::render::table::TableWriter;
 use crate::render::{Palette, jsonl, text, tree};
@@ -35,6 +35,8 @@ pub(crate) struct Compile {
     threads: Threads,
     #[command(flatten)]
     destination: Destination,
+    #[command(flatten)]
+    mapping: Mapping,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -67,7 +69,7 @@ impl Compile {
     }
 
     fn compile(&self, compiler: &Compiler, inputs: &[Input], mut output: Output, console: &Console) -> Result {
-        let options = &compiler.pack().options;
+        let options = &self.mapping.options(Some(compiler.pack()));
         let mut writer = match self.format {
             Format::Tree => Writer::Tree { palette: Palette::new(output.is_colored()), started: false },
             Format::Text => Writer::Text(Lexicon::default()),
@@ -89,8 +91,7 @@ impl Compile {
                 console.progress().suspend(|| output.write(bytes))?;
             }
         }
-        // An earlier result is worth more than an empty one.
-        if console.has_failed() && !any_session { Err(Stop::Reported) } else { output.finish() }
+        output.finish_unless_empty_handed(any_session, console)
     }
 }
 
@@ -112,24 +113,8 @@ impl Writer {
             Self::Jsonl => {
                 sessions.for_each(|(session, reading)| jsonl::session(&compiled.log.table, session, reading, &mut out))
             }
-            Self::Csv(table) => return table.render(&compiled.log, &[task_cells(compiled)], console),
+            Self::Csv(table) => return table.render(&compiled.log, &[compiled.task_cells()], console),
         }
         out.into_bytes()
     }
-}
-
-/// Each row's `task`. A row that was not compiled gets `?`, which no reader takes for noise.
-fn task_cells(compiled: &Compiled) -> Vec<String> {
-    let log = &compiled.log;
-    let mut cells = vec![String::new(); log.table.row_count()];
-    let skipped = log.sessions.iter().zip(&compiled.readings).filter(|(_, reading)| reading.is_none());
-    for &row in log.refused.iter().chain(skipped.flat_map(|(session, _)| &session.rows)) {
-        cells[row].push('?');
-    }
-    for (session, reading) in compiled.sessions() {
-        for (instance, path) in reading.instances().iter().zip(reading.paths()) {
-            instance.events.iter().for_each(|&event| cells[session.rows[event]].clone_from(&path));
-        }
-    }
-    cells
 }

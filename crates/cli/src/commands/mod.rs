@@ -1,13 +1,22 @@
 //! One file for each command.
 
+mod actions;
+mod agree;
 mod check;
 mod compile;
+mod eval;
+mod label;
+mod learn;
+mod lexicon;
+mod library;
 mod new;
+mod suggest;
 mod test;
 
 use std::num::NonZeroUsize;
 
 use behaviorc_diagnostic::Diagnostic;
+use behaviorc_learn::Clusters;
 
 use crate::console::{Console, Result};
 
@@ -17,6 +26,16 @@ pub(crate) enum Command {
     Check(check::Check),
     Compile(compile::Compile),
     Test(test::Test),
+    Lexicon(lexicon::Lexicon),
+    Learn(learn::Learn),
+    Label(label::Label),
+    Eval(eval::Eval),
+    Agree(agree::Agree),
+    #[command(subcommand)]
+    Library(library::Library),
+    Suggest(suggest::Suggest),
+    #[command(subcommand)]
+    Actions(actions::Actions),
 }
 
 impl Command {
@@ -26,6 +45,14 @@ impl Command {
             Self::Check(command) => command.run(console),
             Self::Compile(command) => command.run(console),
             Self::Test(command) => command.run(console),
+            Self::Lexicon(command) => command.run(console),
+            Self::Learn(command) => command.run(console),
+            Self::Label(command) => command.run(console),
+            Self::Eval(command) => command.run(console),
+            Self::Library(command) => command.run(console),
+            Self::Suggest(command) => command.run(console),
+            Self::Actions(command) => command.run(console),
+            Self::Agree(command) => command.run(console),
         }
     }
 }
@@ -63,6 +90,41 @@ impl From<Engine> for behaviorc_recognizer::Engine {
         match engine {
             Engine::Search => Self::Search,
             Engine::Run => Self::Run,
+        }
+    }
+}
+
+/// The `--threshold` flag.
+#[derive(clap::Args)]
+struct Threshold {
+    /// The share of all that is done to an object which makes an action one of its affordances
+    #[arg(long, value_name = "SHARE", default_value_t = Clusters::THRESHOLD, value_parser = share)]
+    threshold: f64,
+}
+
+fn share(text: &str) -> std::result::Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
+}
+
+/// The flags that say how to learn.
+#[derive(clap::Args)]
+struct Learning {
+    /// Write each distinct sequence as a rule, as Orkin does, and no weights
+    #[arg(long, conflicts_with = "grammar")]
+    exact: bool,
+    /// How many events after each one the weights may look at; a live game waits for them
+    #[arg(long, value_name = "N", default_value_t = behaviorc_learn::Options::default().look_ahead as u8)]
+    look_ahead: u8,
+    #[command(flatten)]
+    threshold: Threshold,
+}
+
+impl Learning {
+    fn options(&self) -> behaviorc_learn::Options {
+        behaviorc_learn::Options {
+            exact: self.exact,
+            look_ahead: self.look_ahead.into(),
+            threshold: self.threshold.threshold,
         }
     }
 }

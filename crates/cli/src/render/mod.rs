@@ -1,6 +1,11 @@
 //! Results as text.
 
+pub(crate) mod columns;
+pub(crate) mod dot;
+pub(crate) mod edits;
+pub(crate) mod heat_map;
 pub(crate) mod jsonl;
+pub(crate) mod scores;
 pub(crate) mod table;
 pub(crate) mod text;
 pub(crate) mod tree;
@@ -24,4 +29,13 @@ impl Palette {
         let style = if self.colored { style } else { Style::new() };
         _ = write!(out, "{style}{text}{style:#}");
     }
+}
+
+/// `text` as it must be written in HTML or SVG to stay text.
+fn escape_markup(text: &str) -> String {
+    crate::console::printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }

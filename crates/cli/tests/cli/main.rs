@@ -1,8 +1,10 @@
 //! The command line, run as users run it.
 
+mod actions;
 mod authoring;
 mod compile;
 mod docs;
+mod learning;
 mod mistakes;
 
 use std::fs;
@@ -13,6 +15,11 @@ use std::process::{Command, Stdio};
 /// The checkout.
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// Says why the rest of a test is not run, past the harness's capture of output.
+fn skip(reason: &str) {
+    _ = writeln!(std::io::stderr(), "skipped: {reason}");
 }
 
 /// A scratch folder, in which commands run.

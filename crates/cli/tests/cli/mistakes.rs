@@ -26,6 +26,11 @@ fn in_packs() {
 }
 
 #[test]
+fn in_actions() {
+    insta::assert_snapshot!(transcript("actions.txt", "actions list pack other"));
+}
+
+#[test]
 fn in_logs() {
     insta::assert_snapshot!(transcript("logs.txt", "compile -g pack logs --format csv"));
 }

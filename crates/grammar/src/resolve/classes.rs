@@ -48,14 +48,19 @@ impl Classes {
         Self { forest, properties }
     }
 
-    pub(super) fn into_forest(self) -> Forest {
-        self.forest
+    pub(super) fn forest(&self) -> &Forest {
+        &self.forest
     }
 
     /// These values, and everything below those of them that are classes.
     pub(super) fn values<'a>(&'a self, listed: impl IntoIterator<Item = &'a Name>) -> Values {
-        let opened = listed.into_iter().flat_map(|name| std::iter::once(name).chain(self.forest.subtree(name.key())));
-        Values::new(opened.cloned().collect())
+        let written: Vec<Name> = listed.into_iter().cloned().collect();
+        let opened = written
+            .iter()
+            .flat_map(|name| std::iter::once(name).chain(self.forest.subtree(name.key())))
+            .cloned()
+            .collect();
+        Values::new(written, opened)
     }
 
     /// What `name` means as the field of a test.
@@ -63,12 +68,16 @@ impl Classes {
         let property = || {
             let (owner, property) = name.as_str().rsplit_once('.')?;
             let values = self.properties.get(&Key::of(property))?.clone();
-            Some(Field::Property { whole: name.key(), owner: Key::of(owner), values })
+            Some(Field::Property {
+                whole: name.clone(),
+                owner: Some(Key::of(owner)).filter(|&owner| owner != field::ACTION.key()),
+                values,
+            })
         };
         match name {
             _ if *name == *field::ACTION => Field::Action,
             _ if *name == *field::TIME => Field::Time,
-            _ => property().unwrap_or(Field::Named(name.key())),
+            _ => property().unwrap_or(Field::Named(name.clone())),
         }
     }
 }
@@ -83,11 +92,7 @@ fn link_members(class: &Class, forest: &mut Forest, listed_at: &mut FxHashMap<Ke
                 let hint = "a thing has one class; for a second grouping, list values with `|` or test a property";
                 report.clash(*span, first, format!("`{name}` is already in the class `{parent}`"), hint);
             }
-            Err(LinkError::Cycle(names)) => {
-                let chain: Vec<_> = names.iter().map(Name::as_str).collect();
-                let message = format!("`{name}` would be inside itself: {name} is in {}", chain.join(", which is in "));
-                report.error(*span, message, "take it out of this list");
-            }
+            Err(cycle) => report.error(*span, cycle.describe(name), "take it out of this list"),
         }
     }
 }

@@ -14,8 +14,6 @@ use crate::{Guard, TaskId};
 pub(super) struct Definitions<'p> {
     entries: IndexMap<Key, Entry<'p>>,
     guards: IndexMap<Key, (Guard, Span)>,
-    /// Names that statements with syntax errors seem to define.
-    broken: FxHashSet<Key>,
 }
 
 pub(super) struct Entry<'p> {
@@ -43,10 +41,10 @@ impl<'p> Entry<'p> {
 }
 
 impl<'p> Definitions<'p> {
-    pub(super) fn collect(statements: &'p [Statement], report: &mut Report) -> Self {
+    pub(super) fn collect(statements: impl Iterator<Item = &'p Statement> + Clone, report: &mut Report) -> Self {
         let mut table = Self::default();
         let mut tasks = 0;
-        for statement in statements {
+        for statement in statements.clone() {
             match statement {
                 Statement::Token(token) => _ = table.define(token, Kind::Token, report),
                 Statement::Rule(rule) if !rule.name.quoted && rule.name.name.as_str().starts_with('_') => {
@@ -57,8 +55,7 @@ impl<'p> Definitions<'p> {
                     tasks += u32::from(table.define(rule, Kind::Task(TaskId(tasks)), report));
                 }
                 Statement::Guard { name, arity } => table.declare_guard(name, *arity, report),
-                Statement::Broken(names) => table.broken.extend(names.iter().map(Name::key)),
-                Statement::Use(_) | Statement::Class(_) | Statement::Extend(_) => {}
+                _ => {}
             }
         }
         for statement in statements {
@@ -86,7 +83,7 @@ impl<'p> Definitions<'p> {
     /// What `word` names. If nothing, that is reported.
     pub(super) fn find(&self, word: &Word, report: &mut Report) -> Option<&Entry<'p>> {
         let (name, found) = (&word.name, self.entries.get(&word.name.key()));
-        if found.is_none() && self.is_surely_missing(name, report) {
+        if found.is_none() && !report.may_define(name) {
             let error = Diagnostic::error(format!("no token, task or fragment is named `{name}`"));
             let is_limit = ["within", "gap"].iter().any(|keyword| name.key() == Key::of(keyword));
             let otherwise = match is_limit {
@@ -116,7 +113,7 @@ impl<'p> Definitions<'p> {
                     error.see(guard.place.clone(), "declared here").hint("give one for each that it declares"),
                 );
             }
-            None if self.is_surely_missing(name, report) => {
+            None if !report.may_define(name) => {
                 let known = self.guards.values().map(|(guard, _)| guard.name.as_str());
                 let error = Diagnostic::error(format!("no guard is named `{name}`"));
                 report.add(
@@ -127,10 +124,6 @@ impl<'p> Definitions<'p> {
             None => {}
         }
         None
-    }
-
-    fn is_surely_missing(&self, name: &Name, report: &Report) -> bool {
-        !report.program.incomplete && !self.broken.contains(&name.key())
     }
 
     /// Whether the name was new.
@@ -162,7 +155,7 @@ impl<'p> Definitions<'p> {
     fn extend(&mut self, extension: &'p Definition, report: &mut Report) {
         let Word { name, span, .. } = &extension.name;
         let Some(entry) = self.entries.get_mut(&name.key()) else {
-            if self.is_surely_missing(name, report) {
+            if !report.may_define(name) {
                 let error = Diagnostic::error(format!("there is no `{name}` to extend"));
                 let known = self.entries.values().map(|entry| entry.name().as_str());
                 report.add(

@@ -18,8 +18,8 @@ struct Demands {
 impl Inliner<'_, '_, '_> {
     pub(super) fn pattern(&mut self, verb: &Word, tests: &[ast::Test]) -> Pattern {
         let classes = self.context.classes;
-        let mut filter =
-            Filter { verbs: (!verb.is_wildcard()).then(|| classes.values([&verb.name])), tests: Vec::new() };
+        let verbs = std::iter::once(&verb.name).chain(self.context.actions.subtree(verb.name.key()));
+        let mut filter = Filter { verbs: (!verb.is_wildcard()).then(|| classes.values(verbs)), tests: Vec::new() };
         let mut joins = Vec::new();
         for test in tests {
             if ["task", "fold", "session"].iter().any(|column| fold(test.field.name.as_str()) == *column) {
@@ -122,7 +122,9 @@ impl Inliner<'_, '_, '_> {
 
     /// The events that `expr` chooses between. `user` is what needs it to be no more than that.
     pub(super) fn events(&mut self, expr: &Expr, user: &str) -> Vec<Pattern> {
+        let outside = std::mem::replace(&mut self.here.1, true);
         let shape = self.shape(expr);
+        self.here.1 = outside;
         let event = |step| if let Step::Take(pattern) = step { Some(pattern) } else { None };
         let patterns = self.single_steps(&shape).and_then(|steps| steps.into_iter().map(event).collect());
         patterns.unwrap_or_else(|| {

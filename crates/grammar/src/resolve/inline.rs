@@ -16,6 +16,10 @@ use crate::{Call, Marks, Pattern, Step, TaskId, Variable, limits};
 pub(super) struct Inliner<'c, 'a, 'p> {
     pub context: &'c mut Context<'a, 'p>,
     pub steps: IndexSet<Step, FxBuildHasher>,
+    /// Where each step first stands.
+    pub spans: Vec<Span>,
+    /// The step being inlined, and whether it is a token or a choice of events, whose parts have no place of their own.
+    pub here: (Span, bool),
     pub absences: Vec<(Vec<Pattern>, Span)>,
     /// Each variable's first mention, by number.
     pub variables: Vec<Word>,
@@ -29,7 +33,9 @@ pub(super) struct Inliner<'c, 'a, 'p> {
     scopes: Vec<Scope>,
     /// The `then`s that follow what is being inlined.
     awaited_by: u64,
+    /// How many of the `then` bits are in use here, and the most that have been.
     thens: usize,
+    most_thens: usize,
     depth: usize,
     size: usize,
 }
@@ -58,11 +64,14 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
             absences,
             variables,
             labels,
+            spans: Vec::new(),
+            here: (entry.base.name.span, false),
             damaged: false,
             shared,
             scopes,
             awaited_by: 0,
             thens: 0,
+            most_thens: 0,
             depth: 0,
             size: 0,
         };
@@ -71,13 +80,15 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
     }
 
     /// The alternatives of `entry` itself, and the events that cancel it.
-    pub(super) fn whole(&mut self, entry: &Entry<'p>) -> (Shape, Vec<Pattern>) {
+    pub(super) fn whole(&mut self, entry: &Entry<'p>) -> (Shape, Vec<(Pattern, Span)>) {
         let slots: Vec<Slot> = entry.base.parameters.iter().map(|parameter| self.slot(parameter)).collect();
         let shape = self.body(entry, &slots);
         let mut unless = Vec::new();
         for part in entry.parts() {
             self.enter(entry, part, &slots);
-            part.unless.iter().for_each(|event| unless.extend(self.events(event, "`unless`")));
+            part.unless.iter().for_each(|event| {
+                unless.extend(self.events(event, "`unless`").into_iter().map(|pattern| (pattern, event.span)))
+            });
             self.scopes.pop();
         }
         (shape, unless)
@@ -124,7 +135,9 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
     }
 
     pub(super) fn step(&mut self, step: Step) -> Shape {
-        Shape::Step(self.steps.insert_full(step).0 as u32)
+        let number = self.steps.insert_full(step).0;
+        self.spans.resize(self.steps.len(), self.here.0);
+        Shape::Step(number as u32)
     }
 
     pub(super) fn shape(&mut self, expr: &Expr) -> Shape {
@@ -141,6 +154,9 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
             return self.refuse(expr.span, message, "make some of its fragments tasks");
         }
         self.depth += 1;
+        if !self.here.1 {
+            self.here.0 = expr.span;
+        }
         let shape = match &expr.kind {
             ExprKind::Event { verb, tests } => {
                 let pattern = self.pattern(verb, tests);
@@ -160,7 +176,7 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
             ExprKind::Guarded { step, conditions } => self.guarded(step, conditions),
             ExprKind::Sequence(items) => self.sequence(items),
             ExprKind::Choice(alternatives) => Shape::Choice(alternatives.iter().map(|part| self.shape(part)).collect()),
-            ExprKind::All(members) => Shape::All(members.iter().map(|part| self.shape(part)).collect()),
+            ExprKind::All(members) => self.all(members),
             ExprKind::Repeat { body, min, max } => self.repeat(body, *min, *max, expr.span),
         };
         self.depth -= 1;
@@ -196,14 +212,30 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
     fn sequence(&mut self, items: &[(Expr, bool)]) -> Shape {
         let mut shapes = Vec::new();
         for (item, before_then) in items {
-            let then = if *before_then { self.bit(self.thens, item.span, "`then`s").unwrap_or(0) } else { 0 };
+            let then =
+                if *before_then { self.bit(self.thens, item.span, "`then`s in force at once").unwrap_or(0) } else { 0 };
             self.thens += usize::from(then != 0);
+            self.most_thens = self.most_thens.max(self.thens);
             self.awaited_by |= then;
             shapes.push(self.shape(item));
+            // Once a `then` is passed its sub-tasks have ended, so its bit can serve again.
+            self.thens -= usize::from(then != 0);
             self.awaited_by &= !then;
             shapes.extend((then != 0).then(|| Shape::Mark(Marks { then, ..Marks::default() })));
         }
         Shape::Sequence(shapes)
+    }
+
+    /// The members interleave, so they may not share `then` bits.
+    fn all(&mut self, members: &[Expr]) -> Shape {
+        let (outside, most) = (self.thens, std::mem::replace(&mut self.most_thens, self.thens));
+        let member = |member| {
+            self.thens = self.most_thens;
+            self.shape(member)
+        };
+        let shape = Shape::All(members.iter().map(member).collect());
+        (self.thens, self.most_thens) = (outside, self.most_thens.max(most));
+        shape
     }
 
     fn repeat(&mut self, body: &Expr, min: u32, max: Option<u32>, span: Span) -> Shape {

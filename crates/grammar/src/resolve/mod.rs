@@ -8,57 +8,81 @@ mod recursion;
 mod task;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_events::Name;
+use behaviorc_taxonomy::{Abilities, Forest};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use self::classes::Classes;
 use self::definitions::Definitions;
 use crate::packs::Program;
-use crate::syntax::ast::Span;
-use crate::{Filters, Grammar, Task, limits};
+use crate::syntax::ast::{Span, Statement};
+use crate::{Filters, Grammar, Task, actions, limits};
 
 /// The grammar that `program` spells out. It is not to be run if `diagnostics` gains an error.
 pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> Grammar {
     let mut report = Report { program, diagnostics };
     let classes = Classes::declare(&program.statements, &mut report);
-    let definitions = Definitions::collect(&program.statements, &mut report);
+    let (abilities, spans) = actions::declare(&program.statements, classes.forest(), &mut report);
+    let behaviors: Vec<_> = actions::tasks(&abilities, &spans).into_iter().map(Statement::Rule).collect();
+    let definitions = Definitions::collect(program.statements.iter().chain(&behaviors), &mut report);
     let mut filters = Filters::default();
-    let mut context = Context { definitions: &definitions, classes: &classes, filters: &mut filters, report };
+    let mut context = Context {
+        definitions: &definitions,
+        classes: &classes,
+        actions: &abilities.taxonomy,
+        filters: &mut filters,
+        report,
+    };
     let mut tasks: Vec<Task> = definitions.tasks().map(|entry| task::build(entry, &mut context)).collect();
     definitions.inlined().for_each(|entry| task::check_alone(entry, &mut context));
     assign_levels(&mut tasks, diagnostics);
-    Grammar::new(tasks, filters, classes.into_forest(), definitions.into_guards())
+    Grammar::new(tasks, filters, abilities, definitions.into_guards())
+}
+
+/// The classes and actions of `program`, without its rules.
+pub(crate) fn abilities(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> Abilities {
+    let mut report = Report { program, diagnostics };
+    let classes = Classes::declare(&program.statements, &mut report);
+    actions::declare(&program.statements, classes.forest(), &mut report).0
 }
 
 /// What every task is built from, and into.
 struct Context<'a, 'p> {
     definitions: &'a Definitions<'p>,
     classes: &'a Classes,
+    actions: &'a Forest,
     filters: &'a mut Filters,
     report: Report<'a>,
 }
 
 /// Puts diagnostics in their places.
-struct Report<'a> {
+pub(crate) struct Report<'a> {
     program: &'a Program,
     diagnostics: &'a mut Vec<Diagnostic>,
 }
 
 impl Report<'_> {
-    fn place(&self, span: Span) -> Place {
+    /// Whether `name` may be defined by something that could not be read, so that using it is no second mistake.
+    pub(crate) fn may_define(&self, name: &Name) -> bool {
+        let seems_to = |statement: &Statement| matches!(statement, Statement::Broken(names) if names.contains(name));
+        self.program.incomplete || self.program.statements.iter().any(seems_to)
+    }
+
+    pub(crate) fn place(&self, span: Span) -> Place {
         self.program.place(span)
     }
 
-    fn add(&mut self, span: Span, diagnostic: Diagnostic) {
+    pub(crate) fn add(&mut self, span: Span, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic.at(self.place(span)));
     }
 
-    fn error(&mut self, span: Span, message: impl Into<String>, hint: impl Into<String>) {
+    pub(crate) fn error(&mut self, span: Span, message: impl Into<String>, hint: impl Into<String>) {
         self.add(span, Diagnostic::error(message).hint(hint));
     }
 
     /// An error at `span` that comes of what stands at `first`.
-    fn clash(&mut self, span: Span, first: Span, message: impl Into<String>, hint: impl Into<String>) {
+    pub(crate) fn clash(&mut self, span: Span, first: Span, message: impl Into<String>, hint: impl Into<String>) {
         self.add(span, Diagnostic::error(message).see(self.place(first), "first here").hint(hint));
     }
 }

@@ -8,12 +8,12 @@ use super::inline::Inliner;
 use super::{Context, Report};
 use crate::lower::{TooLarge, lower};
 use crate::syntax::ast::{LimitKind, Span, Word};
-use crate::{Automaton, Condition, State, Step, Task};
+use crate::{Automaton, Condition, Origin, State, Step, Task};
 
 pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Task {
     let mut inliner = Inliner::new(entry, context);
     let (shape, unless) = inliner.whole(entry);
-    let Inliner { steps, absences, variables, labels, mut damaged, .. } = inliner;
+    let Inliner { steps, spans, absences, variables, labels, mut damaged, .. } = inliner;
     let report = &mut context.report;
     let Word { name, span, .. } = &entry.base.name;
     let steps: Vec<Step> = steps.into_iter().collect();
@@ -24,7 +24,13 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
         Automaton::default()
     });
     let (absences, absence_spans): (Vec<_>, Vec<_>) = absences.into_iter().unzip();
+    let (unless, unless_spans) = unless.into_iter().unzip();
+    let limits = [LimitKind::Within, LimitKind::Gap].map(|kind| {
+        entry.parts().flat_map(|part| &part.limits).find(|limit| limit.kind == kind).map(|limit| limit.span)
+    });
+    let names = variables.iter().map(|word| word.name.clone()).collect();
     let task = Task {
+        origin: Origin { shape, variables: names, steps: spans, absences: absence_spans, unless: unless_spans, limits },
         name: name.clone(),
         place: report.place(*span),
         level: 0,
@@ -41,7 +47,7 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
     };
     if !damaged {
         check_ownership(&task, *span, report);
-        check_absences(&task, &absence_spans, report);
+        check_absences(&task, &task.origin.absences, report);
         check_bound(&task, &variables, report);
         for [start, end] in labels.values() {
             if let (None, Some(Word { name, span, .. })) = (start, end) {

@@ -5,11 +5,11 @@ use behaviorc_events::{Name, Time};
 use crate::filter::Comparison;
 
 /// Bytes of one of the grammar's files.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Span {
-    pub file: usize,
-    pub start: usize,
-    pub end: usize,
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Span {
+    pub(crate) file: usize,
+    pub(crate) start: usize,
+    pub(crate) end: usize,
 }
 
 /// A name, value or variable where it was written. A variable's name has no `$`.
@@ -35,6 +35,9 @@ pub(crate) enum Statement {
         name: Word,
         arity: usize,
     },
+    Action(Action),
+    ActionClass(Class),
+    Scene(Scene),
     Token(Definition),
     Rule(Definition),
     Extend(Definition),
@@ -47,6 +50,48 @@ pub(crate) struct Class {
     pub name: Word,
     pub properties: Vec<(Word, Word)>,
     pub members: Vec<Word>,
+}
+
+/// An action or a template.
+#[derive(Debug)]
+pub(crate) struct Action {
+    pub name: Word,
+    pub runnable: bool,
+    /// Each parameter, and its type.
+    pub parameters: Vec<(Word, Option<Word>)>,
+    pub parent: Option<Parent>,
+    pub components: Vec<(Word, Vec<Term>)>,
+    pub behavior: Option<Tree>,
+}
+
+/// `is name(arguments) except components`
+#[derive(Debug)]
+pub(crate) struct Parent {
+    pub name: Word,
+    pub arguments: Vec<Word>,
+    pub except: Vec<Word>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Term {
+    pub negated: bool,
+    pub head: Word,
+    pub arguments: Vec<Term>,
+}
+
+#[derive(Debug)]
+pub(crate) enum Tree {
+    Connector(Word, Vec<Tree>),
+    Leaf(Word, Vec<Word>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Scene {
+    pub name: Word,
+    pub objects: Vec<(Word, Option<Word>)>,
+    pub cast: Vec<Word>,
+    pub given: Vec<Term>,
+    pub goals: Vec<Term>,
 }
 
 /// A token, task, fragment or extension.

@@ -61,11 +61,17 @@ fn describe(expected: &[Rule]) -> Option<String> {
     let wants = |rule| expected.contains(&rule);
     let wants_step = wants(Rule::item) || wants(Rule::choice) || wants(Rule::sequence) || wants(Rule::observe);
     let candidates = [
-        (wants(Rule::EOI), "a rule, or `token`, `class`, `use`, `guard` or `extend`"),
+        (wants(Rule::EOI), "a rule, or `token`, `class`, `use`, `guard`, `extend` or `action`"),
         (wants_step, "a step"),
         (wants(Rule::test), "a field"),
         (wants(Rule::name) && !wants(Rule::EOI) && !wants_step && !wants(Rule::value), "a name"),
-        (wants(Rule::value), "a value"),
+        (wants(Rule::value) || wants(Rule::term), "a value"),
+        (wants(Rule::typed), "a parameter"),
+        (wants(Rule::connector) || wants(Rule::leaf), "a sub-action"),
+        (wants(Rule::is_word), "`is`"),
+        (wants(Rule::requires_word), "`requires`, `asserts`, `with`"),
+        (wants(Rule::does_word), "`does`"),
+        (wants(Rule::given_word), "`cast`, `given`, `wants`"),
         (wants(Rule::variable), "a variable"),
         (wants(Rule::quoted), "a path in quotes"),
         (wants(Rule::duration), "a duration"),
@@ -84,18 +90,32 @@ fn describe(expected: &[Rule]) -> Option<String> {
     Some(if rest.is_empty() { (*last).to_owned() } else { format!("{} or {last}", rest.join(", ")) })
 }
 
+const TOUCH: &str = "a `(` touches its name, as in `verb(field: value)` and `task($a)`";
+
 fn hint(before: &str, found: &str, expected: &[Rule]) -> &'static str {
     let wants = |rule| expected.contains(&rule);
+    let first_word = before
+        .lines()
+        .map(str::trim)
+        .find(|line| !line.is_empty() && !line.starts_with("//"))
+        .and_then(|line| line.split_whitespace().next());
     match found {
+        _ if matches!(first_word, Some("action" | "template")) => {
+            "an action looks like `action give(from: agent, item: key) is transfer requires holds(from, item) asserts not holds(from, item);`"
+        }
+        _ if first_word == Some("scene") => {
+            "a scene looks like `scene pub(ann: agent) given inside(ann) wants not inside(ann);`"
+        }
         "“" | "”" | "‘" | "’" | "'" => "write text between plain double quotes, \"like this\"",
+        ")" if before.strip_suffix('(').is_some_and(|rest| rest.ends_with(' ')) => TOUCH,
+        "$" if wants(Rule::close) && !wants(Rule::comma) && !wants(Rule::variable) || before.ends_with(" (") => TOUCH,
+        "/" => "a comment is `// …` or `/* … */`, and the second must be closed",
         "\"" => "close the quote on the same line",
         "#" if !before.ends_with(is_word) || !wants(Rule::value) => "a comment starts with `//`",
         "=" | "!" if wants(Rule::comparison) => "a test is written `field: value`, or `field: !value`",
         "=" if wants(Rule::colon) => "a rule is `name : steps ;`, and a token is `token NAME = verb(…) ;`",
         ":" if wants(Rule::equals) => "a token is `token NAME = verb(…) ;`",
-        ":" if wants(Rule::close) && !wants(Rule::comma) => {
-            "an event's `(` touches its verb, as in `verb(field: value)`"
-        }
+        ":" if wants(Rule::close) && !wants(Rule::comma) => TOUCH,
         "|" if wants(Rule::comma) => "to exclude several values, write `field: !(a | b)`",
         "?" | "*" | "+" | "{" if before.ends_with(['?', '*', '+', '}']) => {
             "to repeat a repetition, put it in parentheses"
@@ -124,7 +144,7 @@ pub(super) fn defined_names(statement: &str) -> Vec<Name> {
     let names = heads.filter_map(|(_, line)| {
         let mut words = line.split(|c| !is_word(c)).filter(|word| !word.is_empty());
         let first = words.next()?;
-        if ["token", "guard"].iter().any(|keyword| first.eq_ignore_ascii_case(keyword)) {
+        if ["token", "guard", "action", "template"].iter().any(|keyword| first.eq_ignore_ascii_case(keyword)) {
             words.next()
         } else {
             Some(first)

@@ -11,7 +11,7 @@ use pest::iterators::Pair;
 
 use self::ast::{Span, Statement};
 use self::generated::{Parser, Rule};
-pub use self::spell::{spell_name, spell_value};
+pub use self::spell::{quote, spell_name, spell_value};
 use crate::limits;
 use crate::packs::SourceFile;
 
@@ -23,8 +23,8 @@ mod generated {
     pub struct Parser;
 }
 
-/// The statements of `file`, which is number `index` among the grammar's files.
-pub(crate) fn parse(file: &SourceFile, index: usize, diagnostics: &mut Vec<Diagnostic>) -> Vec<Statement> {
+/// The statements of `file`, which is number `index` among the grammar's files, each with the text that it spans.
+pub(crate) fn parse(file: &SourceFile, index: usize, diagnostics: &mut Vec<Diagnostic>) -> Vec<(Statement, Span)> {
     // `file` matches any text at all.
     let chunks = Parser::parse(Rule::file, &file.text).into_iter().flatten().flat_map(Pair::into_inner);
     let mut statements = Vec::new();
@@ -39,10 +39,10 @@ pub(crate) fn parse(file: &SourceFile, index: usize, diagnostics: &mut Vec<Diagn
             }
         };
         match parsed {
-            Ok(pairs) => statements.extend(pairs.filter_map(|pair| build::statement(pair, span))),
+            Ok(pairs) => statements.extend(pairs.filter_map(|pair| Some((build::statement(pair, span)?, span)))),
             Err(error) => {
                 diagnostics.push(error);
-                statements.push(Statement::Broken(mistake::defined_names(chunk.as_str())));
+                statements.push((Statement::Broken(mistake::defined_names(chunk.as_str())), span));
             }
         }
     }
@@ -54,8 +54,8 @@ fn too_deep(chunk: &Pair<Rule>) -> Option<usize> {
     let mut depth = 0_usize;
     chunk.clone().into_inner().find_map(|mark| {
         match mark.as_rule() {
-            Rule::open => depth += 1,
-            Rule::close => depth = depth.saturating_sub(1),
+            Rule::open | Rule::open_brace => depth += 1,
+            Rule::close | Rule::close_brace => depth = depth.saturating_sub(1),
             _ => {}
         }
         (depth > limits::NESTING).then(|| mark.as_span().start())

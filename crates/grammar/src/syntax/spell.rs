@@ -23,7 +23,8 @@ fn spell(rule: Rule, text: &str) -> Cow<'_, str> {
     if bare { text.into() } else { quote(text).into() }
 }
 
-fn quote(text: &str) -> String {
+/// `text` in quotes.
+pub fn quote(text: &str) -> String {
     format!("\"{}\"", text.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
 }
 

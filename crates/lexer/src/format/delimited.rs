@@ -1,12 +1,13 @@
 //! CSV and its kin: a header, then rows parted by commas, semicolons, tabs or bars.
 
+use std::ops::Range;
+
 use behaviorc_diagnostic::{Diagnostic, Place, counted};
-use behaviorc_events::number;
+use behaviorc_events::{Key, number};
 use csv::StringRecord;
 
 use super::{Line, filled_lines};
-use crate::table::UNREAD;
-use crate::{Table, spreadsheet};
+use crate::{Options, Table, spreadsheet};
 
 /// In rising order of preference, where two split the header equally well.
 const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
@@ -14,11 +15,16 @@ const SEPARATORS: [u8; 4] = [b'|', b'\t', b';', b','];
 /// How far down a header is looked for, under a title.
 const TITLE_LINES: usize = 20;
 
-pub(super) fn read(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnostic>) {
-    let Some(header) = Header::find(text) else {
-        diagnostics.extend(filled_lines(text).next().map(|line| missing_header(table.file(), &line)));
-        return;
-    };
+/// The names by which a log's header is known.
+pub(super) fn keys(options: &Options) -> Vec<&str> {
+    let has_constant = options.constants.iter().any(|(field, _)| field == "action");
+    let others = ["object", "actor", "time"].map(|field| options.source(field)).into_iter().filter(|_| has_constant);
+    ["action", "text", options.source("action"), options.source("text")].into_iter().chain(others).collect()
+}
+
+/// Reads the table whose header has one of `keys`, and says whether there is one.
+pub(super) fn read(text: &str, keys: &[&str], table: &mut Table, diagnostics: &mut Vec<Diagnostic>) -> bool {
+    let Some(header) = Header::find(text, keys) else { return false };
     let file = table.file().to_owned();
     let is_title =
         |line: &Line| !line.text.to_ascii_lowercase().contains("sep=") && line.text.contains(char::is_alphanumeric);
@@ -38,10 +44,13 @@ pub(super) fn read(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnost
         let name =
             if name.is_empty() { format!("column_{}", index + 1) } else { spreadsheet::restore(name).to_owned() };
         if table.add_column(&name) != index {
+            if table.overflow().is_some() {
+                return true;
+            }
             let error = Diagnostic::error(format!("two columns are named `{name}`"));
             let place = Place::line(&file, header.line.number, header.line.text);
             diagnostics.push(error.at(place).hint("rename one; case does not tell names apart"));
-            return;
+            return true;
         }
     }
     let mut rows =
@@ -50,12 +59,50 @@ pub(super) fn read(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnost
     while let Some(start) = from {
         from = rows.read_from(start, table, diagnostics);
     }
+    true
+}
+
+/// The bytes of a log's header and of each repeat of it, and its separator.
+pub(super) fn headers(text: &str, options: &Options) -> Option<(Vec<Range<usize>>, u8)> {
+    let header = Header::find(text, &keys(options))?;
+    let repeats = filled_lines(text).filter(|line| {
+        line.span == header.line.span
+            || header.names.len() > 1 && line.text.trim_start_matches('\u{feff}') == header.line.text
+    });
+    Some((repeats.map(|line| line.span).collect(), header.separator))
+}
+
+/// If `line` is a header that has a session column: its separator, that column, and the time column.
+pub(super) fn layout(line: &str, options: &Options) -> Option<(u8, usize, Option<usize>)> {
+    let Header { separator, names, .. } = Header::find(line, &keys(options))?;
+    let column = |field| {
+        [options.source(field), field]
+            .into_iter()
+            .find_map(|wanted| names.iter().position(|name| Key::of(name.trim()) == Key::of(wanted)))
+    };
+    Some((separator, column("session")?, column("time")))
+}
+
+/// The bytes of each cell of one record, quotes included.
+pub(super) fn cell_spans(record: &str, separator: u8) -> impl Iterator<Item = Range<usize>> {
+    let has_quotes = record.contains('"') && Quoting::of(record, separator) == Quoting::Proper;
+    let mut next = Some(0);
+    std::iter::from_fn(move || {
+        let (start, mut inside) = (next?, false);
+        let is_quoted = has_quotes && record[start..].starts_with('"');
+        let end = record.as_bytes()[start..].iter().position(|&byte| {
+            inside ^= is_quoted && byte == b'"';
+            byte == separator && !inside
+        });
+        next = end.map(|end| start + end + 1);
+        Some(start..end.map_or(record.len(), |end| start + end))
+    })
 }
 
 /// Whether text of unknown format has a header, or at least starts with a line that has separators and no spaces.
-pub(super) fn looks_like_table(text: &str) -> bool {
+pub(super) fn looks_like_table(text: &str, options: &Options) -> bool {
     let separated = |line: Line| line.text.contains([',', ';']) && !line.text.contains(' ');
-    Header::find(text).is_some() || filled_lines(text).next().is_some_and(separated)
+    Header::find(text, &keys(options)).is_some() || filled_lines(text).next().is_some_and(separated)
 }
 
 struct Header<'a> {
@@ -65,10 +112,10 @@ struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
-    /// The first line with an `action` or a `text` cell.
-    fn find(text: &'a str) -> Option<Self> {
+    /// The first line with one of `keys` for a cell.
+    fn find(text: &'a str, keys: &[&str]) -> Option<Self> {
         let is_header = |names: &StringRecord| {
-            names.iter().any(|name| ["action", "text"].iter().any(|known| name.trim().eq_ignore_ascii_case(known)))
+            names.iter().any(|name| keys.iter().any(|known| Key::of(name.trim()) == Key::of(known)))
         };
         filled_lines(text).take(TITLE_LINES).find_map(|line| {
             let (separator, names) =
@@ -87,12 +134,19 @@ fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
     csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
 }
 
-fn missing_header(file: &str, line: &Line) -> Diagnostic {
-    let names = splits(line.text).map(|(_, names)| names).max_by_key(StringRecord::len).unwrap_or_default();
-    let seen = names.iter().take(20).map(|name| format!("`{}`", name.trim())).collect::<Vec<_>>().join(", ");
-    Diagnostic::error("this table has no `action` column")
-        .at(Place::line(file, line.number, line.text))
-        .hint(format!("its first row holds {seen}; name the column of verbs `action`"))
+/// The error for a table with no column of verbs. The line with the most cells is taken for its header.
+pub(super) fn missing_header(file: &str, text: &str, options: &Options) -> Option<Diagnostic> {
+    let widest = |line: Line| {
+        Some((
+            splits(line.text).map(|(_, names)| names).max_by_key(StringRecord::len)?,
+            Place::line(file, line.number, line.text),
+        ))
+    };
+    let (names, place) = filled_lines(text)
+        .take(TITLE_LINES)
+        .filter_map(widest)
+        .min_by_key(|(names, _)| std::cmp::Reverse(names.len()))?;
+    Some(options.no_action(names.iter().collect::<Vec<_>>().into_iter()).at(place))
 }
 
 struct Rows<'a> {
@@ -124,29 +178,45 @@ impl Rows<'_> {
             self.line += self.text[self.counted_to..start].matches('\n').count();
             self.counted_to = start;
             table.add_row(self.line, start..end);
-            if let Some(quote) = stray_quote(raw, separator) {
+            let quoting = Quoting::of(raw, separator);
+            if quoting == Quoting::Literal {
+                record = raw.split(char::from(separator)).collect();
+            }
+            if self.looks_like_rows(raw) {
+                let warning = Diagnostic::warning(
+                    "a quoted cell takes in the lines after this one, though each looks like a row",
+                );
+                let hint = "if they are rows, put the cell in quotes, and write each quote inside it twice";
+                diagnostics.push(warning.at(table.place(self.text, table.row_count() - 1, Some("\""))).hint(hint));
+            }
+            if let Quoting::Stray(quote) = quoting {
                 let first_line = raw.lines().next().unwrap_or_default();
                 let mut place = Place::line(table.file(), self.line, first_line);
                 place.span.start = if quote < first_line.len() { quote } else { 0 };
                 let error = Diagnostic::error("this quote is not closed at the end of its cell").at(place);
                 diagnostics.push(error.hint("put the whole cell in quotes, and write each quote inside it twice"));
-                table.add_named(UNREAD, first_line);
+                table.add_unread(first_line);
                 return Some(start + first_line.len());
             }
             if record.iter().skip(self.width).any(|cell| !cell.trim().is_empty()) {
                 let error = Diagnostic::error(format!(
-                    "this row has {}, but the header has {}",
+                    "this row has {}, but the header names {}",
                     counted(record.len(), "cell"),
                     self.width
                 ));
                 let place = table.place(self.text, table.row_count() - 1, None);
                 diagnostics.push(error.at(place).hint("put a cell in quotes if it holds the separator"));
-                table.add_named(UNREAD, raw);
+                table.add_unread(raw);
             } else {
                 self.add_cells(&record, table);
             }
         }
         None
+    }
+
+    fn looks_like_rows(&self, raw: &str) -> bool {
+        let is_full = |line: &str| line.split(char::from(self.header.separator)).count() == self.width;
+        self.width > 1 && raw.contains('\n') && raw.lines().all(is_full)
     }
 
     /// Files joined end to end repeat their header.
@@ -165,27 +235,37 @@ impl Rows<'_> {
     }
 }
 
-/// The opening quote of a cell that is never closed, or that takes in a line end and is closed in mid-cell.
-fn stray_quote(record: &str, separator: u8) -> Option<usize> {
-    let bytes = record.as_bytes();
-    let mut at = 0;
-    while let Some(open) = record[at..].find('"').map(|found| at + found) {
-        at = open + 1;
-        if open > 0 && bytes[open - 1] != separator {
-            continue;
-        }
-        loop {
-            let Some(found) = record[at..].find('"') else { return Some(open) };
-            at += found + 1;
-            if bytes.get(at) != Some(&b'"') {
-                break;
+/// How a record uses quotes.
+#[derive(Clone, Copy, PartialEq)]
+enum Quoting {
+    Proper,
+    /// A cell such as `"hi" he said`: whoever wrote the line meant its quotes as text.
+    Literal,
+    /// The quote at this byte is never closed, or takes in a line end and is closed in mid-cell.
+    Stray(usize),
+}
+
+impl Quoting {
+    fn of(record: &str, separator: u8) -> Self {
+        let bytes = record.as_bytes();
+        let mut at = 0;
+        while let Some(open) = record[at..].find('"').map(|found| at + found) {
+            at = open + 1;
+            if open > 0 && bytes[open - 1] != separator {
+                continue;
             }
-            at += 1;
+            loop {
+                let Some(found) = record[at..].find('"') else { return Self::Stray(open) };
+                at += found + 1;
+                if bytes.get(at) != Some(&b'"') {
+                    break;
+                }
+                at += 1;
+            }
+            if record[at..].trim_start_matches(' ').bytes().next().is_some_and(|next| next != separator) {
+                return if record.contains('\n') { Self::Stray(open) } else { Self::Literal };
+            }
         }
-        let closes_cell = record[at..].trim_start_matches(' ').bytes().next().is_none_or(|next| next == separator);
-        if !closes_cell && record[open..at].contains('\n') {
-            return Some(open);
-        }
+        Self::Proper
     }
-    None
 }

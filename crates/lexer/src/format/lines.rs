@@ -8,7 +8,6 @@ use logos::Logos;
 
 use super::filled_lines;
 use crate::Table;
-use crate::table::UNREAD;
 
 pub(super) fn read(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnostic>) {
     const COLUMN_ORDER: [&str; 6] = ["session", "time", "actor", "action", "object", "target"];
@@ -25,7 +24,10 @@ pub(super) fn read(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnost
             Err(Mistake { span, message, hint }) => {
                 let place = Place { span, ..Place::line(table.file(), line.number, line.text) };
                 diagnostics.push(Diagnostic::error(message).at(place).hint(hint));
-                vec![(UNREAD, line.text.into())]
+                table.add_row(line.number, line.span);
+                session.iter().for_each(|(column, text)| table.add_named(column, text));
+                table.add_unread(line.text);
+                continue;
             }
         };
         table.add_row(line.number, line.span);
@@ -33,6 +35,58 @@ pub(super) fn read(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnost
             session.iter().filter(|(column, _)| !cells.iter().any(|(own, _)| own.eq_ignore_ascii_case(column)));
         inherited.chain(&cells).for_each(|(column, text)| table.add_named(column, text));
     }
+}
+
+/// The session that `line` starts, if it starts one.
+pub(super) fn session_of(line: &str) -> Option<String> {
+    line.trim_start().get(..7).filter(|word| word.eq_ignore_ascii_case("session"))?;
+    match Parts::of(line).and_then(Parts::interpret) {
+        Ok(Meaning::Session(cells)) => cells.into_iter().next().map(|(_, name)| name.into_owned()),
+        _ => None,
+    }
+}
+
+/// `line` with its attribute `key` set to `value`, or taken out if that is empty. A task is written after `@`.
+pub(super) fn with_attribute(line: &str, key: &str, value: &str) -> String {
+    let lexemes: Vec<(Lexeme, Range<usize>)> =
+        Lexeme::lexer(line).spanned().filter_map(|(lexeme, span)| Some((lexeme.ok()?, span))).collect();
+    let is_own = |(lexeme, span): &(Lexeme, Range<usize>)| match lexeme {
+        Lexeme::At => key == "task",
+        Lexeme::Key => line[span.start..span.end - 1].eq_ignore_ascii_case(key),
+        _ => false,
+    };
+    let end_before = |at: usize| at.checked_sub(1).map_or(0, |at| lexemes[at].1.end);
+    let is_bare = |value: &str| {
+        !value.contains(|c: char| c.is_whitespace() || c == '"' || c == '=')
+            && !value.starts_with('@')
+            && !value.starts_with("//")
+    };
+    let spelled = if is_bare(value) {
+        value.to_owned()
+    } else {
+        format!("\"{}\"", value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n"))
+    };
+    let new = if key == "task" { format!("@ {spelled}") } else { format!("{key}={spelled}") };
+    let (span, new) = match lexemes.iter().position(is_own) {
+        Some(at) => {
+            let (lexeme, own) = &lexemes[at];
+            let end = lexemes
+                .get(at + 1)
+                .filter(|(_, next)| *lexeme == Lexeme::At || next.start == own.end)
+                .map_or(own.end, |(_, next)| next.end);
+            if value.is_empty() { (end_before(at)..end, String::new()) } else { (own.start..end, new) }
+        }
+        None => {
+            let at = end_before(
+                lexemes
+                    .iter()
+                    .position(|(lexeme, _)| matches!(lexeme, Lexeme::Comment | Lexeme::At))
+                    .unwrap_or(lexemes.len()),
+            );
+            (at..at, if value.is_empty() { String::new() } else { format!(" {new}") })
+        }
+    };
+    [&line[..span.start], &new, &line[span.end..]].concat()
 }
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq)]
@@ -153,11 +207,20 @@ impl<'a> Parts<'a> {
             };
             return Ok(Meaning::Session(std::iter::once(("session", name.text)).chain(pairs).collect()));
         }
+        if words.first().is_some_and(|word| !word.quoted && word.text.starts_with('#')) {
+            return mistake(whole, "this line starts with `#`", "a comment starts with `//`");
+        }
         let mut cells = Cells::new();
         if words.first().is_some_and(Word::is_time) {
-            cells.push(("time", words.remove(0).text));
+            cells.push(("time", words.remove(0).text.trim_matches(['[', ']']).to_owned().into()));
         }
         let columns: &[&str] = match &words[..] {
+            [_] if pairs
+                .iter()
+                .any(|(key, _)| ["action", "text"].iter().any(|name| key.eq_ignore_ascii_case(name))) =>
+            {
+                &["actor"]
+            }
             [_] if !pairs.is_empty() => &["object"],
             [] | [_] => return mistake(whole, "this line has no action", SHAPE),
             [_, verb, rest @ ..] if verb.is("say") => match rest {
@@ -203,7 +266,7 @@ impl Word<'_> {
     }
 
     fn is_time(&self) -> bool {
-        !self.quoted && self.text.trim_start_matches(['-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
+        !self.quoted && self.text.trim_start_matches(['[', '-', '+', '.']).starts_with(|c: char| c.is_ascii_digit())
     }
 }
 

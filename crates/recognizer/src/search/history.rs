@@ -10,10 +10,10 @@ use crate::moment::{InstanceId, Member, Moment};
 use crate::stage::{Decisions, Ending};
 
 #[derive(Clone, Default)]
-pub(super) struct History {
+pub(crate) struct History {
     steps: VecDeque<Step>,
-    /// What each instance that is still open owns for good.
-    members: BTreeMap<InstanceId, Vec<Member>>,
+    /// What each instance that is still open owns for good, by the position of its first event.
+    members: BTreeMap<usize, Vec<Member>>,
 }
 
 /// What each hypothesis did at one moment.
@@ -35,19 +35,20 @@ struct Link {
 }
 
 impl History {
-    pub(super) fn len(&self) -> usize {
-        self.steps.len()
+    /// If some choices are older than `lag` allows, how many may stay undecided. A batch is made final at once.
+    pub(crate) fn due(&self, lag: usize) -> Option<usize> {
+        (self.steps.len() > lag).then(|| lag - lag / 4)
     }
 
-    pub(super) fn nodes(&self) -> impl Iterator<Item = NodeId> {
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = NodeId> {
         self.steps.iter().flat_map(|step| &step.retired).copied()
     }
 
-    pub(super) fn first_undecided(&self) -> Option<usize> {
-        self.members.keys().next().map(|id| id.first).or(self.steps.front().map(|step| step.position))
+    pub(crate) fn first_undecided(&self) -> Option<usize> {
+        self.members.keys().next().copied().or(self.steps.front().map(|step| step.position))
     }
 
-    pub(super) fn begin_step(&mut self, moment: &Moment) {
+    pub(crate) fn begin_step(&mut self, moment: &Moment) {
         self.steps.push_back(Step {
             position: moment.position,
             offer: moment.offer(),
@@ -57,7 +58,7 @@ impl History {
     }
 
     /// Records what one hypothesis did in the present step, and returns its link.
-    pub(super) fn link(
+    pub(crate) fn link(
         &mut self,
         previous: usize,
         owner: Option<InstanceId>,
@@ -71,12 +72,12 @@ impl History {
     }
 
     /// The link that `link` comes of, `back` steps before.
-    pub(super) fn ancestor(&self, link: usize, back: usize) -> usize {
+    pub(crate) fn ancestor(&self, link: usize, back: usize) -> usize {
         self.steps.iter().rev().take(back).fold(link, |link, step| step.links[link].previous)
     }
 
     /// Makes the choices that lead to `link` final, but for the last `undecided`.
-    pub(super) fn commit(
+    pub(crate) fn commit(
         &mut self,
         link: usize,
         undecided: usize,
@@ -93,7 +94,7 @@ impl History {
         }
         for (step, link) in path.into_iter().rev() {
             if let Some((owner, member)) = link.owner.zip(step.offer) {
-                self.members.entry(owner).or_default().push(member);
+                self.members.entry(owner.first).or_default().push(member);
             }
             step.retired[link.retired.clone()]
                 .iter()
@@ -101,11 +102,13 @@ impl History {
         }
     }
 
-    pub(super) fn settle(&mut self, node: &Node, ending: Ending, grammar: &Grammar, decisions: &mut Decisions) {
+    pub(crate) fn settle(&mut self, node: &Node, ending: Ending, grammar: &Grammar, decisions: &mut Decisions) {
         if node.evicted {
             decisions.evict(&node.attempt, grammar);
         }
-        let members = node.attempt.id().and_then(|id| self.members.remove(&id));
-        decisions.settle(&node.attempt, members.unwrap_or_default(), ending);
+        let members = node.attempt.id().and_then(|id| self.members.remove(&id.first));
+        let unfinished =
+            ending == Ending::Interim && !node.over && node.best().kept_members() < node.attempt.taken.members;
+        decisions.settle(if unfinished { &node.attempt } else { node.best() }, members.unwrap_or_default(), ending);
     }
 }

@@ -15,14 +15,13 @@ mod score;
 
 use std::cmp::Reverse;
 
-use behaviorc_events::{Event, Name, Time};
 use behaviorc_grammar::Grammar;
 use rustc_hash::FxHashMap;
 
 use self::draft::Draft;
-use self::history::History;
-use self::moves::Openings;
-use self::node::{NodeId, Nodes};
+pub(crate) use self::history::History;
+pub(crate) use self::moves::Openings;
+pub(crate) use self::node::{NodeId, Nodes};
 use self::score::Standing;
 use crate::Settings;
 use crate::moment::{InstanceId, Moment, Scene};
@@ -92,28 +91,23 @@ impl Search {
         self.nodes.pruned |= candidates.len() > settings.beam;
         let survivors = select(candidates, settings.beam);
         self.history.begin_step(scene.moment);
-        self.beam = survivors.into_iter().map(|candidate| self.realize(candidate, settings.max_open, scene)).collect();
+        self.beam = survivors
+            .into_iter()
+            .map(|candidate| self.realize(candidate, &openings, settings.max_open, scene))
+            .collect();
         self.steps += 1;
         if self.steps.is_multiple_of(16) {
             self.renumber();
         }
-        if self.history.len() > settings.lag {
-            self.commit(settings.lag - settings.lag / 4, scene.grammar, decisions);
+        if let Some(undecided) = self.history.due(settings.lag) {
+            self.commit(undecided, scene.grammar, decisions);
         }
         let in_use = self.beam.iter().flat_map(|hypothesis| &hypothesis.open).copied().chain(self.history.nodes());
         self.nodes.sweep(in_use);
     }
 
-    pub(crate) fn end(
-        &mut self,
-        ending: Ending,
-        now: Time,
-        position: usize,
-        grammar: &Grammar,
-        decisions: &mut Decisions,
-    ) {
-        let moment = Moment::new(position, Event::new(now, Name::new(""), []), Default::default());
-        self.expire(Scene { grammar, guards: &[], moment: &moment });
+    pub(crate) fn end(&mut self, ending: Ending, last: &Moment, grammar: &Grammar, decisions: &mut Decisions) {
+        self.expire(Scene { grammar, guards: &[], moment: last });
         let best = match ending {
             Ending::Interim => self.most_promising(),
             Ending::Final => {
@@ -152,9 +146,19 @@ impl Search {
         }
     }
 
-    fn realize(&mut self, candidate: Candidate, max_open: usize, scene: Scene) -> Hypothesis {
+    fn realize(&mut self, candidate: Candidate, openings: &Openings, max_open: usize, scene: Scene) -> Hypothesis {
         let Candidate { parent, mut draft, taker, noise } = candidate;
         let before = &self.beam[parent];
+        // With no room, calling the event noise scores as well as evicting for it, and loses as much.
+        let opening =
+            openings.taking.iter().map(|&node| &self.nodes[node]).find(|node| node.level == self.level && !node.over);
+        let is_full = || before.open.iter().filter(|&&node| self.nodes[node].level == self.level).count() >= max_open;
+        if let Some(task) = opening
+            .filter(|_| taker.is_none() && before.open.len() >= max_open && is_full())
+            .map(|node| node.attempt.task)
+        {
+            draft.set(&before.open, None, self.nodes.turn_away(task, scene), &self.nodes);
+        }
         if draft.len() > max_open {
             draft.evict_idlest(&before.open, max_open, &mut self.nodes, scene);
         }

@@ -13,15 +13,17 @@ use crate::attempt::Attempt;
 use crate::moment::{InstanceId, Member, Scene};
 
 /// The attempts that a moment can begin, which are the same for every hypothesis.
-pub(super) struct Openings {
+pub(crate) struct Openings {
     /// Those that take what it offers.
-    taking: Vec<NodeId>,
+    pub taking: Vec<NodeId>,
+    /// Those of the stage's own level again, as one node of rivals, for when no parent adopts them.
+    rivals: Option<NodeId>,
     /// Those that start by observing its event. That is no choice: every hypothesis gets them all.
-    observing: Vec<NodeId>,
+    pub observing: Vec<NodeId>,
 }
 
 impl Openings {
-    pub(super) fn at(scene: Scene, nodes: &mut Nodes) -> Self {
+    pub(crate) fn at(scene: Scene, nodes: &mut Nodes) -> Self {
         let Scene { grammar, moment, .. } = scene;
         let mut tasks: Vec<TaskId> =
             moment.filters.iter().flat_map(|&filter| grammar.begun_by_filter(filter)).copied().collect();
@@ -34,10 +36,12 @@ impl Openings {
         let mut begin = |first_step: &dyn Fn(TaskId) -> Option<Attempt>| {
             tasks.iter().filter_map(|&task| first_step(task)).map(|attempt| nodes.add(attempt, None, grammar)).collect()
         };
-        Self {
-            taking: begin(&|task| Attempt::new(task, scene).take(scene)),
-            observing: begin(&|task| Attempt::observing(task, scene)),
-        }
+        let taking: Vec<NodeId> = begin(&|task| Attempt::new(task, scene).take(scene));
+        let observing = begin(&|task| Attempt::observing(task, scene));
+        let own: Vec<NodeId> = taking.iter().copied().filter(|&node| nodes.is_open_to_rivals(node)).collect();
+        let rivals = (own.len() > 1)
+            .then(|| nodes.add_rivals(own.iter().map(|&node| nodes[node].attempt.clone()).collect(), None, grammar));
+        Self { taking, rivals: rivals.flatten(), observing }
     }
 }
 
@@ -55,9 +59,16 @@ pub(super) fn each(
     let mut unowned = Draft::of(hypothesis);
     if scene.moment.offer().is_some() {
         let existing = moves.willing(&unowned, |nodes, node| nodes.take(node, scene));
+        let mut rivals = openings.rivals;
         for (index, node) in existing.into_iter().chain(openings.taking.iter().map(|&node| (None, node))) {
             moves.taker = moves.nodes[node].attempt.id();
-            moves.grow(unowned.clone(), index, node);
+            let has_rivals = index.is_none() && openings.rivals.is_some() && moves.nodes.is_open_to_rivals(node);
+            moves.grow(unowned.clone(), index, node, !has_rivals);
+            if let Some(rivals) = rivals.take_if(|_| has_rivals) {
+                let mut draft = unowned.clone();
+                draft.set(open, None, rivals, moves.nodes);
+                moves.finish(draft);
+            }
         }
         moves.taker = None;
     } else if let Some(root) = &scene.moment.root
@@ -93,8 +104,9 @@ impl Moves<'_> {
         options
     }
 
-    /// Goes on from an attempt that has gained the moment's event. If that is its first, a parent may adopt it.
-    fn grow(&mut self, mut draft: Draft, index: Option<usize>, node: NodeId) {
+    /// Goes on from an attempt that has gained the moment's event. If that is its first, a parent may adopt it;
+    /// `alone` says whether it may also go without.
+    fn grow(&mut self, mut draft: Draft, index: Option<usize>, node: NodeId, alone: bool) {
         let scene = self.scene;
         draft.set(self.open, index, node, self.nodes);
         let (attempt, level) = (&self.nodes[node].attempt, self.nodes[node].level);
@@ -113,9 +125,11 @@ impl Moves<'_> {
                 let blank = self.nodes.blank(parent, scene);
                 parents.extend(adopt(self.nodes, blank).map(|parent| (None, parent)));
             }
-            parents.into_iter().for_each(|(index, parent)| self.grow(draft.clone(), index, parent));
+            parents.into_iter().for_each(|(index, parent)| self.grow(draft.clone(), index, parent, true));
         }
-        self.finish(draft);
+        if alone {
+            self.finish(draft);
+        }
     }
 
     /// Shows the event to the attempts that it is not within.

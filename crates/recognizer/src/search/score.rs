@@ -9,11 +9,11 @@ use crate::moment::{DEPTHS, Extent, Tally};
 ///
 /// An event `n` instances deep has exactly one ancestor that counts it at depth `n`, so instances' scores just add.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Score([i64; DEPTHS + 2]);
+pub(crate) struct Score([i64; DEPTHS + 2]);
 
 impl Score {
     /// The score of an instance that took `members` members, and keeps `kept`.
-    pub(super) fn of(kept: Option<&Extent>, members: usize) -> Self {
+    pub(crate) fn of(kept: Option<&Extent>, members: usize) -> Self {
         let mut score = [0; DEPTHS + 2];
         if let Some(kept) = kept {
             score.iter_mut().zip(kept.tally.0).for_each(|(slot, count)| *slot = count.into());
@@ -25,7 +25,7 @@ impl Score {
 }
 
 /// The objective as one number, with three quarters' credit for steps that have yet to lead to a finish.
-pub(super) fn credit(taken: Tally, kept: Tally) -> i64 {
+pub(crate) fn credit(taken: Tally, kept: Tally) -> i64 {
     const WORTH: [i64; DEPTHS] = [1 << 28, 1 << 20, 1 << 13, 1 << 8, 1 << 5, 1 << 3, 1 << 2, 1 << 1];
     let events: i64 =
         (0..DEPTHS).map(|depth| WORTH[depth] * (3 * i64::from(taken.0[depth]) + i64::from(kept.0[depth]))).sum();
@@ -34,7 +34,7 @@ pub(super) fn credit(taken: Tally, kept: Tally) -> i64 {
 
 /// The part that one attempt plays in a hypothesis, or the sum of those parts.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Standing {
+pub(crate) struct Standing {
     /// The score, should every open attempt finish. It decides between hypotheses with the same future.
     pub hope: Score,
     /// Decides which hypotheses to keep.
@@ -63,7 +63,7 @@ impl Sub for Score {
 
 impl Standing {
     /// Replaces one attempt's part with another.
-    pub(super) fn exchange(&mut self, old: &Self, new: &Self) {
+    pub(crate) fn exchange(&mut self, old: &Self, new: &Self) {
         self.hope = self.hope - old.hope + new.hope;
         self.credit += new.credit - old.credit;
         self.future = self.future.wrapping_sub(old.future).wrapping_add(new.future);

@@ -1,5 +1,7 @@
 //! pest's pairs to the syntax tree. `None` stands for a shape that `bhv.pest` cannot produce.
 
+mod actions;
+
 use behaviorc_events::{Name, Time};
 use pest::iterators::Pair;
 
@@ -18,6 +20,9 @@ pub(super) fn statement(pair: Pair<Rule>, chunk: Span) -> Option<Statement> {
         Rule::import => Statement::Use(node.child(Rule::quoted)?.word()),
         Rule::class => Statement::Class(node.class()?),
         Rule::guard => Statement::Guard { name: node.name()?, arity: node.each(Rule::name).count() - 1 },
+        Rule::action => Statement::Action(node.action()?),
+        Rule::action_class => Statement::ActionClass(node.class()?),
+        Rule::scene => Statement::Scene(node.scene()?),
         Rule::token => Statement::Token(node.definition()?),
         Rule::production => Statement::Rule(node.definition()?),
         Rule::extension => Statement::Extend(node.child(Rule::production)?.definition()?),

@@ -1,0 +1,8 @@
+//! What the benchmarks share.
+
+use std::io::Write;
+
+/// Says that a benchmark was left out for want of the data that `variable` would name.
+pub fn skip(benchmark: &str, variable: &str) {
+    _ = writeln!(std::io::stderr(), "{benchmark}: skipped, since {variable} is not set");
+}

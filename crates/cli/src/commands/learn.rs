@@ -1,0 +1,167 @@
+//! `behaviorc learn`
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use behaviorc_diagnostic::{Diagnostic, counted};
+use behaviorc_events::{Key, Session};
+use behaviorc_learn::Learned;
+use behaviorc_lexer::acts::Classifier;
+use behaviorc_pack::{Disk, Files, Stored};
+use behaviorc_recognizer::weighted::Weights;
+
+use super::{Learning, Threads};
+use crate::compiler::load_pack;
+use crate::console::{Console, Result};
+use crate::inputs::{Input, Mapping};
+use crate::output::Output;
+
+/// The file of learned rules.
+pub(super) const RULES: &str = "learned.bhv";
+
+/// Starts that file, before a digest of the rest, by which an edit is known.
+const STAMP: &str = "// Learned by behaviorc. Edit it freely: `learn` replaces this file only while it still matches ";
+
+/// Learn a pack from logs that have `task` or `act` labels
+#[derive(clap::Args)]
+pub(crate) struct Learn {
+    /// Annotated logs, folders of them, or - for standard input
+    #[arg(required = true)]
+    logs: Vec<PathBuf>,
+    /// The pack's folder [default: the pack given with -g]
+    #[arg(short, long, value_name = "PACK", required_unless_present = "grammar")]
+    output: Option<PathBuf>,
+    /// Fit weights to this pack's rules, in place of learning rules
+    #[arg(short, long, value_name = "PACK")]
+    grammar: Option<PathBuf>,
+    #[command(flatten)]
+    learning: Learning,
+    #[command(flatten)]
+    threads: Threads,
+    #[command(flatten)]
+    mapping: Mapping,
+}
+
+impl Learn {
+    pub(super) fn run(self, console: &Console) -> Result {
+        let folder = self.output.as_ref().or(self.grammar.as_ref()).cloned().unwrap_or_default();
+        if folder.is_file() || folder.extension().is_some_and(|extension| extension == "bhv") {
+            let error =
+                Diagnostic::error(format!("`{}` names a file, and what is learned needs a folder", folder.display()));
+            return Err(error.hint("name one with `-o`").into());
+        }
+        let pack = self.grammar.as_ref().map(|path| load_pack(path, console)).transpose()?;
+        let in_place = self.grammar.as_ref().is_some_and(|rules| Disk.canonical(rules) == Disk.canonical(&folder));
+        self.threads.run(|| {
+            let logs = Input::read_all(&self.logs, &self.mapping.options(pack.as_ref()), console)?;
+            let sessions: Vec<&Session> = logs.iter().flat_map(|log| &log.sessions).collect();
+            let mut learned = match &pack {
+                Some(pack) => behaviorc_learn::fit(&sessions, pack.grammar(), &self.learning.options())?,
+                None => behaviorc_learn::learn(&sessions, &self.learning.options())?,
+            };
+            console.report_all(&learned.warnings);
+            if let Some(rules) = self.grammar.as_ref().filter(|_| !in_place) {
+                learned.rules =
+                    Some(format!("use {};\n", behaviorc_grammar::syntax::quote(&path_between(&folder, rules))));
+                learned.classifier = learned.classifier.or_else(|| pack.as_ref()?.classifier.as_deref().cloned());
+            }
+            save(&folder, &learned)?;
+            console.note(&format!(
+                "Learned {} from {}, into {}",
+                summary(&learned),
+                counted(sessions.len(), "session"),
+                folder.display()
+            ));
+            Ok(())
+        })
+    }
+}
+
+/// Each file of what was learned, with its contents.
+pub(super) fn files(learned: &Learned) -> Vec<(&'static str, Vec<u8>)> {
+    let rules = learned
+        .rules
+        .as_ref()
+        .map(|rules| (RULES, format!("{STAMP}{}.\n\n{}", digest(rules), rules.trim_start()).into_bytes()));
+    let weights = learned.weights.as_ref().map(|weights| (Weights::FILE, weights.to_bytes()));
+    let classifier = learned.classifier.as_ref().map(|classifier| (Classifier::FILE, classifier.to_bytes()));
+    [rules, weights, classifier].into_iter().flatten().collect()
+}
+
+/// Unchanged by the line ends that a checkout may give the file.
+fn digest(rules: &str) -> String {
+    format!("{:016x}", rules.trim().lines().fold(Key(0), |digest, line| digest.and(Key::of(line).0)).0)
+}
+
+/// Whether `bytes` are what `learn` left in the file `name`, untouched.
+fn is_ours(name: &str, bytes: &[u8]) -> bool {
+    match name {
+        RULES => String::from_utf8_lossy(bytes)
+            .split_once('\n')
+            .is_some_and(|(stamp, rules)| stamp.trim_end() == format!("{STAMP}{}.", digest(rules))),
+        _ => [Weights::MAGIC, Classifier::MAGIC].iter().any(|magic| bytes.starts_with(*magic)),
+    }
+}
+
+fn save(folder: &Path, learned: &Learned) -> Result {
+    let files = files(learned);
+    // Weights left from earlier rules would go on scoring the new ones.
+    let stale = (learned.rules.is_some() && learned.weights.is_none()).then_some(Weights::FILE);
+    for name in files.iter().map(|(name, _)| *name).chain(stale) {
+        if fs::read(folder.join(name)).is_ok_and(|bytes| !is_ours(name, &bytes)) {
+            let error = Diagnostic::error(format!(
+                "`{}` was written or edited by hand, so nothing was saved",
+                folder.join(name).display()
+            ));
+            return Err(error
+                .hint("learn into another folder; or keep these rules, and fit weights to them with `-g`")
+                .into());
+        }
+    }
+    let is_other_rules =
+        |path: &PathBuf| path.extension().is_some_and(|extension| extension == "bhv") && !path.ends_with(RULES);
+    if let Some(other) = Disk.list(folder).unwrap_or_default().into_iter().filter(is_other_rules).min()
+        && learned.rules.is_some()
+        && !folder.join(RULES).exists()
+    {
+        let error = Diagnostic::error(format!(
+            "`{}` already has rules, in `{}`, so nothing was saved",
+            folder.display(),
+            other.display()
+        ));
+        return Err(error
+            .hint("learn into another folder; or keep these rules, and fit weights to them with `-g`")
+            .into());
+    }
+    files.iter().try_for_each(|(name, bytes)| Output::save(&folder.join(name), bytes))?;
+    match stale.map(|name| folder.join(name)).filter(|path| path.exists()) {
+        Some(path) => Ok(fs::remove_file(&path)
+            .map_err(|error| Diagnostic::error(format!("cannot remove `{}`: {error}", path.display())))?),
+        None => Ok(()),
+    }
+}
+
+/// The path from `folder` to `target`, so that the two can move together.
+fn path_between(folder: &Path, target: &Path) -> String {
+    let resolved = |path: &Path| {
+        let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let existing = path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&path);
+        Disk.canonical(existing).join(path.strip_prefix(existing).unwrap_or(Path::new("")))
+    };
+    let (folder, target) = (resolved(folder), resolved(target));
+    let shared = folder.iter().zip(&target).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).take_while(|_| shared > 0).map(|_| "..".into());
+    up.chain(target.iter().skip(shared).map(|part| part.to_string_lossy())).collect::<Vec<_>>().join("/")
+}
+
+fn summary(learned: &Learned) -> String {
+    let tasks = learned.weights.as_ref().map(|weights| {
+        format!("weights for {}", counted(weights.levels.iter().map(|level| level.tasks.len()).sum(), "task"))
+    });
+    let acts = learned
+        .classifier
+        .as_ref()
+        .map(|classifier| format!("a classifier of {}", counted(classifier.labels.acts().len(), "act")));
+    let rules = learned.rules.as_ref().filter(|rules| !rules.starts_with("use ")).map(|_| "rules".to_owned());
+    [rules, tasks, acts].into_iter().flatten().collect::<Vec<_>>().join(" and ")
+}

@@ -1,0 +1,229 @@
+//! `behaviorc library build` and `behaviorc library merge`
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use behaviorc_diagnostic::{Diagnostic, Place, counted};
+use behaviorc_lexer::Log;
+use behaviorc_library::{Builder, PackFiles};
+use behaviorc_pack::{Disk, Files, Pack};
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::Opened;
+use crate::commands::Threads;
+use crate::compiler::{Compiled, Compiler};
+use crate::console::{Console, Result, Stop};
+use crate::inputs::{Input, Mapping};
+use crate::output::{Destination, Output};
+
+/// How many logs are held in memory at once.
+const BATCH: usize = 64;
+
+/// Build a library from logs; annotated sessions keep their tasks, and the pack compiles the rest
+#[derive(clap::Args)]
+pub(crate) struct Build {
+    /// The pack, which travels in the file
+    #[arg(short, long, value_name = "PACK")]
+    grammar: Option<PathBuf>,
+    /// Logs, folders of them, or - for standard input
+    #[arg(required = true)]
+    logs: Vec<PathBuf>,
+    /// The library
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    #[command(flatten)]
+    threads: Threads,
+    #[command(flatten)]
+    mapping: Mapping,
+}
+
+/// Join libraries that were built from parts of a corpus
+#[derive(clap::Args)]
+pub(crate) struct Merge {
+    /// The libraries
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    /// The joined library
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+}
+
+#[derive(Default)]
+struct Gathering {
+    builder: Builder,
+    names: FxHashSet<String>,
+    sessions: usize,
+    rows: usize,
+}
+
+impl Gathering {
+    fn add(
+        &mut self,
+        name: &str,
+        table: &behaviorc_lexer::Table,
+        rows: Vec<usize>,
+        tasks: Option<&[String]>,
+        console: &Console,
+    ) {
+        if !self.names.insert(name.to_owned()) && self.names.len() == self.sessions {
+            let warning = Diagnostic::warning(format!("two sessions are named `{name}`, and perhaps others too"));
+            console.report(&warning.hint("both are kept, but whoever reads an export will take them for one"));
+        }
+        (self.sessions, self.rows) = (self.sessions + 1, self.rows + rows.len());
+        self.builder.add(name, table, rows, tasks);
+    }
+
+    fn finish(self, pack: Option<PackFiles>, mut output: Output, path: &Path, console: &Console) -> Result {
+        if self.sessions == 0 {
+            return Err(if console.has_failed() {
+                Stop::Reported
+            } else {
+                Diagnostic::error("there are no sessions to make a library of").into()
+            });
+        }
+        let bytes = self.builder.finish(pack).map_err(Diagnostic::error)?;
+        output.write(&bytes)?;
+        output.finish()?;
+        console.note(&format!(
+            "Wrote {} and {} to {}, in {} bytes",
+            counted(self.sessions, "session"),
+            counted(self.rows, "row"),
+            path.display(),
+            bytes.len()
+        ));
+        Ok(())
+    }
+}
+
+impl Build {
+    pub(super) fn run(self, console: &Console) -> Result {
+        let (pack, files) = self.grammar.as_ref().map(|path| load_with_files(path, console)).transpose()?.unzip();
+        let options = self.mapping.options(pack.as_ref());
+        let compiler = pack.map(|pack| Compiler::new(pack, console));
+        let inputs = Input::find(&self.logs, console);
+        let rule_files = compiler
+            .iter()
+            .flat_map(|compiler| compiler.pack().grammar().tasks())
+            .map(|task| Path::new(&task.place.file));
+        let output =
+            Destination::to(&self.output).open(inputs.iter().map(|input| input.path.as_path()).chain(rule_files))?;
+        self.threads.run(|| {
+            let mut gathering = Gathering::default();
+            console.begin_progress("Building", inputs.iter().map(|input| input.size).sum());
+            for batch in inputs.chunks(BATCH) {
+                let compile = |input: &Input| {
+                    let mut log = input.read(&options);
+                    let (annotated, rest): (Vec<_>, _) = std::mem::take(&mut log.sessions)
+                        .into_iter()
+                        .partition(|session| session.is_annotated() || compiler.is_none());
+                    let log = Log { sessions: rest, ..log };
+                    let compiled = match &compiler {
+                        Some(compiler) => compiler.compile(log, || {}),
+                        None => Compiled { log, readings: Vec::new() },
+                    };
+                    console.progress().inc(input.size);
+                    (compiled, annotated.into_iter().map(|session| session.name).collect::<FxHashSet<_>>())
+                };
+                for (compiled, kept) in batch.par_iter().map(compile).collect::<Vec<_>>() {
+                    console.report_log(&compiled.log.diagnostics);
+                    let (table, tasks) = (compiled.log.standard(), compiled.task_cells());
+                    let (mut sessions, column) = (IndexMap::<&str, Vec<usize>>::new(), table.column("session"));
+                    for row in (0..table.row_count()).filter(|row| compiled.log.refused.binary_search(row).is_err()) {
+                        sessions
+                            .entry(table.cell(row, column).unwrap_or(table.default_session()))
+                            .or_default()
+                            .push(row);
+                    }
+                    sessions.into_iter().for_each(|(name, rows)| {
+                        gathering.add(name, table, rows, (!kept.contains(name)).then_some(&tasks), console)
+                    });
+                }
+            }
+            gathering.finish(files, output, &self.output, console)
+        })
+    }
+}
+
+impl Merge {
+    pub(super) fn run(self, console: &Console) -> Result {
+        let output = Destination::to(&self.output).open(self.files.iter().map(PathBuf::as_path))?;
+        let (mut gathering, mut pack) = (Gathering::default(), None::<(PackFiles, &Path)>);
+        for path in &self.files {
+            let mut opened = Opened::new(path)?;
+            match (&pack, opened.library.pack()) {
+                (Some((first, file)), Some(own)) if first != own => {
+                    let error = Diagnostic::error(format!(
+                        "`{}` and `{}` were built with different packs",
+                        file.display(),
+                        path.display()
+                    ));
+                    return Err(error.hint("build them with the same one; or export one, and build it again").into());
+                }
+                (None, Some(own)) => pack = Some((own.clone(), path)),
+                _ => {}
+            }
+            for session in 0..opened.library.names().len() {
+                let rows = opened.rows(session)?;
+                gathering.add(&rows.name, &rows.table, (0..rows.table.row_count()).collect(), None, console);
+            }
+        }
+        gathering.finish(pack.map(|(files, _)| files), output, &self.output, console)
+    }
+}
+
+/// The file system, with a copy kept of each file that is read.
+#[derive(Default)]
+struct Recorder(RefCell<BTreeMap<PathBuf, Vec<u8>>>);
+
+impl Files for Recorder {
+    fn read(&self, path: &Path) -> std::io::Result<Vec<u8>> {
+        Disk.read(path).inspect(|bytes| {
+            _ = self.0.borrow_mut().insert(
+                Disk.canonical(path.parent().unwrap_or(path).join(".").as_path())
+                    .join(path.file_name().unwrap_or_default()),
+                bytes.clone(),
+            )
+        })
+    }
+
+    fn list(&self, folder: &Path) -> Option<Vec<PathBuf>> {
+        Disk.list(folder)
+    }
+
+    fn canonical(&self, path: &Path) -> PathBuf {
+        Disk.canonical(path)
+    }
+}
+
+/// The files' paths are kept from the folder that holds them all, so that a library says nothing of where it was built.
+fn load_with_files(path: &Path, console: &Console) -> Result<(Pack, PackFiles)> {
+    let (recorder, mut diagnostics) = (Recorder::default(), Vec::new());
+    let pack = Pack::load(&recorder, path, &mut diagnostics);
+    console.report_all(&diagnostics);
+    let (pack, read, own) = (pack.ok_or(Stop::Reported)?, recorder.0.into_inner(), Disk.canonical(path));
+    let base = own
+        .ancestors()
+        .find(|base| base.is_dir() && read.keys().all(|file| file.starts_with(base)))
+        .unwrap_or(Path::new(""));
+    let relative = |path: &Path| {
+        ["pack".into()]
+            .into_iter()
+            .chain(path.strip_prefix(base).unwrap_or(path).iter().map(|part| part.to_string_lossy()))
+            .collect::<Vec<_>>()
+            .join("/")
+    };
+    let files = PackFiles {
+        path: relative(&own),
+        files: read.iter().map(|(path, bytes)| (relative(path), bytes.clone())).collect(),
+    };
+    let error = || {
+        Diagnostic::error("this pack cannot travel in a library")
+            .at(Place::file(&path.display().to_string()))
+            .hint("make each `use` a relative path, with no symbolic link in it")
+    };
+    files.load(&mut Vec::new()).ok_or_else(error)?;
+    Ok((pack, files))
+}

@@ -1,0 +1,213 @@
+//! `behaviorc suggest`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use behaviorc_diagnostic::Diagnostic;
+use behaviorc_events::{Event, Name, Session};
+use behaviorc_lexer::Log;
+use behaviorc_library::{Advisor, Follower, Suggestion};
+use indexmap::IndexSet;
+use rayon::prelude::*;
+
+use super::Threads;
+use super::library::Opened;
+use crate::console::{Console, Result};
+use crate::inputs::{Input, Mapping};
+use crate::output::Destination;
+use crate::render::columns;
+use crate::render::table::TableWriter;
+
+/// Rank what an actor should do or say next, by what players did in a library
+#[derive(clap::Args)]
+pub(crate) struct Suggest {
+    /// The library
+    #[arg(short, long, value_name = "FILE")]
+    library: PathBuf,
+    /// The game so far: logs, folders of them, or - for standard input
+    #[arg(required = true)]
+    logs: Vec<PathBuf>,
+    /// Whom to advise [default: each actor in the log, and each other kind in the library]
+    #[arg(long, value_name = "NAME", conflicts_with = "replay")]
+    actor: Option<String>,
+    /// How many suggestions to give
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    top: usize,
+    /// Print the rows as CSV with `suggested`: what would have been proposed for each row's actor, from earlier rows alone
+    #[arg(long)]
+    replay: bool,
+    /// Never suggest this verb, or this verb with this object, as in "pick_up steak"
+    #[arg(long, value_name = "ACTION")]
+    veto: Vec<String>,
+    /// What to write
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    threads: Threads,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    mapping: Mapping,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// A table, for reading
+    Text,
+    /// A row for each suggestion
+    Csv,
+}
+
+impl Suggest {
+    pub(super) fn run(self, console: &Console) -> Result {
+        let advisor = Arc::new(Opened::new(&self.library)?.advisor()?);
+        let options = self.mapping.options(advisor.pack());
+        let inputs = Input::find(&self.logs, console);
+        let mut output =
+            self.destination.open(inputs.iter().map(|input| input.path.as_path()).chain([self.library.as_path()]))?;
+        if let Some(actor) =
+            self.actor.as_deref().filter(|actor| advisor.roles().all(|role| role.key() != Name::new(actor).kind()))
+        {
+            let warning = Diagnostic::warning(format!(
+                "the library has no actor like `{actor}`, so every actor's moves are open to it"
+            ));
+            console.report(&warning.suggest(
+                actor,
+                advisor.roles().map(Name::as_str),
+                "an actor's kind is its name, up to any `#`",
+            ));
+        }
+        self.threads.run(|| {
+            let (mut table, mut any_session, mut rows) = (
+                TableWriter::new(if self.replay { &inputs } else { &[] }, &options, &["suggested"]),
+                false,
+                Vec::new(),
+            );
+            for log in inputs.iter().map(|input| input.read(&options)) {
+                console.report_log(&log.diagnostics);
+                any_session |= !log.sessions.is_empty();
+                if self.replay {
+                    output.write(table.render(&log, &[self.replay(&advisor, &log)], console))?;
+                } else {
+                    // A game in which nothing has happened yet still has a first move.
+                    let unstarted = [Session { name: log.table.default_session().to_owned(), ..Session::default() }];
+                    let sessions =
+                        if log.sessions.is_empty() && !console.has_failed() { &unstarted[..] } else { &log.sessions };
+                    rows.extend(
+                        sessions.par_iter().flat_map_iter(|session| self.next(&advisor, session)).collect::<Vec<_>>(),
+                    );
+                }
+            }
+            match self.format {
+                _ if self.replay => {}
+                Format::Csv => output.write(columns::csv(
+                    &[
+                        "session", "actor", "score", "action", "object", "target", "text", "act", "episode", "event",
+                        "task",
+                    ],
+                    rows,
+                ))?,
+                Format::Text => output.write(columns::aligned(
+                    &["session", "actor", "score", "suggestion", "from"],
+                    rows.iter().map(|row| for_reading(row)),
+                ))?,
+            }
+            output.finish_unless_empty_handed(any_session, console)
+        })
+    }
+
+    fn allows(&self, suggestion: &Suggestion) -> bool {
+        self.veto
+            .iter()
+            .map(|veto| Name::verbatim(veto.trim()))
+            .all(|veto| veto != suggestion.token.verb && veto != Name::verbatim(&brief(suggestion)))
+    }
+
+    fn next(&self, advisor: &Arc<Advisor>, session: &Session) -> Vec<Vec<String>> {
+        let mut follower = follower(advisor);
+        session.events.iter().for_each(|event| follower.observe(event.clone()));
+        let mut actors: IndexSet<Option<Name>> = session.events.iter().map(|event| event.actor().cloned()).collect();
+        let absent: Vec<&Name> =
+            advisor.roles().filter(|role| actors.iter().flatten().all(|actor| actor.kind() != role.key())).collect();
+        actors.extend(absent.into_iter().cloned().map(Some));
+        if self.actor.is_some() || actors.is_empty() {
+            actors = [self.actor.as_deref().map(Name::new)].into();
+        }
+        let text = |name: Option<&Name>| name.map_or(String::new(), Name::to_string);
+        let row = |actor: Option<&Name>, Suggestion { score, token, event, session: episode, position, task }| {
+            let what =
+                [Some(&token.verb), token.object.as_ref(), token.target.as_ref(), event.text(), token.act.as_ref()]
+                    .map(text);
+            [
+                &[session.name.clone(), text(actor), format!("{score:.3}")][..],
+                &what,
+                &[episode.to_owned(), (position + 1).to_string(), text(task)],
+            ]
+            .concat()
+        };
+        actors
+            .iter()
+            .flat_map(|actor| {
+                follower
+                    .suggest(actor.as_ref(), self.top, &mut |next| self.allows(next))
+                    .into_iter()
+                    .map(move |next| row(actor.as_ref(), next))
+            })
+            .collect()
+    }
+
+    /// Each row's `suggested`. All speech is `say` there, so it is listed once, with the sum of its scores.
+    fn replay(&self, advisor: &Arc<Advisor>, log: &Log) -> Vec<String> {
+        let replay = |session: &Session| {
+            let mut follower = follower(advisor);
+            let suggest = |event: &Event| {
+                let mut scores = indexmap::IndexMap::<String, f32>::new();
+                follower
+                    .suggest(event.actor(), usize::MAX, &mut |next| self.allows(next))
+                    .iter()
+                    .for_each(|next| *scores.entry(brief(next)).or_default() += next.score);
+                follower.observe(event.clone());
+                scores
+                    .sorted_by(|_, a, _, b| b.total_cmp(a))
+                    .take(self.top)
+                    .map(|(brief, _)| brief.replace(';', ","))
+                    .collect::<Vec<_>>()
+                    .join(";")
+            };
+            session.rows.iter().copied().zip(session.events.iter().map(suggest)).collect::<Vec<_>>()
+        };
+        let mut cells = vec![String::new(); log.table.row_count()];
+        log.sessions
+            .par_iter()
+            .flat_map_iter(replay)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|(row, cell)| cells[row] = cell);
+        cells
+    }
+}
+
+fn follower(advisor: &Arc<Advisor>) -> Follower {
+    Follower::new(advisor.clone(), advisor.pack().map_or(Vec::new(), |pack| pack.assumed_guards()))
+}
+
+/// `action object`
+fn brief(Suggestion { token, .. }: &Suggestion) -> String {
+    token.object.as_ref().map_or_else(|| token.verb.to_string(), |object| format!("{} {object}", token.verb))
+}
+
+fn for_reading(row: &[String]) -> Vec<String> {
+    let [session, actor, score, verb, object, target, text, _, episode, event, task] = row else { return row.to_vec() };
+    let marked = |lead: &str, cell: &str, tail: &str| {
+        if cell.is_empty() { String::new() } else { format!("{lead}{cell}{tail}") }
+    };
+    let suggestion =
+        [verb.clone(), marked(" ", object, ""), marked(" → ", target, ""), marked(" \"", text, "\"")].concat();
+    vec![
+        session.clone(),
+        actor.clone(),
+        score.clone(),
+        suggestion,
+        format!("{episode}, event {event}{}", marked(", in ", task, "")),
+    ]
+}

@@ -1,0 +1,167 @@
+//! A compiled step in its author's terms: what it wants, and why an event is not that.
+
+use std::fmt;
+
+use behaviorc_events::{Event, Name};
+
+use crate::filter::{Check, Test, Values};
+use crate::syntax::{quote, spell_name, spell_value};
+use crate::{Condition, Grammar, Pattern, Step, Task, Variable};
+
+/// What a step wants, with its variables' values filled in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Want {
+    /// The sub-task; or the verb or class of verbs, which is `_` for any.
+    pub name: Name,
+    /// Whether it is a sub-task.
+    pub is_task: bool,
+    /// What is asked of each field, or of each of the sub-task's parameters.
+    pub demands: Vec<Demand>,
+}
+
+/// One test of one field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Demand {
+    /// The field.
+    pub field: Name,
+    /// The test as a rule spells it after the field: `: pie | cake`, or ` > 3`.
+    pub test: String,
+    /// The one value or class that it asks for, if it is that simple.
+    pub value: Option<Name>,
+}
+
+impl fmt::Display for Want {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = if self.name.as_str() == "_" { "_".into() } else { spell_name(self.name.as_str()) };
+        match self.demands.iter().map(Demand::to_string).collect::<Vec<_>>().join(", ") {
+            demands if self.is_task && demands.is_empty() => f.write_str(&name),
+            demands => write!(f, "{name}({demands})"),
+        }
+    }
+}
+
+impl fmt::Display for Demand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", spell_name(self.field.as_str()), self.test)
+    }
+}
+
+impl Grammar {
+    /// What `step` of `task` wants, given the task's `values`. A test of a variable that has none is left out.
+    pub fn want(&self, task: &Task, step: &Step, values: &[Option<Name>]) -> Want {
+        match step {
+            Step::Take(pattern) | Step::Observe(pattern) => self.wanted_event(pattern, values),
+            Step::Call(call) => {
+                let callee = self.task(call.task);
+                let demands = call
+                    .joins
+                    .iter()
+                    .filter_map(|join| joined(&callee.origin.variables[join.source], &join.condition, values));
+                Want { name: callee.name.clone(), is_task: true, demands: demands.collect() }
+            }
+            Step::End(label) => {
+                let start =
+                    task.steps.iter().find(|step| matches!(step, Step::Call(call) if call.label == Some(*label)));
+                let name = start.map_or(task.name.clone(), |start| self.want(task, start, &[]).name);
+                Want { name: Name::verbatim(&format!("the end of {name}")), is_task: true, demands: Vec::new() }
+            }
+        }
+    }
+
+    /// The same, for a pattern.
+    pub fn wanted_event(&self, pattern: &Pattern, values: &[Option<Name>]) -> Want {
+        let filter = self.filters().get(pattern.filter);
+        let joins = pattern.joins.iter().filter(|join| join.condition.variables() & pattern.private == 0);
+        let demands = filter
+            .tests
+            .iter()
+            .map(demand)
+            .chain(joins.filter_map(|join| joined(join.source.name(), &join.condition, values)));
+        Want {
+            name: filter
+                .verbs
+                .as_ref()
+                .and_then(|verbs| verbs.written().first())
+                .cloned()
+                .unwrap_or_else(|| Name::new("_")),
+            is_task: false,
+            demands: demands.collect(),
+        }
+    }
+
+    /// The tests of `pattern` that `event` fails, each with the value that it has there, and whether the test is of a
+    /// variable. `None` if it has another verb.
+    pub fn failed_tests(
+        &self,
+        pattern: &Pattern,
+        values: &[Option<Name>],
+        event: &Event,
+    ) -> Option<Vec<(Demand, Option<Name>, Option<Variable>)>> {
+        let filter = Some(self.filters().get(pattern.filter))
+            .filter(|filter| filter.verbs.as_ref().is_none_or(|verbs| verbs.contains(&event.action)))?;
+        let mut failed: Vec<_> = filter
+            .tests
+            .iter()
+            .filter(|test| !test.holds(event))
+            .map(|test| (demand(test), test.field.of(event).map(|value| value.into_owned()), None))
+            .collect();
+        let mut values: Vec<Option<Name>> = values
+            .iter()
+            .enumerate()
+            .map(|(variable, value)| value.clone().filter(|_| pattern.private >> variable & 1 == 0))
+            .collect();
+        for join in &pattern.joins {
+            let found = join.source.of(event);
+            if !join.condition.apply(found.as_deref(), &mut values) {
+                let present = || Demand { field: join.source.name().clone(), test: ": _".to_owned(), value: None };
+                let demand = joined(join.source.name(), &join.condition, &values);
+                let variable = demand
+                    .as_ref()
+                    .map(|_| Variable(join.condition.variables().trailing_zeros() as u8))
+                    .filter(|variable| variable.index() < values.len());
+                failed.push((demand.unwrap_or_else(present), found.map(|found| found.into_owned()), variable));
+            }
+        }
+        Some(failed)
+    }
+}
+
+fn listed<'a>(values: impl IntoIterator<Item = &'a Name>) -> Vec<String> {
+    values.into_iter().map(|value| spell_value(value.as_str()).into_owned()).collect()
+}
+
+fn only(values: &Values) -> Option<Name> {
+    if let [only] = values.written() { Some(only.clone()) } else { None }
+}
+
+fn demand(Test { field, check }: &Test) -> Demand {
+    let test = match check {
+        Check::Present => ": _".to_owned(),
+        Check::Empty => ": !_".to_owned(),
+        Check::In(values) => format!(": {}", listed(values.written()).join(" | ")),
+        Check::NotIn(values) => format!(": !({})", listed(values.written()).join(" | ")),
+        Check::Compare(comparison, bound) => format!(" {} {bound}", comparison.sign()),
+        Check::Contains(part) => format!(" ~ {}", quote(part)),
+    };
+    Demand { field: field.name().clone(), test, value: if let Check::In(values) = check { only(values) } else { None } }
+}
+
+fn joined(field: &Name, condition: &Condition, values: &[Option<Name>]) -> Option<Demand> {
+    let value = |variable: &Variable| values.get(variable.index())?.as_ref();
+    let (test, value) = match condition {
+        Condition::Equal(variable) => {
+            (format!(": {}", spell_value(value(variable)?.as_str())), value(variable).cloned())
+        }
+        Condition::Differ(variable) => (format!(": !{}", spell_value(value(variable)?.as_str())), None),
+        Condition::Compare(comparison, variable) => (format!(" {} {}", comparison.sign(), value(variable)?), None),
+        Condition::OneOf(constants, variables) => {
+            let bound: Vec<&Name> = variables.iter().map(value).collect::<Option<_>>()?;
+            (
+                format!(": {}", listed(constants.written().iter().chain(bound)).join(" | ")),
+                only(constants).filter(|_| variables.is_empty()),
+            )
+        }
+        Condition::Rebind(_) => return None,
+    };
+    Some(Demand { field: field.clone(), test, value })
+}

@@ -1,0 +1,16 @@
+//! PDDL and HDDL: domains to actions, and PDDL problems to scenes.
+//!
+//! Requirements need not be declared, and letter case never matters. A condition or effect that is more than a literal
+//! (`or`, `forall`, `when`, arithmetic) is kept whole, as one element of its component.
+
+mod domain;
+mod formula;
+mod hierarchy;
+mod lists;
+mod notation;
+mod write;
+
+pub use domain::read;
+pub(crate) use formula::terms_of;
+pub(crate) use notation::Notation;
+pub use write::write;

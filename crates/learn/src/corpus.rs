@@ -1,0 +1,112 @@
+//! Annotated sessions, and the hierarchy that their annotations show.
+
+use behaviorc_diagnostic::Diagnostic;
+use behaviorc_events::{Event, Instance, Key, Label, Name, Reading, Session};
+use behaviorc_grammar::{Grammar, limits};
+use indexmap::IndexMap;
+
+/// The sessions that have annotations.
+pub(crate) struct Corpus<'a> {
+    pub examples: Vec<Example<'a>>,
+    /// Each task's name and level, in order of first appearance.
+    pub tasks: IndexMap<Key, (Name, usize)>,
+}
+
+pub(crate) struct Example<'a> {
+    pub session: &'a Session,
+    pub reading: Reading,
+}
+
+/// Something that an instance holds.
+#[derive(Clone, Copy)]
+pub(crate) enum Member<'a> {
+    Event(&'a Event),
+    SubTask(&'a Instance),
+}
+
+impl<'a> Corpus<'a> {
+    /// Takes each task to be one level above its highest sub-task.
+    pub(crate) fn new(sessions: &[&'a Session]) -> Result<Self, Box<Diagnostic>> {
+        let mut corpus = Self::unlevelled(sessions)?;
+        let mut raised = true;
+        while std::mem::take(&mut raised) {
+            for Example { session, reading } in &corpus.examples {
+                for instance in reading.instances().iter().rev() {
+                    let below = instance
+                        .children
+                        .iter()
+                        .map(|&child| corpus.tasks[&reading.instances()[child].task.key()].1)
+                        .max()
+                        .unwrap_or(0);
+                    let (name, level) = &mut corpus.tasks[&instance.task.key()];
+                    if below >= limits::LEVELS {
+                        let message = format!(
+                            "`{name}`, in the session `{}`, is part of a chain of tasks that contain themselves",
+                            session.name
+                        );
+                        return Err(Diagnostic::error(message)
+                            .hint("give the outer and the inner task different names")
+                            .into());
+                    }
+                    raised |= below >= *level;
+                    *level = (below + 1).max(*level);
+                }
+            }
+        }
+        Ok(corpus)
+    }
+
+    /// Takes each task's level from `grammar`. A task that it lacks has level 0.
+    pub(crate) fn for_grammar(sessions: &[&'a Session], grammar: &Grammar) -> Result<Self, Box<Diagnostic>> {
+        let mut corpus = Self::unlevelled(sessions)?;
+        for (name, level) in corpus.tasks.values_mut() {
+            *level = grammar.tasks().iter().find(|task| task.name == *name).map_or(0, |task| task.level);
+        }
+        Ok(corpus)
+    }
+
+    fn unlevelled(sessions: &[&'a Session]) -> Result<Self, Box<Diagnostic>> {
+        let mut corpus = Self { examples: Vec::new(), tasks: IndexMap::new() };
+        for &session in sessions.iter().filter(|session| session.is_annotated()) {
+            if session.labels.iter().filter_map(Label::path).any(|path| path.len() > limits::LEVELS) {
+                let message = format!("the session `{}` nests tasks more than {} deep", session.name, limits::LEVELS);
+                return Err(Diagnostic::error(message).hint("a `/` in the `task` column starts a sub-task").into());
+            }
+            let reading = Reading::from_labels(&session.labels);
+            for instance in reading.instances() {
+                corpus.tasks.entry(instance.task.key()).or_insert_with(|| (instance.task.clone(), 1));
+            }
+            corpus.examples.push(Example { session, reading });
+        }
+        Ok(corpus)
+    }
+
+    pub(crate) fn level_of(&self, task: &Name) -> usize {
+        self.tasks.get(&task.key()).map_or(0, |(_, level)| *level)
+    }
+
+    pub(crate) fn levels(&self) -> usize {
+        self.tasks.values().map(|(_, level)| *level).max().unwrap_or(0)
+    }
+
+    /// Each annotated event, with its session's number and its innermost task.
+    pub(crate) fn labelled_events(&self) -> impl Iterator<Item = (usize, &'a Event, Option<Key>)> {
+        self.examples.iter().enumerate().flat_map(|(number, Example { session, .. })| {
+            let labelled = session.events.iter().zip(&session.labels);
+            labelled.filter_map(move |(event, label)| Some((number, event, label.path()?.last().map(Name::kind))))
+        })
+    }
+}
+
+impl Example<'_> {
+    /// An instance's members, each after the positions of its first and last events, in order.
+    pub(crate) fn members(&self, instance: &Instance) -> Vec<(usize, usize, Member<'_>)> {
+        let events =
+            instance.events.iter().map(|&position| (position, position, Member::Event(&self.session.events[position])));
+        let children = instance.children.iter().map(|&child| &self.reading.instances()[child]);
+        let mut members: Vec<_> =
+            events.chain(children.map(|child| (child.first, child.last, Member::SubTask(child)))).collect();
+        members.sort_by_key(|&(first, ..)| first);
+        members
+    }
+}

@@ -1,0 +1,16 @@
+//! Training and evaluation: object clusters, the dialogue act classifier, rules and weights. It does no I/O, and no
+//! game links it.
+//!
+//! Internal to behaviorc: depend on the `behaviorc` crate instead.
+
+mod acts;
+mod clusters;
+mod corpus;
+pub mod evaluation;
+mod lesson;
+mod rules;
+mod schema;
+mod training;
+
+pub use clusters::Clusters;
+pub use lesson::{Learned, Options, fit, learn};

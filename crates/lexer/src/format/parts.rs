@@ -1,0 +1,148 @@
+//! Cuts a large file between sessions, so that its parts can be read one at a time, and on any thread.
+
+use std::io::{BufRead, Read};
+use std::ops::Range;
+use std::sync::Arc;
+
+use behaviorc_diagnostic::Diagnostic;
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Format, delimited, json, lines, too_long};
+use crate::{Log, Options, clock, limits};
+
+/// Whole sessions of a file.
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// Its bytes in the file.
+    pub bytes: Range<u64>,
+    /// The file's header, which goes before them.
+    pub header: Arc<[u8]>,
+    /// How many of the file's lines lie between that and them.
+    skipped: usize,
+}
+
+impl Part {
+    /// Reads the part, given its header and then its bytes.
+    pub fn read(&self, file: &str, bytes: &[u8], options: &Options) -> Log {
+        let mut log = Log::read(file, bytes, options);
+        let header_lines = usize::from(!self.header.is_empty());
+        log.table.shift(header_lines, self.skipped, &mut log.diagnostics);
+        log.mapped.iter_mut().for_each(|mapped| mapped.shift(header_lines, self.skipped, &mut []));
+        // What is wrong with the header is said once.
+        log.diagnostics.retain(|diagnostic| {
+            self.skipped == 0
+                || diagnostic.is_error()
+                || diagnostic.place.as_ref().is_some_and(|place| place.line > header_lines)
+        });
+        log
+    }
+}
+
+/// The parts of `file`, each of at least `size` bytes. `None` if they might not read as the whole does: a session's rows
+/// are apart, the text is not plain UTF-8, a row is malformed, or a date needs the others to be understood.
+pub fn parts(
+    file: &str,
+    mut source: impl BufRead,
+    size: u64,
+    options: &Options,
+) -> Result<Option<Vec<Part>>, Box<Diagnostic>> {
+    let start =
+        String::from_utf8_lossy(source.fill_buf().unwrap_or_default()).trim_start_matches('\u{feff}').to_owned();
+    let format = Format::of(file, &start, options);
+    let is_packed = start.starts_with('\u{1f}');
+    if is_packed || format == Format::Xes || format == Format::Json && json::is_document(&start) {
+        return Ok(None);
+    }
+    let mut scan = Scan { format, options, layout: None, current: None, past: FxHashSet::default() };
+    let (mut parts, mut record) = (vec![Part { bytes: 0..0, header: Arc::from([]), skipped: 0 }], Vec::new());
+    let (mut offset, mut lines) = (0, 0);
+    loop {
+        let (first_line, mut quotes) = (lines, 0);
+        record.clear();
+        // A quoted cell may hold line ends.
+        while record.is_empty() || format == Format::Delimited && quotes % 2 == 1 && lines - first_line < 100 {
+            let known = record.len();
+            match source.by_ref().take(limits::LINE as u64 + 2).read_until(b'\n', &mut record) {
+                Ok(0) if record.is_empty() => {
+                    return Ok(Some(parts).filter(|parts| parts.len() > 1 && options.lines.is_empty()));
+                }
+                Ok(0) | Err(_) => return Ok(None),
+                Ok(length) if length > limits::LINE + 1 && !record.contains(&b'\r') => {
+                    return Err(too_long(file, lines + 1));
+                }
+                Ok(_) => lines += 1,
+            }
+            quotes += record[known..].iter().filter(|&&byte| byte == b'"').count();
+        }
+        let text = std::str::from_utf8(&record)
+            .ok()
+            .map(|text| text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']));
+        let Some(starts_session) = text.filter(|text| !text.contains(['\0', '\r'])).and_then(|text| scan.record(text))
+        else {
+            return Ok(None);
+        };
+        let last = parts.len() - 1;
+        if format == Format::Delimited && offset == 0 {
+            parts[0] = Part { bytes: record.len() as u64..0, header: record.as_slice().into(), skipped: 0 };
+        } else if starts_session && offset - parts[last].bytes.start >= size {
+            let header = parts[0].header.clone();
+            parts.push(Part { bytes: offset..offset, skipped: first_line - usize::from(!header.is_empty()), header });
+        }
+        offset += record.len() as u64;
+        parts.last_mut().into_iter().for_each(|part| part.bytes.end = offset);
+    }
+}
+
+struct Scan<'a> {
+    format: Format,
+    options: &'a Options,
+    /// A table's separator, and the positions of its session and time columns.
+    layout: Option<(u8, usize, Option<usize>)>,
+    /// A digest of the present session's name, and of each earlier one's.
+    current: Option<u64>,
+    past: FxHashSet<u64>,
+}
+
+impl Scan<'_> {
+    /// Whether this record starts a session. `None` if the file cannot be cut.
+    fn record(&mut self, text: &str) -> Option<bool> {
+        let name = |name: &str| Some(xxh3_64(name.trim().as_bytes()));
+        let is_plain = |time: &str| self.options.time.is_some() || !clock::needs_company(time.trim());
+        let session = match (self.format, self.layout) {
+            (Format::Delimited, None) => {
+                self.layout = Some(delimited::layout(text, self.options)?);
+                None
+            }
+            _ if text.trim().is_empty() => None,
+            (Format::Delimited, Some((separator, session, time))) => {
+                let cell = |at: usize| {
+                    delimited::cell_spans(text, separator).nth(at).map(|span| text[span].trim().trim_matches('"'))
+                };
+                time.is_none_or(|time| cell(time).is_some_and(is_plain)).then_some(())?;
+                name(cell(session)?)
+            }
+            (Format::Json, _) => {
+                let object: Value = serde_json::from_str(text).ok()?;
+                let member = |field| {
+                    self.options
+                        .source(field)
+                        .split('.')
+                        .try_fold(&object, |value, key| value.get(key))
+                        .or(object.get(field))
+                };
+                member("time").and_then(Value::as_str).is_none_or(is_plain).then_some(())?;
+                member("session")
+                    .and_then(|session| name(&session.as_str().map_or_else(|| session.to_string(), str::to_owned)))?
+                    .into()
+            }
+            _ if text.contains("session=") || !text.split_whitespace().next().is_none_or(is_plain) => return None,
+            _ => lines::session_of(text).and_then(|session| name(&session)),
+        };
+        match session.filter(|&session| self.current != Some(session)) {
+            Some(session) => self.past.insert(*self.current.insert(session)).then_some(true),
+            None => Some(false),
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! A game's own columns, words and clock, in behaviorc's terms.
+
+use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_events::{Key, Name, Time, field, number};
+
+use crate::Table;
+
+/// How to read a log.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// How long after an action a state change still counts as its effect.
+    pub effect_window: Time,
+    /// Each field that comes from a column of another name, and that column.
+    pub columns: Vec<(String, String)>,
+    /// Each field that has a value in the rows that give it none.
+    pub constants: Vec<(String, String)>,
+    /// The verbs that mean `say`.
+    pub speech: Vec<String>,
+    /// How times are written, if that is not to be told from the cells.
+    pub time: Option<TimeFormat>,
+    /// The shapes of the lines of a game's own text log.
+    pub lines: Vec<LinePattern>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (columns, constants, speech, lines) = Default::default();
+        Self { effect_window: Time::from_micros(1_000_000), columns, constants, speech, time: None, lines }
+    }
+}
+
+/// A kind of line.
+#[derive(Clone, Debug)]
+pub struct LinePattern {
+    /// A regular expression, whose named groups are columns.
+    pub pattern: String,
+    /// Other columns of the rows that it makes.
+    pub constants: Vec<(String, String)>,
+    /// Whether such lines make no row.
+    pub skip: bool,
+    /// Where it is written.
+    pub place: Place,
+}
+
+/// How a `time` column is written.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TimeFormat {
+    /// As a number of units, each of this many seconds.
+    Unit(f64),
+    /// As a date or a time of day, in a `strptime` format.
+    Pattern(String),
+}
+
+impl std::str::FromStr for TimeFormat {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const UNITS: [(&str, f64); 7] =
+            [("ns", 1e-9), ("us", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("days", 86_400.0)];
+        let rate = text.strip_suffix("/s").and_then(number).filter(|&rate| rate > 0.0).map(f64::recip);
+        match UNITS.iter().find(|(name, _)| *name == text).map(|&(_, seconds)| seconds).or(rate) {
+            Some(seconds) => Ok(Self::Unit(seconds)),
+            None if text.contains('%') => Ok(Self::Pattern(text.to_owned())),
+            None => Err(
+                "give a unit (ns, us, ms, s, m, h, days), a tick rate such as 60/s, or a format such as %d/%m/%Y %H:%M",
+            ),
+        }
+    }
+}
+
+impl TimeFormat {
+    /// `cell` as the clock reads it unaided.
+    fn plain(&self, cell: &str) -> Option<String> {
+        match self {
+            Self::Unit(seconds) => Some(Time::from_seconds(number(cell)? * seconds)?.to_string()),
+            Self::Pattern(format) => {
+                let parts = jiff::fmt::strtime::parse(format, cell).ok()?;
+                let whole = parts
+                    .to_timestamp()
+                    .map(|instant| instant.to_string())
+                    .or_else(|_| parts.to_datetime().map(|local| local.to_string()));
+                whole.or_else(|_| parts.to_time().map(|time| time.to_string())).ok()
+            }
+        }
+    }
+}
+
+/// A table under behaviorc's names, with the same rows as the one that it came from.
+pub(crate) struct Mapped {
+    pub table: Table,
+    /// The rows whose times do not fit the format, with those times.
+    pub misfits: Vec<(usize, String)>,
+}
+
+impl Options {
+    /// The column that `field` comes from.
+    pub fn source<'a>(&'a self, field: &'a str) -> &'a str {
+        self.columns.iter().rfind(|(own, _)| Key::of(own) == Key::of(field)).map_or(field, |(_, column)| column)
+    }
+
+    /// `None` if there is nothing to change.
+    pub(crate) fn apply(&self, table: &Table) -> Option<Mapped> {
+        if self.columns.is_empty() && self.constants.is_empty() && self.speech.is_empty() && self.time.is_none() {
+            return None;
+        }
+        let mut mapped = Mapped { table: Table::new(table.file()), misfits: Vec::new() };
+        let moved: Vec<(&str, usize)> = self
+            .columns
+            .iter()
+            .filter(|(field, column)| self.source(field) == column)
+            .filter_map(|(field, column)| Some((field.as_str(), table.column(column)?)))
+            .collect();
+        let places = |(column, name): (usize, &Name)| {
+            let mut names: Vec<String> =
+                moved.iter().filter(|&&(_, source)| source == column).map(|(field, _)| (*field).to_owned()).collect();
+            // A column whose name has been given to another is kept, under a new one.
+            let is_displaced = moved.iter().any(|(field, _)| Key::of(field) == name.key());
+            names.extend(names.is_empty().then(|| if is_displaced { format!("log.{name}") } else { name.to_string() }));
+            names.iter().map(|name| mapped.table.add_column(name)).collect::<Vec<_>>()
+        };
+        let places: Vec<Vec<usize>> = table.columns().iter().enumerate().map(places).collect();
+        let constants: Vec<(usize, &str)> = self
+            .constants
+            .iter()
+            .rev()
+            .map(|(field, value)| (mapped.table.add_column(field), value.as_str()))
+            .collect();
+        let (action, time) = (mapped.table.column("action"), mapped.table.column("time"));
+        let speech: Vec<Key> = self.speech.iter().map(|verb| Key::of(verb)).collect();
+        // A pack's tests, and its own output, count in seconds whatever the game's dates look like.
+        let times = || {
+            (0..table.row_count())
+                .flat_map(|row| table.cells(row))
+                .filter(|&(column, _)| time.is_some_and(|time| places[column].contains(&time)))
+        };
+        let format = self
+            .time
+            .as_ref()
+            .filter(|format| times().any(|(_, cell)| format.plain(cell).is_some() || number(cell).is_none()));
+        for row in 0..table.row_count() {
+            mapped.table.add_row(table.line(row), table.source(row));
+            for (place, cell) in
+                table.cells(row).flat_map(|(column, cell)| places[column].iter().map(move |&place| (place, cell)))
+            {
+                match format.filter(|_| Some(place) == time).map(|format| format.plain(cell)) {
+                    Some(Some(plain)) => mapped.table.add_cell(place, &plain),
+                    Some(None) => mapped.misfits.push((row, cell.to_owned())),
+                    None if Some(place) == action && speech.contains(&Key::of(cell)) => {
+                        mapped.table.add_cell(place, field::SAY.as_str())
+                    }
+                    None => mapped.table.add_cell(place, cell),
+                }
+            }
+            for &(place, value) in &constants {
+                if mapped.table.cell(row, Some(place)).is_none() {
+                    mapped.table.add_cell(place, value);
+                }
+            }
+        }
+        Some(mapped)
+    }
+
+    /// What is wrong with the columns of `table`: that none holds verbs, or that one which is mapped is not there.
+    pub(crate) fn check(&self, table: &Table) -> Vec<Diagnostic> {
+        let has = |field: &str| {
+            [field, self.source(field)].iter().any(|column| table.column(column).is_some())
+                || self.constants.iter().any(|(own, _)| Key::of(own) == Key::of(field))
+        };
+        let (place, names) = (Place::file(table.file()), || table.columns().iter().map(Name::as_str));
+        if !has("action") && (!has("text") || self.source("action") != "action") {
+            return vec![self.no_action(names()).at(place)];
+        }
+        let missing = |(field, column): &(String, String)| {
+            let warning = Diagnostic::warning(format!(
+                "`{field}` is to come from the column `{column}`, which this log does not have"
+            ));
+            warning.at(place.clone()).suggest(column, names(), &format!("its columns are {}", listed(names())))
+        };
+        // Many logs have no chat at all, and a line of text has only the fields that its pattern gives.
+        self.columns
+            .iter()
+            .filter(|(field, _)| !has(field) && !["text", "act", "task"].contains(&field.as_str()))
+            .map(missing)
+            .collect()
+    }
+
+    pub(crate) fn no_action<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Diagnostic {
+        const LIKELY: [&str; 6] = ["verb", "activity", "event", "type", "command", "name"];
+        let is_likely = |word: &str, name: &str| {
+            name.to_lowercase().contains(word) && !["time", "id"].iter().any(|end| name.to_lowercase().ends_with(end))
+        };
+        let likely = behaviorc_diagnostic::closest(self.source("action"), names.clone())
+            .or_else(|| LIKELY.iter().find_map(|word| names.clone().find(|name| is_likely(word, name))));
+        let example = format!("action={}", likely.unwrap_or("COLUMN"));
+        Diagnostic::error(format!("this log has no `{}` column", self.source("action")))
+            .hint(format!("its columns are {}", listed(names)))
+            .hint(format!(
+                "say which holds the verbs, with `--map {}` or under [columns] in pack.toml",
+                if example.contains(' ') { format!("\"{example}\"") } else { example }
+            ))
+    }
+}
+
+fn listed<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    names
+        .take(40)
+        .map(|name| format!("`{}`", name.trim().chars().take(60).collect::<String>()))
+        .collect::<Vec<_>>()
+        .join(", ")
+}

@@ -1,0 +1,128 @@
+//! What is remembered of one game so far. Its size does not grow with the game's length, only with its variety.
+
+use std::collections::VecDeque;
+
+use behaviorc_events::{Event, Key, Name};
+use rustc_hash::FxHashMap;
+
+use super::moves::{Move, Moves};
+
+const RECENT: usize = 4;
+
+#[derive(Clone, Default)]
+pub(crate) struct Memory {
+    /// How many events there have been.
+    events: usize,
+    /// How many of them were speech, or were done to an object.
+    pub(super) clock: u32,
+    /// The last few events, the latest first.
+    pub(super) recent: VecDeque<Step>,
+    /// The last few of those that count on the clock.
+    pub(super) salient: VecDeque<Step>,
+    /// For each actor, the last few things that it did to objects.
+    pub(super) deeds: FxHashMap<Key, VecDeque<Step>>,
+    /// For each actor, the position of the last of those.
+    pub(super) positions: FxHashMap<Key, usize>,
+    /// The last few utterances.
+    pub(super) lines: VecDeque<Line>,
+    /// The words of the first few utterances, which often set the goal.
+    pub(super) opening: Vec<Key>,
+    pub(super) things: FxHashMap<Key, Thing>,
+    /// For an actor's move, alone or after the deeds before it: how often it was made, and when last.
+    pub(super) habits: FxHashMap<Key, (u32, u32)>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Step {
+    pub actor: u64,
+    pub role: u64,
+    pub gist: u64,
+    pub manner: u64,
+    pub form: u64,
+    pub thing: u64,
+    pub time: u32,
+}
+
+#[derive(Clone)]
+pub(super) struct Line {
+    pub step: Step,
+    pub words: Vec<Key>,
+    pub things: Vec<Key>,
+}
+
+/// How one kind of object has figured.
+#[derive(Clone, Default)]
+pub(super) struct Thing {
+    /// The last times that it was named or handled, the latest first.
+    pub history: [Option<Step>; 2],
+    pub handled: Option<Step>,
+    /// The last utterance that named it, and its place among the things named there.
+    pub named: Option<(Step, usize)>,
+    /// How often it has been handled since.
+    pub uses: u32,
+}
+
+pub(super) fn key_of(actor: Option<&Name>) -> Key {
+    actor.map_or(Key(0), Name::key)
+}
+
+impl Memory {
+    pub(crate) fn len(&self) -> usize {
+        self.events
+    }
+
+    pub(super) fn add(&mut self, event: &Event, made: &Move, moves: &Moves) {
+        let (actor, is_speech) = (key_of(event.actor()), event.text().is_some());
+        let Move { gist, manner, form, thing, .. } = *made;
+        let step = Step {
+            actor: actor.0,
+            role: event.actor().map_or(0, |actor| actor.kind().0),
+            gist,
+            manner,
+            form,
+            thing: thing.map_or(0, |thing| thing.0),
+            time: self.clock,
+        };
+        self.events += 1;
+        push(&mut self.recent, step);
+        for habit in self.habit_contexts(actor) {
+            let (count, last) = self.habits.entry(habit.and(gist)).or_default();
+            (*count, *last) = (count.saturating_add(1), self.clock);
+        }
+        if is_speech {
+            let (words, things) = moves.heard(event);
+            for (place, &thing) in things.iter().enumerate() {
+                let thing = self.things.entry(thing).or_default();
+                (thing.history, thing.named, thing.uses) = ([Some(step), thing.history[0]], Some((step, place)), 0);
+            }
+            self.opening.extend(words.iter().take(24_usize.saturating_sub(self.opening.len())));
+            push(&mut self.lines, Line { step, words, things });
+        } else if let Some(thing) = thing {
+            let thing = self.things.entry(thing).or_default();
+            (thing.history, thing.handled, thing.uses) =
+                ([Some(step), thing.history[0]], Some(step), thing.uses.saturating_add(1));
+            push(self.deeds.entry(actor).or_default(), step);
+            self.positions.insert(actor, self.events - 1);
+        } else {
+            return;
+        }
+        push(&mut self.salient, step);
+        self.clock = self.clock.wrapping_add(1);
+    }
+
+    /// The actor's deed this far back, or a blank.
+    pub(super) fn deed(&self, actor: Key, back: usize) -> Step {
+        self.deeds.get(&actor).and_then(|deeds| deeds.get(back)).copied().unwrap_or_default()
+    }
+
+    /// The actor alone, with its last deed, and with its last two.
+    pub(super) fn habit_contexts(&self, actor: Key) -> [Key; 3] {
+        let after_one = actor.and(1).and(self.deed(actor, 0).gist);
+        [actor.and(0), after_one, after_one.and(self.deed(actor, 1).gist)]
+    }
+}
+
+fn push<T>(list: &mut VecDeque<T>, item: T) {
+    list.push_front(item);
+    list.truncate(RECENT);
+}

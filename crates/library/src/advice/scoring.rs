@@ -1,0 +1,165 @@
+//! The evidence for each move that an actor could make, and the log-linear model that weighs it.
+
+use behaviorc_events::{Key, Name};
+
+use super::cues::{Cue, KINDS};
+use super::index::{Index, Spot};
+use super::memory::{Memory, Step, key_of};
+use super::moves::{Move, Moves};
+
+/// A cue's weight depends on its kind, and on how often it has been seen, in this many bands.
+const BANDS: usize = 6;
+const RELATIONS: usize = 1 << 14;
+const STEP: f32 = 1.0 / 64.0;
+
+/// How many observations the overall share of a move counts for, against a cue's own.
+const PRIOR: f32 = 3.0;
+
+/// First those of the cues, and then those of the relations, by the hashing trick.
+pub(super) struct Weights(pub Vec<f32>);
+
+impl Default for Weights {
+    /// Trusts every cue a little, which is as much as can be said of a library of one session.
+    fn default() -> Self {
+        Self(
+            (0..KINDS * BANDS + RELATIONS)
+                .map(|at| {
+                    if at < BANDS {
+                        1.0
+                    } else if at < KINDS * BANDS {
+                        0.0625
+                    } else {
+                        0.0
+                    }
+                })
+                .collect(),
+        )
+    }
+}
+
+impl Weights {
+    /// How fast a weight should move in fitting. A cue's multiplies a large number, and a relation's is seldom met.
+    pub(super) fn pace(weight: usize) -> f32 {
+        if weight < KINDS * BANDS { 0.02 } else { 0.3 }
+    }
+
+    pub(super) fn to_stored(&self) -> Vec<i16> {
+        self.0.iter().map(|weight| (weight / STEP).round() as i16).collect()
+    }
+
+    pub(super) fn from_stored(steps: &[i16]) -> Self {
+        let mut weights = Self::default();
+        weights.0.iter_mut().zip(steps).for_each(|(weight, &steps)| *weight = f32::from(steps) * STEP);
+        weights
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Evidence {
+    /// The moves in question, in order.
+    pub candidates: Vec<u32>,
+    /// A candidate, a weight, and what to multiply that by.
+    pub terms: Vec<(u32, u32, f32)>,
+    /// For each candidate, the places where it followed one of the cues, each with how telling that cue is.
+    spots: Vec<Vec<(Spot, f32)>>,
+}
+
+impl Evidence {
+    pub(super) fn weigh(&mut self, cues: &[Cue], memory: &Memory, actor: Option<&Name>, index: &Index, moves: &Moves) {
+        self.candidates = moves.open_to(actor);
+        self.terms.clear();
+        self.spots.iter_mut().for_each(Vec::clear);
+        self.spots.resize(self.candidates.len(), Vec::new());
+        let mut places = vec![0; moves.all().len()];
+        self.candidates.iter().zip(0..).for_each(|(&next, place)| places[next as usize] = place);
+        let mut shares = vec![0.2; self.candidates.len()];
+        cues.iter()
+            .take(1)
+            .flat_map(|role| index.get(role))
+            .for_each(|posting| shares[places[posting.next as usize] as usize] += posting.count as f32);
+        let total: f32 = shares.iter().sum();
+        shares.iter_mut().for_each(|share| *share /= total);
+        self.terms.extend(shares.iter().zip(0..).map(|(share, place)| (place, 0, share.ln())));
+        for cue in cues.iter().skip(1) {
+            let postings = index.get(cue);
+            let seen: u32 = postings.iter().fold(0, |seen, posting| seen.saturating_add(posting.count));
+            let (weight, rarity) = (
+                cue.kind * BANDS + (seen.max(1).ilog2() as usize / 2).min(BANDS - 1),
+                cue.strength / (seen as f32).sqrt(),
+            );
+            for posting in postings {
+                let place = places[posting.next as usize];
+                // The logarithm of how much likelier the move is after this cue, but for a term that all moves share.
+                self.terms.push((
+                    place,
+                    weight as u32,
+                    cue.strength * (posting.count as f32 / (PRIOR * shares[place as usize])).ln_1p(),
+                ));
+                self.spots[place as usize].push((posting.spot, rarity));
+            }
+        }
+        let me = key_of(actor);
+        let habits = memory.habit_contexts(me);
+        for (&next, place) in self.candidates.iter().zip(0..) {
+            let next = &moves.all()[next as usize];
+            self.spots[place as usize].push((next.first, 0.0));
+            relations(next, memory, me, &habits, |values| {
+                let digest =
+                    values.iter().copied().fold(Key(next.token.role.as_ref().map_or(0, |role| role.key().0)), Key::and);
+                self.terms.push((place, (KINDS * BANDS + (digest.0 >> 32) as usize % RELATIONS) as u32, 1.0));
+            });
+        }
+    }
+
+    /// Each candidate's probability.
+    pub(super) fn chances(&self, weights: &Weights) -> Vec<f32> {
+        let mut scores = vec![0.0; self.candidates.len()];
+        self.terms
+            .iter()
+            .for_each(|&(place, weight, value)| scores[place as usize] += weights.0[weight as usize] * value);
+        behaviorc_lexer::acts::softmax(&mut scores);
+        scores
+    }
+
+    /// Of the places where a candidate was made, the one that shares the most, and the rarest, cues with this moment.
+    pub(super) fn closest(&self, candidate: usize) -> Spot {
+        let mut spots = self.spots[candidate].clone();
+        spots.sort_by_key(|&(spot, _)| spot);
+        let totals = spots
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|votes| (votes[0].0, votes.iter().map(|(_, rarity)| rarity).sum::<f32>()));
+        totals.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(spot, _)| spot).unwrap_or_default()
+    }
+}
+
+/// How a move stands to this game's own past. None names its thing, so what is learned of one dish holds for all.
+fn relations(next: &Move, memory: &Memory, me: Key, habits: &[Key; 3], mut visit: impl FnMut(&[u64])) {
+    let age = |time: u32| u64::from(memory.clock.wrapping_sub(time).max(1).ilog2().min(6));
+    let who = |step: &Step| u64::from(step.actor == me.0);
+    for (habit, order) in habits.iter().zip(0..) {
+        let (count, last) =
+            memory.habits.get(&habit.and(next.gist)).map_or((0, 7), |&(count, last)| (count.min(3), age(last)));
+        visit(&[order, if order == 0 { next.manner } else { 0 }, count.into(), last]);
+    }
+    let last = memory.deed(me, 0);
+    visit(&[3, next.form, last.form, u64::from(next.thing == Some(Key(last.thing)))]);
+    let Some(thing) = next.thing.map(|thing| memory.things.get(&thing)) else { return };
+    let Some(thing) = thing else { return visit(&[4, next.manner, last.manner]) };
+    let [latest, before] = thing.history.map(|step| step.map_or(0, |step| Key(step.form).and(who(&step)).0));
+    visit(&[5, next.form, latest]);
+    visit(&[6, next.manner, latest, thing.history[0].map_or(0, |step| age(step.time))]);
+    visit(&[7, next.manner, latest, before]);
+    visit(&[8, next.form, thing.handled.map_or(0, |step| step.form)]);
+    visit(&[
+        9,
+        next.manner,
+        last.manner,
+        (0..4).position(|back| Some(Key(memory.deed(me, back).thing)) == next.thing).map_or(9, |back| back as u64),
+    ]);
+    if let Some((line, place)) = thing.named {
+        let lines_since =
+            memory.lines.iter().filter(|later| later.step.time > line.time && !later.things.is_empty()).count() as u64;
+        visit(&[10, next.manner, who(&line), lines_since, thing.uses.min(3).into(), (place as u64).min(2)]);
+        visit(&[11, next.manner, last.manner, lines_since.min(1), thing.uses.min(1).into(), age(line.time) / 2]);
+    }
+}

@@ -1,0 +1,123 @@
+//! The features of an item that are the same in every hypothesis: what it is, and what surrounds it.
+
+use behaviorc_events::Time;
+
+use super::{Item, Span, digest, duration, magnitude};
+
+/// How many items before each one the features look at.
+pub const BEHIND: usize = 32;
+
+/// An item's features.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    /// Each has a weight for every class.
+    pub features: Vec<u64>,
+    /// How many of them, from the first, also have a weight for starting an instance of every class.
+    pub near: usize,
+    /// The item.
+    pub span: Span,
+    /// The item after it, if that is in sight.
+    pub(super) next: Span,
+    /// How long after the item before it comes.
+    pub(super) pause: u32,
+}
+
+impl Context {
+    /// Describes `items[at]`, from the items up to `look_ahead` after it. `origin` is when the session began.
+    pub fn fill(&mut self, items: &[Item], at: usize, look_ahead: usize, origin: Time) {
+        let item = &items[at];
+        let (before, after) = (
+            &items[at.saturating_sub(BEHIND)..at],
+            &items[at + 1..items.len().min((at + 1).saturating_add(look_ahead))],
+        );
+        let behind = |distance: usize| before.iter().nth_back(distance - 1).map(|item| item.span);
+        let ahead = |distance: usize| after.get(distance - 1).map(|item| item.span);
+        let token = |span: Option<Span>| span.map_or(0, |span| span.token);
+        let own = item.span;
+        self.span = own;
+        self.next = ahead(1).unwrap_or_default();
+        self.pause = behind(1).map_or(u32::MAX, |previous| duration(own.start - previous.start));
+        let wait = ahead(1).map_or(u32::MAX, |next| duration(next.start - own.start));
+
+        let features = &mut self.features;
+        features.clear();
+        features.extend([
+            digest!(10),
+            digest!(11, own.token),
+            digest!(12, own.verb),
+            digest!(13, token(behind(1))),
+            digest!(14, token(ahead(1))),
+            digest!(15, token(behind(2))),
+            digest!(16, token(ahead(2))),
+            digest!(17, own.token, token(behind(1))),
+            digest!(18, own.token, token(ahead(1))),
+            digest!(19, self.pause),
+            digest!(20, wait),
+            digest!(21, own.token, self.pause / 2),
+            digest!(22, own.token, wait / 2),
+        ]);
+        features.extend(&item.parts);
+        features.extend(time_features(own.start, origin));
+        let thing = |item: &&Item| item.span.noun != item.span.token && item.span.noun != own.noun;
+        let (last_thing, next_thing) =
+            (before.iter().rev().find(thing).map(|item| item.span), after.iter().find(thing).map(|item| item.span));
+        let noun = |span: Option<Span>| span.map_or(0, |span| span.noun);
+        let apart = |span: Option<Span>| {
+            span.map_or(u32::MAX, |span| duration((span.start - own.start).max(own.start - span.start)))
+        };
+        features.extend([digest!(26, token(last_thing)), digest!(27, token(next_thing))]);
+        features.extend([
+            digest!(28, noun(last_thing), noun(next_thing)),
+            digest!(29, own.noun, noun(last_thing)),
+            digest!(9, own.noun, noun(next_thing)),
+        ]);
+        features
+            .extend([digest!(8, noun(last_thing), apart(last_thing)), digest!(7, noun(next_thing), apart(next_thing))]);
+        features.extend([digest!(6, 0, magnitude(before.len() as u64)), digest!(6, 1, magnitude(after.len() as u64))]);
+        self.near = features.len();
+
+        for (side, items) in
+            [&mut before.iter().rev() as &mut dyn Iterator<Item = &Item>, &mut after.iter()].into_iter().enumerate()
+        {
+            let mut unmatched = own.links.map(|link| link != 0);
+            for (distance, other) in items.enumerate() {
+                let Span { token, noun, start, links, .. } = other.span;
+                let apart = duration((start - own.start).max(own.start - start));
+                features.push(digest!(37, noun));
+                if distance < 4 {
+                    features.push(digest!(39, side, token));
+                }
+                if distance < 16 {
+                    features.push(digest!(112, side, noun));
+                }
+                if distance < 8 {
+                    features.push(digest!(31, side, token));
+                    features.push(digest!(32, side, apart / 2, noun));
+                    features.extend(other.background.iter().map(|&noun| digest!(33, side, noun)));
+                }
+                if distance < 4 {
+                    features.push(digest!(34, side, own.noun, noun));
+                }
+                for link in (0..links.len()).filter(|&link| links[link] == own.links[link]) {
+                    if std::mem::take(&mut unmatched[link]) {
+                        features.push(digest!(35, side, link, own.verb, other.span.verb, own.likeness(&other.span)));
+                    }
+                }
+            }
+        }
+        if look_ahead > 0 {
+            features.extend(item.background.iter().map(|&noun| digest!(36, noun)));
+        }
+        features[self.near..].sort_unstable();
+        features.dedup();
+    }
+}
+
+/// How far into the session it is and, if the log has dates, the time of day.
+fn time_features(time: Time, origin: Time) -> impl Iterator<Item = u64> {
+    const HOUR: i64 = 3_600_000_000;
+    const YEAR: i64 = 365 * 24 * HOUR;
+    let hour = (time.micros() > YEAR).then(|| time.micros() / HOUR % 24);
+    let of_day = hour.into_iter().flat_map(|hour| [digest!(24, hour / 3), digest!(25, (hour + 1) % 24 / 2)]);
+    of_day.chain([digest!(23, duration(time - origin))])
+}

@@ -1,0 +1,40 @@
+//! Search with learned weights. The rules say what is allowed, and the weights what is likely.
+//!
+//! Training uses these same items, features and moves, so it cannot drift from recognition. Stored weights are only
+//! meaningful with the features that they were trained on: a change to those is a new version of the format.
+
+mod context;
+mod decoder;
+mod dropout;
+mod item;
+mod moves;
+mod ranking;
+mod weights;
+
+pub use context::{BEHIND, Context};
+pub(crate) use decoder::Decoder;
+pub use dropout::Dropout;
+pub use item::{Item, Schema, Span};
+pub use moves::{Move, Open, Scorer, Situation};
+pub use ranking::{Candidate, best_first, log_sum};
+pub use weights::{LevelWeights, Table, Weights};
+
+/// A feature: a digest of the number of its template and of its values.
+macro_rules! digest {
+    ($template:expr $(, $value:expr)*) => {{
+        let digest = behaviorc_events::Key($template as u64);
+        $(let digest = digest.and($value as u64);)*
+        digest.0
+    }};
+}
+use digest;
+
+/// A small number that grows with the logarithm of `amount`.
+fn magnitude(amount: u64) -> u32 {
+    u64::BITS - amount.leading_zeros()
+}
+
+/// The same, for a span of time, from an eighth of a second up.
+fn duration(time: behaviorc_events::Time) -> u32 {
+    magnitude(time.micros().max(0) as u64 / 125_000)
+}

@@ -1,0 +1,72 @@
+//! What `learn` leaves for the search.
+
+use behaviorc_events::{Key, Name};
+
+use super::Schema;
+
+/// The weights of a whole pack.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Weights {
+    /// Which of an event's fields they look at.
+    pub schema: Schema,
+    /// How many items after each one they look at.
+    pub look_ahead: usize,
+    /// The weights of each level, from level 1. A level with no tasks was not annotated.
+    pub levels: Vec<LevelWeights>,
+}
+
+/// The weights of one level.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LevelWeights {
+    /// The tasks that they know. Task `n` is class `n + 1`; class 0 is noise.
+    pub tasks: Vec<Name>,
+    /// The verbs and sub-tasks that those tasks were seen to hold, in order. Anything else is only background.
+    pub members: Vec<Key>,
+    /// How many of the most recently active instances stay open.
+    pub open: usize,
+    /// The numbers.
+    pub table: Table,
+}
+
+impl LevelWeights {
+    /// The number of classes.
+    pub fn classes(&self) -> usize {
+        self.tasks.len() + 1
+    }
+
+    /// Whether an item with this verb, or of this sub-task, could belong to a task.
+    pub fn knows(&self, member: Key) -> bool {
+        self.members.binary_search(&member).is_ok()
+    }
+}
+
+/// Weights by the hashing trick: a feature's row starts at a place given by its digest, and rows may overlap.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Table {
+    mask: usize,
+    /// Every weight. Rows that start near the end run on into some spare ones.
+    pub cells: Vec<f32>,
+}
+
+impl Table {
+    /// A table of zeros, with `2^bits` places for rows of up to `width` weights to start.
+    pub fn new(bits: u32, width: usize) -> Self {
+        Self { mask: (1 << bits) - 1, cells: vec![0.0; (1 << bits) + width] }
+    }
+
+    /// The logarithm of the number of places.
+    pub fn bits(&self) -> u32 {
+        self.mask.count_ones()
+    }
+
+    /// Where the row of `feature` starts.
+    pub fn place(&self, feature: u64) -> usize {
+        (feature >> 32) as usize & self.mask
+    }
+
+    /// Adds the row of `feature` to `sums`.
+    pub(super) fn add_row(&self, feature: u64, sums: &mut [f32]) {
+        let row = &self.cells[self.place(feature)..][..sums.len()];
+        sums.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight);
+    }
+}
