@@ -15,6 +15,7 @@ const IN_FULL: usize = 10;
 /// Reports to the user, and remembers whether anything went wrong.
 pub(crate) struct Console {
     failed: AtomicBool,
+    warned: AtomicBool,
     progress: ProgressBar,
 }
 
@@ -43,13 +44,14 @@ impl From<Box<Diagnostic>> for Stop {
 
 impl Default for Console {
     fn default() -> Self {
-        Self { failed: AtomicBool::new(false), progress: ProgressBar::hidden() }
+        Self { failed: AtomicBool::new(false), warned: AtomicBool::new(false), progress: ProgressBar::hidden() }
     }
 }
 
 impl Console {
     pub(crate) fn report(&self, diagnostic: &Diagnostic) {
         self.failed.fetch_or(diagnostic.is_error(), Ordering::Relaxed);
+        self.warned.store(true, Ordering::Relaxed);
         self.write(&format!("{}\n", draw(diagnostic)));
     }
 
@@ -77,6 +79,10 @@ impl Console {
 
     pub(crate) fn has_failed(&self) -> bool {
         self.failed.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn has_warned(&self) -> bool {
+        self.warned.load(Ordering::Relaxed)
     }
 
     pub(crate) fn note(&self, text: &str) {
@@ -149,7 +155,7 @@ fn draw(diagnostic: &Diagnostic) -> String {
 }
 
 /// The place's line, made safe to print, and the span in it.
-fn excerpt(place: &Place) -> (String, Range<usize>) {
+pub(crate) fn excerpt(place: &Place) -> (String, Range<usize>) {
     let safe = |part: Option<&str>| part.unwrap_or_default().split('\t').map(printable).collect::<Vec<_>>().join("\t");
     let Place { source, span, .. } = place;
     let (before, inside) = (safe(source.get(..span.start)), safe(source.get(span.clone())));

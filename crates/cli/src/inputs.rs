@@ -1,16 +1,20 @@
 //! `LOGS` on the command line: files, folders and `-`.
 
-use std::io::Read;
+use std::borrow::Cow;
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_lexer::{EXTENSIONS, Log, Options, TimeFormat};
+use behaviorc_lexer::{EXTENSIONS, Log, Options, Part, TimeFormat, parts};
 use behaviorc_pack::{Pack, unreadable};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use crate::console::{Console, Result, Stop};
+
+/// A large file is read in parts of about this many bytes.
+const PART: u64 = 128 << 10;
 
 /// The flags that say how a game's own columns are to be read. They add to, and override, those of pack.toml.
 #[derive(Clone, clap::Args)]
@@ -55,6 +59,8 @@ pub(crate) struct Input {
     pub size: u64,
     /// The contents of a pipe, which can be read only once.
     held: Option<Vec<u8>>,
+    /// The part of the file that it is, unless it is the whole.
+    part: Option<Part>,
 }
 
 impl Input {
@@ -73,6 +79,12 @@ impl Input {
         inputs
     }
 
+    /// The same, with each large file in parts.
+    pub(crate) fn find_parts(paths: &[PathBuf], options: &Options, console: &Console) -> Vec<Self> {
+        let parts: Vec<_> = Self::find(paths, console).into_par_iter().map(|input| input.parts(options)).collect();
+        parts.into_iter().filter_map(|parts| parts.map_err(|error| console.report(&error)).ok()).flatten().collect()
+    }
+
     /// Reads every log at `paths`. If any has a mistake, all are reported and the command stops: whatever is learned
     /// or measured from part of the data would look just like the real thing.
     pub(crate) fn read_all(paths: &[PathBuf], options: &Options, console: &Console) -> Result<Vec<Log>> {
@@ -82,8 +94,12 @@ impl Input {
     }
 
     fn at(path: &Path) -> io::Result<Self> {
-        let held =
-            |path: &Path, bytes: Vec<u8>| Self { path: path.to_owned(), size: bytes.len() as u64, held: Some(bytes) };
+        let held = |path: &Path, bytes: Vec<u8>| Self {
+            path: path.to_owned(),
+            size: bytes.len() as u64,
+            held: Some(bytes),
+            part: None,
+        };
         if path == Path::new("-") {
             let mut bytes = Vec::new();
             io::stdin().read_to_end(&mut bytes)?;
@@ -91,22 +107,82 @@ impl Input {
         }
         let metadata = fs::metadata(path)?;
         Ok(if metadata.is_file() {
-            Self { path: path.to_owned(), size: metadata.len(), held: None }
+            Self { path: path.to_owned(), size: metadata.len(), held: None, part: None }
         } else {
             held(path, fs::read(path)?)
         })
     }
 
-    pub(crate) fn read(&self, options: &Options) -> Log {
-        let name = self.path.display().to_string();
-        match self.held.as_ref().map_or_else(
-            || fs::read(&self.path).map(|bytes| Log::read(&name, &bytes, options)),
-            |bytes| Ok(Log::read(&name, bytes, options)),
-        ) {
-            Ok(log) => log,
-            Err(error) => Log { diagnostics: vec![unreadable(&name, &error)], ..Log::default() },
+    /// It as parts of whole sessions, if it is large and can be cut, so that it need not be in memory all at once.
+    pub(crate) fn parts(self, options: &Options) -> std::result::Result<Vec<Self>, Box<Diagnostic>> {
+        let file = fs::File::open(&self.path).ok().filter(|_| self.held.is_none() && self.size > 2 * PART);
+        let parts = file
+            .map(|file| {
+                parts(&self.path.display().to_string(), io::BufReader::with_capacity(1 << 16, file), PART, options)
+            })
+            .transpose()?;
+        let input = |part: Part| Self {
+            path: self.path.clone(),
+            size: part.bytes.end - part.bytes.start,
+            held: None,
+            part: Some(part),
+        };
+        Ok(match parts.flatten() {
+            Some(parts) => parts.into_iter().map(input).collect(),
+            None => vec![self],
+        })
+    }
+
+    /// Whether it is a later part of a table, whose columns are therefore those of the part before.
+    pub(crate) fn repeats_columns(&self) -> bool {
+        self.part.as_ref().is_some_and(|part| !part.header.is_empty() && part.bytes.start > part.header.len() as u64)
+    }
+
+    fn bytes(&self) -> io::Result<Cow<'_, [u8]>> {
+        match (&self.held, &self.part) {
+            (Some(bytes), _) => Ok(bytes.into()),
+            (_, None) => {
+                // What is not text is known by its start, and need not be read to its end.
+                let (mut start, mut file) = (Vec::new(), fs::File::open(&self.path)?);
+                file.by_ref().take(4096).read_to_end(&mut start)?;
+                if start.len() == 4096 && start.iter().any(|&byte| byte != 0) {
+                    file.read_to_end(&mut start)?;
+                }
+                Ok(start.into())
+            }
+            (_, Some(part)) => {
+                let (mut bytes, mut file) = (part.header.to_vec(), fs::File::open(&self.path)?);
+                file.seek(io::SeekFrom::Start(part.bytes.start))?;
+                file.take(self.size).read_to_end(&mut bytes)?;
+                Ok(bytes.into())
+            }
         }
     }
+
+    pub(crate) fn read(&self, options: &Options) -> Log {
+        let name = self.path.display().to_string();
+        match (self.bytes(), &self.part) {
+            (Ok(bytes), Some(part)) => part.read(&name, &bytes, options),
+            (Ok(bytes), None) => Log::read(&name, &bytes, options),
+            (Err(error), _) => Log { diagnostics: vec![unreadable(&name, &error)], ..Log::default() },
+        }
+    }
+
+    /// The text that its rows are read from.
+    pub(crate) fn text(&self) -> String {
+        Log::text(&self.bytes().unwrap_or_default())
+    }
+}
+
+/// `inputs` in runs that are small enough to hold in memory together, and large enough to keep every thread busy.
+pub(crate) fn batches(mut inputs: &[Input]) -> impl Iterator<Item = &[Input]> {
+    let threads = rayon::current_num_threads();
+    std::iter::from_fn(move || {
+        let mut sizes =
+            inputs.iter().scan(0, |total, input| Some(std::mem::replace(total, *total + input.size.max(PART / 16))));
+        let count = sizes.position(|before| before >= 8 * PART * threads as u64).unwrap_or(inputs.len());
+        inputs.split_off(..count).filter(|batch| !batch.is_empty())
+    })
 }
 
 /// The files at any depth in `folder` that have one of these endings, in order of name. `what` says what they are.

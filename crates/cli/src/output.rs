@@ -23,6 +23,10 @@ impl Destination {
         Self { output: Some(path.to_owned()) }
     }
 
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
     /// What follows the last dot of the file's name.
     pub(crate) fn ending(&self) -> Option<&str> {
         self.output.as_ref()?.extension()?.to_str()

@@ -100,13 +100,19 @@ pub(crate) enum Check {
 
 impl Test {
     pub(crate) fn holds(&self, event: &Event) -> bool {
-        let Some(value) = self.field.of(event) else { return matches!(self.check, Check::Empty | Check::NotIn(_)) };
-        match &self.check {
+        self.check.holds(self.field.of(event).as_deref())
+    }
+}
+
+impl Check {
+    pub(crate) fn holds(&self, value: Option<&Name>) -> bool {
+        let Some(value) = value else { return matches!(self, Check::Empty | Check::NotIn(_)) };
+        match self {
             Check::Present => true,
             Check::Empty => false,
-            Check::In(values) => values.contains(&value),
-            Check::NotIn(values) => !values.contains(&value),
-            Check::Compare(comparison, bound) => comparison.holds(&value, bound),
+            Check::In(values) => values.contains(value),
+            Check::NotIn(values) => !values.contains(value),
+            Check::Compare(comparison, bound) => comparison.holds(value, bound),
             Check::Contains(part) => fold(value.as_str()).contains(part),
         }
     }

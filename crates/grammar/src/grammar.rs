@@ -4,6 +4,7 @@ use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, Time};
 use behaviorc_taxonomy::{Abilities, Forest};
 
+use crate::lints::Notes;
 use crate::packs::Program;
 use crate::{
     Automaton, Edge, FilterId, Filters, Pattern, Shape, SourceFile, Sources, Span, State, Step, limits, resolve,
@@ -17,6 +18,7 @@ pub struct Grammar {
     abilities: Abilities,
     guards: Vec<Guard>,
     files: Vec<SourceFile>,
+    pub(crate) notes: Notes,
     /// For each filter, the tasks whose first step tests it.
     begun_by_filter: Vec<Vec<TaskId>>,
     /// For each task, the tasks whose first step it can be.
@@ -181,6 +183,7 @@ impl Grammar {
             abilities,
             guards,
             files: Vec::new(),
+            notes: Notes::default(),
             begun_by_filter,
             begun_by_task,
             filter_levels,

@@ -66,6 +66,8 @@ pub(crate) struct Program {
     pub statements: Vec<Statement>,
     /// The text of each statement, with the comments before it.
     pub spans: Vec<Span>,
+    /// For each file, whether it is the pack's own, and not that of one which it uses.
+    pub is_own: Vec<bool>,
     /// Whether a pack could not be opened, so that an undefined name may be no mistake of its own.
     pub incomplete: bool,
     seen: FxHashSet<String>,
@@ -123,6 +125,7 @@ impl Program {
         }
         let (statements, spans): (Vec<_>, Vec<_>) = parse(&file, self.files.len(), diagnostics).into_iter().unzip();
         self.files.push(file);
+        self.is_own.push(self.open.len() == 1);
         for statement in &statements {
             if let Statement::Use(path) = statement {
                 self.add_pack(sources, path.name.as_str(), Some(path.span), diagnostics);

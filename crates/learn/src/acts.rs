@@ -2,9 +2,6 @@
 
 use behaviorc_events::{Key, Name, Session, fold};
 use behaviorc_lexer::acts::{Classifier, Conversation, Labels, Row, softmax};
-fn knob(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|value| value.parse().ok()).unwrap_or(default)
-}
 use indexmap::{IndexMap, IndexSet};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
@@ -13,6 +10,18 @@ use rustc_hash::FxBuildHasher;
 
 /// The most weights held while training. The rarest features give way.
 const MOST_WEIGHTS: usize = 16 << 20;
+
+/// How often each utterance is shown.
+const PASSES: usize = 6;
+
+/// AdaGrad's step.
+const RATE: f32 = 0.1;
+
+/// The share of an utterance's features that is hidden each time, so that no one word decides.
+const DROPOUT: f32 = 0.2;
+
+/// How far the right act must lead the others.
+const MARGIN: f32 = 2.0;
 
 /// Gradients smaller than this are not worth applying.
 const NEGLIGIBLE: f32 = 0.003;
@@ -43,7 +52,7 @@ pub(crate) fn train(sessions: &[&Session]) -> Option<Classifier> {
     }
     let labels = Labels::new(acts.into_iter().collect()).filter(|_| !utterances.is_empty())?;
     // A feature seen once only helps to memorize its line, unless there are so few lines that most are seen once.
-    let fewest = if utterances.len() < 1000 { 1 } else { knob("MINF", 2.0) as usize };
+    let fewest = if utterances.len() < 1000 { 1 } else { 2 };
     counts.retain(|_, count| *count >= fewest);
     counts.sort_by(|_, a, _, b| b.cmp(a));
     counts.truncate(MOST_WEIGHTS / labels.columns());
@@ -79,36 +88,33 @@ struct Model<'a> {
 impl<'a> Model<'a> {
     fn new(features: usize, labels: &'a Labels) -> Self {
         let cells = features * labels.columns();
-        Self { labels, weights: vec![0.0; cells], squares: vec![knob("AEPS", 0.02); cells], mention: 0.0 }
+        Self { labels, weights: vec![0.0; cells], squares: vec![0.02; cells], mention: 0.0 }
     }
 
     fn train(&mut self, mut examples: Vec<Example>) {
         let mut dice = ChaCha8Rng::seed_from_u64(Key::of("acts").0);
         // Few examples need more passes to be learned at all.
-        let passes = (knob("APASSES", 6.0) as usize).max(3000 / examples.len());
-        let (rate, dropout, margin) = (knob("ARATE", 0.2), knob("ADROP", 0.2), knob("AMARGIN", 0.0));
+        let passes = PASSES.max(3000 / examples.len());
         for _ in 0..passes {
             examples.shuffle(&mut dice);
             for example in &examples {
-                let kept = example.features.iter().filter(|_| dice.random::<f32>() >= dropout);
+                let kept = example.features.iter().filter(|_| dice.random::<f32>() >= DROPOUT);
                 self.update(
                     example,
-                    &kept.map(|&(feature, value)| (feature, value / (1.0 - dropout))).collect::<Vec<_>>(),
-                    rate,
-                    margin,
+                    &kept.map(|&(feature, value)| (feature, value / (1.0 - DROPOUT))).collect::<Vec<_>>(),
                 );
             }
         }
     }
 
-    fn update(&mut self, example: &Example, features: &[(usize, f32)], rate: f32, margin: f32) {
+    fn update(&mut self, example: &Example, features: &[(usize, f32)]) {
         let columns = self.labels.columns();
         let mut sums = vec![0.0; columns];
         for &(feature, value) in features {
             sums.iter_mut().zip(&self.weights[feature * columns..]).for_each(|(sum, weight)| *sum += value * weight);
         }
         let mut errors = self.labels.scores(&sums, example.mentions.iter().copied(), self.mention);
-        errors[example.act] -= margin;
+        errors[example.act] -= MARGIN;
         softmax(&mut errors);
         errors[example.act] -= 1.0;
         let mut gradients = vec![0.0_f32; columns];
@@ -121,7 +127,7 @@ impl<'a> Model<'a> {
             for &(feature, value) in features {
                 let (cell, gradient) = (feature * columns + column, gradient * value);
                 self.squares[cell] += gradient * gradient;
-                self.weights[cell] -= rate * gradient / self.squares[cell].sqrt();
+                self.weights[cell] -= RATE * gradient / self.squares[cell].sqrt();
             }
         }
     }

@@ -11,6 +11,8 @@ mod lesson;
 mod rules;
 mod schema;
 mod training;
+mod unexplained;
 
 pub use clusters::Clusters;
 pub use lesson::{Learned, Options, fit, learn};
+pub use unexplained::{Proposal, unexplained};

@@ -2,19 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use behaviorc_lexer::Lexicon;
+use behaviorc_diagnostic::Diagnostic;
+use behaviorc_lexer::{Lexicon, Options};
 use rayon::prelude::*;
 
 use super::{Engine, Threads};
 use crate::compiler::{Compiled, Compiler, load_pack};
 use crate::console::{Console, Result};
-use crate::inputs::{Input, Mapping};
+use crate::inputs::{Input, Mapping, batches};
 use crate::output::{Destination, Output};
+use crate::render::page::{self, Purpose};
 use crate::render::table::TableWriter;
 use crate::render::{Palette, jsonl, text, tree};
-
-/// How many logs are compiled, and held in memory, before any is written.
-const BATCH: usize = 64;
+use crate::watch::watch;
 
 /// Find the tasks in logs
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub(crate) struct Compile {
     /// The pack: a folder of .bhv files, or one such file
     #[arg(short, long, value_name = "PACK")]
     grammar: PathBuf,
-    /// Logs (.log, CSV, TSV, JSON Lines), folders of them, or - for standard input
+    /// Logs (.log, CSV, TSV, JSON, XES, any of them gzipped), folders of them, or - for standard input
     #[arg(required = true)]
     logs: Vec<PathBuf>,
     /// What to write
@@ -31,6 +31,9 @@ pub(crate) struct Compile {
     /// How to choose among readings
     #[arg(long, value_enum, default_value = "search")]
     engine: Engine,
+    /// Compile again whenever the pack or a log is saved
+    #[arg(long)]
+    watch: bool,
     #[command(flatten)]
     threads: Threads,
     #[command(flatten)]
@@ -39,7 +42,7 @@ pub(crate) struct Compile {
     mapping: Mapping,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
     /// Task trees, for reading
     Tree,
@@ -49,71 +52,101 @@ enum Format {
     Csv,
     /// A JSON object for each session
     Jsonl,
-}
-
-/// A format, with what it carries from one log to the next.
-enum Writer {
-    Tree { palette: Palette, started: bool },
-    Text(Lexicon),
-    Csv(TableWriter),
-    Jsonl,
+    /// One page with a timeline of each session
+    Html,
 }
 
 impl Compile {
     pub(super) fn run(self, console: &Console) -> Result {
-        let compiler = Compiler::new(load_pack(&self.grammar, console)?.with_engine(self.engine.into()), console);
-        let inputs = Input::find(&self.logs, console);
-        let rule_files = compiler.pack().grammar().tasks().iter().map(|task| Path::new(&task.place.file));
-        let output = self.destination.open(inputs.iter().map(|input| input.path.as_path()).chain(rule_files))?;
-        self.threads.run(|| self.compile(&compiler, &inputs, output, console))
+        if !self.watch {
+            return self.once(console, &mut Vec::new());
+        }
+        if self.logs.iter().any(|path| path == Path::new("-")) {
+            return Err(Diagnostic::error("standard input cannot be watched").hint("name the logs' files").into());
+        }
+        watch(&[std::slice::from_ref(&self.grammar), &self.logs].concat(), self.destination.path(), |console, read| {
+            self.once(console, read)
+        })
     }
 
-    fn compile(&self, compiler: &Compiler, inputs: &[Input], mut output: Output, console: &Console) -> Result {
-        let options = &self.mapping.options(Some(compiler.pack()));
-        let mut writer = match self.format {
-            Format::Tree => Writer::Tree { palette: Palette::new(output.is_colored()), started: false },
-            Format::Text => Writer::Text(Lexicon::default()),
-            Format::Csv => Writer::Csv(TableWriter::new(inputs, options, &["task"])),
-            Format::Jsonl => Writer::Jsonl,
-        };
+    /// Adds the pack's files to `rule_files`.
+    fn once(&self, console: &Console, rule_files: &mut Vec<PathBuf>) -> Result {
+        let compiler = Compiler::new(load_pack(&self.grammar, console)?.with_engine(self.engine.into()), console);
+        rule_files.extend(compiler.pack().grammar().files().iter().map(|file| PathBuf::from(&file.name)));
+        let options = self.mapping.options(Some(compiler.pack()));
+        self.threads.run(|| {
+            let inputs = Input::find_parts(&self.logs, &options, console);
+            let extras = ["pack.toml", "weights.bin", "acts.bin"].map(|name| self.grammar.join(name));
+            let output = self.destination.open(
+                inputs.iter().map(|input| &input.path).chain(&*rule_files).chain(&extras).map(PathBuf::as_path),
+            )?;
+            self.compile(&compiler, &inputs, &options, output, console)
+        })
+    }
+
+    fn compile(
+        &self,
+        compiler: &Compiler,
+        inputs: &[Input],
+        options: &Options,
+        mut output: Output,
+        console: &Console,
+    ) -> Result {
+        let mut table = TableWriter::new(if self.format == Format::Csv { inputs } else { &[] }, options, &["task"]);
+        let (palette, mut lexicon, mut sessions) = (Palette::new(output.is_colored()), Lexicon::default(), 0);
+        let (before, after) =
+            if self.format == Format::Html { page::frame(Purpose::Viewing) } else { Default::default() };
+        output.write(before)?;
         console.begin_progress("Compiling", inputs.iter().map(|input| input.size).sum());
-        let mut any_session = false;
-        for batch in inputs.chunks(BATCH) {
+        for batch in batches(inputs) {
             let compile = |input: &Input| {
                 let log = input.read(options);
                 let share = input.size / log.sessions.len().max(1) as u64;
                 compiler.compile(log, || console.progress().inc(share))
             };
-            for compiled in batch.par_iter().map(compile).collect::<Vec<_>>() {
+            // What depends on the logs before is worked out in order, and the rest in parallel.
+            let begin = |compiled: Compiled| {
                 console.report_log(&compiled.log.diagnostics);
-                any_session |= compiled.sessions().next().is_some();
-                let bytes = writer.render(&compiled, console);
-                console.progress().suspend(|| output.write(bytes))?;
-            }
-        }
-        output.finish_unless_empty_handed(any_session, console)
-    }
-}
-
-impl Writer {
-    fn render(&mut self, compiled: &Compiled, console: &Console) -> Vec<u8> {
-        let mut out = String::new();
-        let sessions = compiled.sessions();
-        match self {
-            Self::Tree { palette, started } => {
-                for (session, reading) in sessions {
-                    out.extend(std::mem::replace(started, true).then_some('\n'));
-                    tree::heading(session, reading, *palette, &mut out);
-                    tree::body(session, reading, *palette, &mut out);
+                let count = compiled.sessions().count();
+                let mut lead =
+                    String::from(if self.format == Format::Tree && sessions > 0 && count > 0 { "\n" } else { "" });
+                sessions += count;
+                if self.format == Format::Text {
+                    compiled
+                        .sessions()
+                        .for_each(|(session, reading)| text::session(session, reading, &mut lexicon, &mut lead));
                 }
+                (
+                    if self.format == Format::Csv { table.begin(&compiled.log, console) } else { lead.into_bytes() },
+                    compiled,
+                )
+            };
+            let begun: Vec<_> =
+                batch.par_iter().with_max_len(1).map(compile).collect::<Vec<_>>().into_iter().map(begin).collect();
+            let rendered: Vec<_> =
+                begun.into_par_iter().map(|(lead, compiled)| [lead, self.render(&compiled, &table, palette)]).collect();
+            console.progress().suspend(|| rendered.iter().flatten().try_for_each(|bytes| output.write(bytes)))?;
+        }
+        output.write(after)?;
+        output.finish_unless_empty_handed(sessions > 0, console)
+    }
+
+    fn render(&self, compiled: &Compiled, table: &TableWriter, palette: Palette) -> Vec<u8> {
+        if self.format == Format::Csv {
+            return table.rows(&compiled.log, &[compiled.task_cells()]);
+        }
+        let mut out = String::new();
+        for (session, reading) in compiled.sessions() {
+            match self.format {
+                Format::Tree => {
+                    out.extend((!out.is_empty()).then_some('\n'));
+                    tree::heading(session, reading, palette, &mut out);
+                    tree::body(session, reading, palette, &mut out);
+                }
+                Format::Jsonl => jsonl::session(&compiled.log.table, session, reading, &mut out),
+                Format::Html => out += &page::element(&compiled.log.table, session, reading),
+                Format::Text | Format::Csv => {}
             }
-            Self::Text(lexicon) => {
-                sessions.for_each(|(session, reading)| text::session(session, reading, lexicon, &mut out))
-            }
-            Self::Jsonl => {
-                sessions.for_each(|(session, reading)| jsonl::session(&compiled.log.table, session, reading, &mut out))
-            }
-            Self::Csv(table) => return table.render(&compiled.log, &[compiled.task_cells()], console),
         }
         out.into_bytes()
     }

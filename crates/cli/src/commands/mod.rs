@@ -2,9 +2,12 @@
 
 mod actions;
 mod agree;
+mod annotate;
 mod check;
 mod compile;
 mod eval;
+mod explain;
+mod fmt;
 mod label;
 mod learn;
 mod lexicon;
@@ -26,6 +29,9 @@ pub(crate) enum Command {
     Check(check::Check),
     Compile(compile::Compile),
     Test(test::Test),
+    Explain(explain::Explain),
+    Fmt(fmt::Fmt),
+    Annotate(annotate::Annotate),
     Lexicon(lexicon::Lexicon),
     Learn(learn::Learn),
     Label(label::Label),
@@ -36,6 +42,7 @@ pub(crate) enum Command {
     Suggest(suggest::Suggest),
     #[command(subcommand)]
     Actions(actions::Actions),
+    Completions(fmt::Completions),
 }
 
 impl Command {
@@ -45,6 +52,10 @@ impl Command {
             Self::Check(command) => command.run(console),
             Self::Compile(command) => command.run(console),
             Self::Test(command) => command.run(console),
+            Self::Explain(command) => command.run(console),
+            Self::Fmt(command) => command.run(console),
+            Self::Annotate(command) => command.run(console),
+            Self::Completions(command) => command.run(),
             Self::Lexicon(command) => command.run(console),
             Self::Learn(command) => command.run(console),
             Self::Label(command) => command.run(console),

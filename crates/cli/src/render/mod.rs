@@ -5,6 +5,7 @@ pub(crate) mod dot;
 pub(crate) mod edits;
 pub(crate) mod heat_map;
 pub(crate) mod jsonl;
+pub(crate) mod page;
 pub(crate) mod scores;
 pub(crate) mod table;
 pub(crate) mod text;

@@ -3,8 +3,10 @@
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, fold};
 use behaviorc_lexer::{Log, Options, spreadsheet};
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::console::Console;
 use crate::inputs::Input;
@@ -14,20 +16,28 @@ pub(crate) struct TableWriter {
     columns: Vec<Name>,
     filled: Vec<Name>,
     started: bool,
-    /// The file in which each session was first met.
-    sessions: FxHashMap<String, String>,
+    /// The files so far, and for a digest of each session's name, the one in which it was last met.
+    files: IndexSet<String>,
+    sessions: FxHashMap<u64, usize>,
 }
 
 impl TableWriter {
     /// A writer for `inputs`, which puts values of its caller's in the `filled` columns.
     pub(crate) fn new(inputs: &[Input], options: &Options, filled: &[&str]) -> Self {
         let filled = filled.iter().copied().map(Name::verbatim).collect();
-        let mut writer = Self { columns: Vec::new(), filled, started: false, sessions: FxHashMap::default() };
-        if inputs.len() > 1 {
+        let mut writer = Self {
+            columns: Vec::new(),
+            filled,
+            started: false,
+            files: IndexSet::new(),
+            sessions: FxHashMap::default(),
+        };
+        if inputs.iter().any(|input| input.path != inputs[0].path) {
             writer.add_columns(&[Name::verbatim("session")]);
-            let headers: Vec<_> = inputs.par_iter().map(|input| input.read(options).table.columns().to_vec()).collect();
-            headers.iter().for_each(|header| writer.add_columns(header));
         }
+        let headed: Vec<&Input> = inputs.iter().filter(|input| inputs.len() > 1 && !input.repeats_columns()).collect();
+        let headers: Vec<_> = headed.par_iter().map(|input| input.read(options).table.columns().to_vec()).collect();
+        headers.iter().for_each(|header| writer.add_columns(header));
         writer
     }
 
@@ -41,27 +51,37 @@ impl TableWriter {
 
     /// The rows of `log`, after the header if they are the first. `values` holds each filled column's cells.
     pub(crate) fn render(&mut self, log: &Log, values: &[Vec<String>], console: &Console) -> Vec<u8> {
-        let table = &log.table;
-        let mut csv = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
-        // Writing to memory cannot fail.
-        if !self.started && !table.columns().is_empty() {
-            self.started = true;
-            self.add_columns(table.columns());
-            self.add_columns(&self.filled.clone());
-            _ = csv
-                .write_record(self.columns.iter().map(|name| spreadsheet::protect(&fold(name.as_str())).into_owned()));
-        }
+        [self.begin(log, console), self.rows(log, values)].concat()
+    }
+
+    /// Takes note of the next log, and returns the header if it is the first.
+    pub(crate) fn begin(&mut self, log: &Log, console: &Console) -> Vec<u8> {
         self.check_sessions(log, console);
+        if log.table.columns().is_empty() || std::mem::replace(&mut self.started, true) {
+            return Vec::new();
+        }
+        self.add_columns(log.table.columns());
+        self.add_columns(&self.filled.clone());
+        super::columns::csv(&[], [self.columns.iter().map(|name| fold(name.as_str()).into_owned()).collect()])
+            .into_bytes()
+    }
+
+    /// The rows of a log that has been [begun](Self::begin).
+    pub(crate) fn rows(&self, log: &Log, values: &[Vec<String>]) -> Vec<u8> {
+        let table = &log.table;
+        // Writing to memory cannot fail.
+        let mut csv = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
         let place_of = |name: &Name| self.columns.iter().position(|column| column == name);
         let places: Vec<_> = table.columns().iter().map(place_of).collect();
         let filled: Vec<_> = self.filled.iter().map(place_of).zip(values).collect();
         let session = place_of(&Name::verbatim("session"));
+        let unnamed = table.default_session();
         let mut cells = vec![""; self.columns.len()];
         for row in 0..table.row_count() {
             cells.fill("");
             let own = table.cells(row).map(|(column, text)| (places[column], text));
             let given = filled.iter().map(|(place, values)| (*place, values[row].as_str()));
-            for (place, text) in [(session, table.default_session())].into_iter().chain(own).chain(given) {
+            for (place, text) in [(session, unnamed)].into_iter().chain(own).chain(given) {
                 place.into_iter().for_each(|place| cells[place] = text);
             }
             cells.iter().for_each(|cell| _ = csv.write_field(spreadsheet::protect(cell).as_bytes()));
@@ -72,10 +92,10 @@ impl TableWriter {
 
     fn check_sessions(&mut self, log: &Log, console: &Console) {
         let file = log.table.file();
-        let mut clashes = log
-            .sessions
-            .iter()
-            .filter_map(|session| Some((&session.name, self.sessions.insert(session.name.clone(), file.to_owned())?)));
+        let number = self.files.insert_full(file.to_owned()).0;
+        let mut clashes = log.sessions.iter().filter_map(|session| {
+            Some((&session.name, &self.files[self.sessions.insert(xxh3_64(session.name.as_bytes()), number)?]))
+        });
         if let Some((name, earlier)) = clashes.next() {
             let warning = Diagnostic::warning(format!("`{earlier}` also has a session named `{name}`"));
             console.report(

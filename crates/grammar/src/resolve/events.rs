@@ -6,7 +6,7 @@ use super::inline::{Inliner, Slot};
 use crate::filter::{Check, Comparison, Filter, Test};
 use crate::lower::Shape;
 use crate::syntax::ast::{self, Argument, Expr, ExprKind, TestKind, Word};
-use crate::{Condition, GuardCall, Join, Operand, Pattern, Step, Variable};
+use crate::{Condition, Field, GuardCall, Join, Mention, Operand, Pattern, Step, Variable};
 
 /// What one test asks of its field.
 #[derive(Default)]
@@ -21,6 +21,7 @@ impl Inliner<'_, '_, '_> {
         let verbs = std::iter::once(&verb.name).chain(self.context.actions.subtree(verb.name.key()));
         let mut filter = Filter { verbs: (!verb.is_wildcard()).then(|| classes.values(verbs)), tests: Vec::new() };
         let mut joins = Vec::new();
+        self.mention(&Field::Action, verb);
         for test in tests {
             if ["task", "fold", "session"].iter().any(|column| fold(test.field.name.as_str()) == *column) {
                 let message = format!(
@@ -30,6 +31,14 @@ impl Inliner<'_, '_, '_> {
                 self.refuse(test.field.span, message, "to test it, give the column another name in the log");
             }
             let field = classes.field(&test.field.name);
+            self.context.mentions.insert(Mention { field: field.clone(), value: None, span: test.field.span });
+            if let TestKind::OneOf(operands) | TestKind::NoneOf(operands) = &test.kind {
+                for operand in operands {
+                    if let Slot::Value(word) = self.operand(operand) {
+                        self.mention(&field, &word);
+                    }
+                }
+            }
             let Demands { checks, conditions } = self.demands(&test.kind);
             filter.tests.extend(checks.into_iter().map(|check| Test { field: field.clone(), check }));
             joins.extend(conditions.into_iter().map(|condition| Join { source: field.clone(), condition }));
@@ -37,6 +46,14 @@ impl Inliner<'_, '_, '_> {
         joins.sort_by_key(|join| join.condition.phase());
         let variables = joins.iter().fold(0, |bits, join| bits | join.condition.variables());
         Pattern { filter: self.context.filters.intern(filter), joins, guards: Vec::new(), variables, private: 0 }
+    }
+
+    fn mention(&mut self, field: &Field, word: &Word) {
+        self.context.mentions.extend((!word.is_wildcard()).then(|| Mention {
+            field: field.clone(),
+            value: Some(word.name.clone()),
+            span: word.span,
+        }));
     }
 
     pub(super) fn argument_joins(&mut self, arguments: &[Argument]) -> Vec<Join<usize>> {

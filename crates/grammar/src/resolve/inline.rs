@@ -175,12 +175,31 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
             ExprKind::Absent(event) => self.absence(event, expr.span),
             ExprKind::Guarded { step, conditions } => self.guarded(step, conditions),
             ExprKind::Sequence(items) => self.sequence(items),
-            ExprKind::Choice(alternatives) => Shape::Choice(alternatives.iter().map(|part| self.shape(part)).collect()),
+            ExprKind::Choice(alternatives) => self.choice(alternatives),
             ExprKind::All(members) => self.all(members),
             ExprKind::Repeat { body, min, max } => self.repeat(body, *min, *max, expr.span),
         };
         self.depth -= 1;
         shape
+    }
+
+    fn choice(&mut self, alternatives: &[Expr]) -> Shape {
+        let shapes: Vec<Shape> = alternatives.iter().map(|alternative| self.shape(alternative)).collect();
+        let mut firsts = FxHashMap::default();
+        // Inside a token or a fragment, two may be the same only for these arguments.
+        for (shape, alternative) in shapes.iter().zip(alternatives).filter(|_| self.scopes.len() == 1) {
+            let (first, report) = (*firsts.entry(shape).or_insert(alternative.span), &self.context.report);
+            if first != alternative.span {
+                let warning = Diagnostic::warning("this alternative is the same as an earlier one")
+                    .at(report.place(alternative.span));
+                self.context.warnings.push(
+                    warning
+                        .see(report.place(first), "first here")
+                        .hint("take one out, or mend the one that was meant to differ"),
+                );
+            }
+        }
+        Shape::Choice(shapes)
     }
 
     fn label(&mut self, word: &Word, end: usize) -> u32 {
@@ -259,6 +278,7 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
         let Reference { name: word @ Word { name, span, .. }, arguments } = reference;
         let definitions = self.context.definitions;
         let Some(entry) = definitions.find(word, &mut self.context.report) else { return self.give_up() };
+        self.context.used.insert(name.key());
         let parameters = &entry.base.parameters;
         if !arguments.is_empty() && arguments.len() != parameters.len() {
             let error = Diagnostic::error(format!(

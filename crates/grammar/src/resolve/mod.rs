@@ -8,15 +8,18 @@ mod recursion;
 mod task;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_events::Name;
+use behaviorc_events::{Key, Name};
 use behaviorc_taxonomy::{Abilities, Forest};
+use indexmap::IndexSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashSet;
 
 use self::classes::Classes;
 use self::definitions::Definitions;
+use crate::lints::{Mention, Notes};
 use crate::packs::Program;
-use crate::syntax::ast::{Span, Statement};
+use crate::syntax::ast::{Span, Statement, Word};
 use crate::{Filters, Grammar, Task, actions, limits};
 
 /// The grammar that `program` spells out. It is not to be run if `diagnostics` gains an error.
@@ -33,11 +36,30 @@ pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> G
         actions: &abilities.taxonomy,
         filters: &mut filters,
         report,
+        mentions: IndexSet::new(),
+        used: FxHashSet::default(),
+        warnings: Vec::new(),
     };
     let mut tasks: Vec<Task> = definitions.tasks().map(|entry| task::build(entry, &mut context)).collect();
-    definitions.inlined().for_each(|entry| task::check_alone(entry, &mut context));
+    let (mentions, used) =
+        (std::mem::take(&mut context.mentions).into_iter().collect(), std::mem::take(&mut context.used));
+    for entry in definitions.inlined() {
+        task::check_alone(entry, &mut context);
+        let Word { name, span, .. } = &entry.base.name;
+        // A pack that is used may well offer more than this one needs.
+        if !used.contains(&name.key()) && program.is_own[span.file] {
+            context.warnings.push(
+                Diagnostic::warning(format!("no task uses `{name}`"))
+                    .at(program.place(*span))
+                    .hint("use it, or take it out"),
+            );
+        }
+    }
+    let notes = Notes { warnings: context.warnings, mentions };
     assign_levels(&mut tasks, diagnostics);
-    Grammar::new(tasks, filters, abilities, definitions.into_guards())
+    let mut grammar = Grammar::new(tasks, filters, abilities, definitions.into_guards());
+    grammar.notes = notes;
+    grammar
 }
 
 /// The classes and actions of `program`, without its rules.
@@ -54,6 +76,11 @@ struct Context<'a, 'p> {
     actions: &'a Forest,
     filters: &'a mut Filters,
     report: Report<'a>,
+    mentions: IndexSet<Mention>,
+    /// The names that have been referred to.
+    used: FxHashSet<Key>,
+    /// What only `check` reports.
+    warnings: Vec<Diagnostic>,
 }
 
 /// Puts diagnostics in their places.

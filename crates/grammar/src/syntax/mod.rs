@@ -2,6 +2,7 @@
 
 pub(crate) mod ast;
 mod build;
+mod format;
 mod mistake;
 mod spell;
 
@@ -10,6 +11,7 @@ use pest::Parser as _;
 use pest::iterators::Pair;
 
 use self::ast::{Span, Statement};
+pub use self::format::format;
 use self::generated::{Parser, Rule};
 pub use self::spell::{quote, spell_name, spell_value};
 use crate::limits;

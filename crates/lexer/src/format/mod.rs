@@ -64,6 +64,11 @@ impl Log {
         Self::new(table, &text, options, diagnostics)
     }
 
+    /// The text that the rows of `bytes` were read from, to point into.
+    pub fn text(bytes: &[u8]) -> String {
+        decode("", &gzip::unpack("", bytes).unwrap_or_default(), &mut Vec::new()).unwrap_or_default()
+    }
+
     /// Reads one line of JSON, as line `number` of the stream `name`.
     pub fn read_line(name: &str, line: &str, number: usize, options: &Options) -> (Table, Vec<Diagnostic>) {
         let (mut table, mut diagnostics) = (Table::new(name), Vec::new());

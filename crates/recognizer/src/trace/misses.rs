@@ -15,7 +15,7 @@ pub struct Miss {
     /// The first thing wrong with it.
     pub cause: Cause,
     /// How far off it was. The nearest miss is the one to report.
-    distance: usize,
+    pub distance: usize,
 }
 
 /// One way to miss.

@@ -186,14 +186,6 @@ impl Level<'_> {
         awaited
     }
 
-    /// The first step of `task`, and how the event at `position` falls short of it.
-    pub fn opening_at(&self, id: TaskId, position: usize) -> Vec<Awaited> {
-        let blank = Attempt::new(id, self.scene(position));
-        let mut awaited = self.awaited(&blank);
-        self.note_misses(&blank, &mut awaited, position);
-        awaited
-    }
-
     fn follow(&self, mut attempt: Attempt, step: usize, start: usize, quick: bool) -> Trace {
         let (grammar, id) = (self.tracer.grammar, attempt.task);
         let task = grammar.task(id);

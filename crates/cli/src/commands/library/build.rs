@@ -16,11 +16,8 @@ use super::Opened;
 use crate::commands::Threads;
 use crate::compiler::{Compiled, Compiler};
 use crate::console::{Console, Result, Stop};
-use crate::inputs::{Input, Mapping};
+use crate::inputs::{Input, Mapping, batches};
 use crate::output::{Destination, Output};
-
-/// How many logs are held in memory at once.
-const BATCH: usize = 64;
 
 /// Build a library from logs; annotated sessions keep their tasks, and the pack compiles the rest
 #[derive(clap::Args)]
@@ -103,7 +100,7 @@ impl Build {
         let (pack, files) = self.grammar.as_ref().map(|path| load_with_files(path, console)).transpose()?.unzip();
         let options = self.mapping.options(pack.as_ref());
         let compiler = pack.map(|pack| Compiler::new(pack, console));
-        let inputs = Input::find(&self.logs, console);
+        let inputs = Input::find_parts(&self.logs, &options, console);
         let rule_files = compiler
             .iter()
             .flat_map(|compiler| compiler.pack().grammar().tasks())
@@ -113,7 +110,7 @@ impl Build {
         self.threads.run(|| {
             let mut gathering = Gathering::default();
             console.begin_progress("Building", inputs.iter().map(|input| input.size).sum());
-            for batch in inputs.chunks(BATCH) {
+            for batch in batches(&inputs) {
                 let compile = |input: &Input| {
                     let mut log = input.read(&options);
                     let (annotated, rest): (Vec<_>, _) = std::mem::take(&mut log.sessions)

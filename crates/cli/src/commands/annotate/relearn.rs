@@ -1,0 +1,77 @@
+//! Learning between sessions, and choosing the one to annotate next.
+
+use std::sync::Arc;
+
+use behaviorc_diagnostic::Diagnostic;
+use behaviorc_events::{Event, Label, Name, Session};
+use behaviorc_grammar::Grammar;
+use behaviorc_learn::Options;
+use behaviorc_pack::Pack;
+use behaviorc_recognizer::{Model, Settings};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::compiler::Compiler;
+use crate::console::Console;
+
+/// How many of the sessions that have no labels are considered.
+const CANDIDATES: usize = 200;
+
+/// Weights for the `given` rules if those have every task that was labelled, and otherwise rules too.
+pub(super) fn learn(
+    finished: &[&Session],
+    given: Option<&Compiler>,
+    console: &Console,
+) -> Result<Compiler, Box<Diagnostic>> {
+    let mut labels = finished.iter().flat_map(|session| &session.labels).filter_map(Label::path).flatten();
+    let given = given.map(Compiler::pack);
+    let rules = given
+        .map(|pack| pack.model.grammar())
+        .filter(|grammar| labels.all(|label| grammar.tasks().iter().any(|task| task.name.key() == label.kind())));
+    let learned = match rules {
+        Some(grammar) => behaviorc_learn::fit(finished, grammar, &Options::default())?,
+        None => behaviorc_learn::learn(finished, &Options::default())?,
+    };
+    let grammar = match rules {
+        Some(grammar) => grammar.clone(),
+        None => Arc::new(
+            Grammar::from_text(&learned.rules.unwrap_or_default()).map_err(|mut errors| errors.swap_remove(0))?,
+        ),
+    };
+    // The given classifier is likely to have seen far more chat.
+    let classifier = given.and_then(|pack| pack.classifier.clone()).or(learned.classifier.map(Arc::new));
+    let model = Arc::new(Model::new(grammar, Settings::default()).with_weights(learned.weights));
+    Ok(Compiler::new(Pack { model, classifier, options: Default::default() }, console))
+}
+
+/// The session in which the greatest share of events is in doubt, and that share. An event is in doubt if nothing like
+/// it has been labelled, or if packs learned from each half of the finished sessions disagree with the whole about it.
+pub(super) fn least_certain(
+    whole: &Compiler,
+    finished: &[&Session],
+    rest: &[(usize, &Session)],
+    given: Option<&Compiler>,
+    console: &Console,
+) -> Option<(usize, f64)> {
+    let half =
+        |first: usize| learn(&finished.iter().copied().skip(first).step_by(2).collect::<Vec<_>>(), given, console).ok();
+    let halves: Vec<Compiler> = (0..2).filter(|_| finished.len() > 1).filter_map(half).collect();
+    let kind = |event: &Event| (event.action.kind(), event.object().map(Name::kind));
+    let seen: FxHashSet<_> = finished.iter().flat_map(|session| &session.events).map(kind).collect();
+    let doubt = |&(number, session): &(usize, &Session)| {
+        let tasks = |compiler: &Compiler| {
+            let reading = compiler.read(&mut session.events.clone()).reading;
+            reading
+                .owners(session.events.len())
+                .into_iter()
+                .map(|owner| owner.map(|owner| reading.instances()[owner].task.key()))
+                .collect::<Vec<_>>()
+        };
+        let (own, others) = (tasks(whole), halves.iter().map(tasks).collect::<Vec<_>>());
+        let is_doubtful =
+            |&at: &usize| !seen.contains(&kind(&session.events[at])) || others.iter().any(|other| other[at] != own[at]);
+        (number, (0..own.len()).filter(is_doubtful).count() as f64 / own.len().max(1) as f64)
+    };
+    let candidates: Vec<_> = rest.iter().copied().step_by(rest.len().div_ceil(CANDIDATES).max(1)).collect();
+    candidates.par_iter().map(doubt).collect::<Vec<_>>().into_iter().min_by(|a, b| b.1.total_cmp(&a.1))
+}

@@ -1,0 +1,167 @@
+//! `behaviorc explain`
+
+mod story;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use behaviorc_diagnostic::{Diagnostic, counted};
+use behaviorc_events::Name;
+use behaviorc_grammar::{Grammar, TaskId};
+use behaviorc_recognizer::trace::{Fate, Tracer};
+
+use self::story::{Story, cause};
+use super::Engine;
+use crate::compiler::{Compiler, load_pack};
+use crate::console::{Console, Result, Stop};
+use crate::inputs::{Input, Mapping};
+use crate::output::Output;
+use crate::render::columns;
+
+/// Show why an event went where it did, or why a task was not found
+#[derive(clap::Args)]
+pub(crate) struct Explain {
+    /// The pack
+    #[arg(short, long, value_name = "PACK")]
+    grammar: PathBuf,
+    /// One log, or - for standard input
+    log: PathBuf,
+    /// Follow each attempt at this task [default: count every task's attempts]
+    #[arg(long, value_name = "NAME")]
+    task: Option<String>,
+    /// Explain the event on this line of the log
+    #[arg(long, value_name = "N", conflicts_with_all = ["task", "session"])]
+    line: Option<usize>,
+    /// Look only at this session
+    #[arg(long, value_name = "NAME")]
+    session: Option<String>,
+    /// The most attempts to follow
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    limit: usize,
+    /// How to choose among readings
+    #[arg(long, value_enum, default_value = "search")]
+    engine: Engine,
+    #[command(flatten)]
+    mapping: Mapping,
+}
+
+impl Explain {
+    pub(super) fn run(self, console: &Console) -> Result {
+        let compiler = Compiler::new(load_pack(&self.grammar, console)?.with_engine(self.engine.into()), console);
+        let (pack, inputs) = (compiler.pack(), Input::find(std::slice::from_ref(&self.log), console));
+        let input = match &inputs[..] {
+            [] => return Err(Stop::Reported),
+            [only] => only,
+            _ => {
+                return Err(Diagnostic::error(format!("`{}` has several logs", self.log.display()))
+                    .hint("name one of them")
+                    .into());
+            }
+        };
+        let mut log = input.read(&self.mapping.options(Some(pack)));
+        if let Some(name) = &self.session {
+            let missing = Diagnostic::error(format!("the log has no session named `{name}`")).suggest(
+                name,
+                log.sessions.iter().map(|session| session.name.as_str()),
+                "check the spelling",
+            );
+            log.sessions.retain(|session| session.name == *name);
+            log.sessions.first().ok_or(missing)?;
+        }
+        log.sessions
+            .retain(|session| self.line.is_none_or(|line| session.rows.iter().any(|&row| log.table.line(row) == line)));
+        let (compiled, text, guards) = (compiler.compile(log, || {}), input.text(), pack.assumed_guards());
+        console.report_log(&compiled.log.diagnostics);
+        let colored = Output::stdout().is_colored();
+        let story = |(session, reading)| Story {
+            grammar: pack.grammar(),
+            table: &compiled.log.table,
+            text: &text,
+            session,
+            reading,
+            paths: behaviorc_events::Reading::paths(reading),
+            colored,
+        };
+        let stories: Vec<Story> = compiled.sessions().map(story).collect();
+        let tracers: Vec<Tracer> = stories
+            .iter()
+            .map(|story| Tracer::new(pack.grammar(), &guards, &story.session.events, story.reading))
+            .collect();
+        Output::print(match (self.line, &self.task) {
+            (Some(line), _) => {
+                let missing = || {
+                    Diagnostic::error(format!("no event starts on line {line}"))
+                        .hint("a header, a comment and a change of state are not events")
+                };
+                stories
+                    .iter()
+                    .zip(&tracers)
+                    .find_map(|(story, tracer)| Some(story.event(story.on_line(line)?, tracer)))
+                    .ok_or_else(missing)?
+            }
+            (None, Some(name)) => self.task(find(name, pack.grammar())?, &stories, &tracers),
+            (None, None) => overview(pack.grammar(), &tracers),
+        })
+    }
+
+    fn task(&self, id: TaskId, stories: &[Story], tracers: &[Tracer]) -> String {
+        let Some(task) = stories.first().map(|story| story.grammar.task(id)) else { return String::new() };
+        let (mut text, mut found, mut failed) = (String::new(), 0, 0);
+        for (story, tracer) in stories.iter().zip(tracers) {
+            for trace in tracer.level(task.level).attempts(id, false) {
+                let is_found = matches!(trace.fate, Fate::Found(_));
+                (found, failed) = (found + usize::from(is_found), failed + usize::from(!is_found));
+                if if is_found { found } else { failed } <= self.limit {
+                    text += &story.attempt(&trace);
+                }
+            }
+        }
+        if found + failed == 0 {
+            let openings =
+                stories.iter().zip(tracers).map(|(story, tracer)| (story, tracer.level(task.level).openings(id)));
+            text.extend(
+                openings
+                    .min_by_key(|(_, awaited)| awaited.iter().all(|awaited| awaited.miss.is_none()))
+                    .map(|(story, awaited)| story.no_start(id, &awaited)),
+            );
+        }
+        let more = if found.max(failed) > self.limit { "; `--limit` shows more" } else { "" };
+        text + &crate::console::printable(&format!(
+            "`{}`: {} found, and {} that came to nothing{more}",
+            task.name,
+            counted(found, "instance"),
+            counted(failed, "attempt")
+        )) + "\n"
+    }
+}
+
+fn find(name: &str, grammar: &Grammar) -> Result<TaskId> {
+    let missing = || {
+        Diagnostic::error(format!("no task is named `{name}`")).suggest(
+            name,
+            grammar.tasks().iter().map(|task| task.name.as_str()),
+            "tokens and fragments are not tasks",
+        )
+    };
+    Ok(TaskId(grammar.tasks().iter().position(|task| task.name == Name::verbatim(name)).ok_or_else(missing)? as u32))
+}
+
+fn overview(grammar: &Grammar, tracers: &[Tracer]) -> String {
+    let mut causes = vec![BTreeMap::<&str, usize>::new(); grammar.tasks().len()];
+    for (tracer, level) in tracers.iter().flat_map(|tracer| (1..=grammar.levels()).map(move |level| (tracer, level))) {
+        let sights = tracer.level(level);
+        for (_, id) in grammar.tasks().iter().zip(0..).filter(|(task, _)| task.level == level) {
+            sights
+                .attempts(TaskId(id), false)
+                .iter()
+                .for_each(|trace| *causes[id as usize].entry(cause(trace)).or_default() += 1);
+        }
+    }
+    let row = |(task, mut causes): (&behaviorc_grammar::Task, BTreeMap<&str, usize>)| {
+        let found = causes.remove("found").unwrap_or(0);
+        let stopped: Vec<String> = causes.iter().map(|(cause, count)| format!("{count} {cause}")).collect();
+        vec![task.name.to_string(), found.to_string(), causes.values().sum::<usize>().to_string(), stopped.join(", ")]
+    };
+    columns::aligned(&["task", "found", "failed", "why"], grammar.tasks().iter().zip(causes).map(row))
+        + "\n`--task NAME` follows each attempt, and `--line N` explains one event.\n"
+}
