@@ -17,7 +17,10 @@ function addCommands(more) {
       run(click);
     });
   }
-  fillTable(element("key-list", HTMLTableElement), commands.map(({ keys, help }) => [keys.join(", ").replaceAll("Arrow", ""), help]));
+  fillTable(
+    element("key-list", HTMLTableElement),
+    commands.map(({ keys, help }) => [keys.join(", ").replaceAll("Arrow", ""), help]),
+  );
 }
 
 /**
@@ -34,7 +37,10 @@ function step(steps, extend) {
   const to = Math.min(Math.max(from < 0 && steps < order.length ? 0 : from + steps, 0), order.length - 1);
   if (to < 0) return;
   const kind = depth === undefined ? "event" : "box";
-  if (extend) order.slice(Math.max(Math.min(from, to), 0), Math.max(from, to) + 1).forEach((index) => timeline.selection[kind].add(index));
+  if (extend)
+    order
+      .slice(Math.max(Math.min(from, to), 0), Math.max(from, to) + 1)
+      .forEach((index) => timeline.selection[kind].add(index));
   timeline.moveTo({ kind, index: order[to] });
 }
 
@@ -45,9 +51,15 @@ function step(steps, extend) {
 function climb(outwards) {
   const { cursor, labels, layout, anchor } = timeline;
   if (!cursor) return step(1, false);
-  const inside = labels.lineage(labels.owners[anchor]).includes(cursor.index) ? anchor : (layout.byInstance[cursor.index]?.first ?? anchor);
+  const inside = labels.lineage(labels.owners[anchor]).includes(cursor.index)
+    ? anchor
+    : (layout.byInstance[cursor.index]?.first ?? anchor);
   const lineage = labels.lineage(labels.owners[inside]);
-  const index = outwards ? labels.holder(cursor) : cursor.kind === "box" ? (lineage[lineage.indexOf(cursor.index) - 1] ?? NOBODY) : NOBODY;
+  const index = outwards
+    ? labels.holder(cursor)
+    : cursor.kind === "box"
+      ? (lineage[lineage.indexOf(cursor.index) - 1] ?? NOBODY)
+      : NOBODY;
   if (index >= 0) timeline.moveTo({ kind: "box", index });
   else if (!outwards) timeline.moveTo({ kind: "event", index: cursor.kind === "box" ? inside : anchor });
 }
@@ -79,7 +91,9 @@ addCommands([
 
 document.addEventListener("keydown", (key) => {
   const isElsewhere = key.target instanceof HTMLSelectElement || document.querySelector("dialog[open]");
-  const isButtons = [" ", "Enter"].includes(key.key) && (key.target instanceof HTMLButtonElement || key.target instanceof HTMLInputElement);
+  const isButtons =
+    [" ", "Enter"].includes(key.key) &&
+    (key.target instanceof HTMLButtonElement || key.target instanceof HTMLInputElement);
   const own = key.key === " " ? "Space" : key.key.length === 1 ? key.key.toUpperCase() : key.key;
   const held = key.ctrlKey || key.metaKey ? `Ctrl+${key.shiftKey ? "Shift+" : ""}` : key.altKey ? "Alt+" : "";
   const command = commands.find(({ keys }) => keys.includes(held + own));
@@ -91,11 +105,16 @@ document.addEventListener("keydown", (key) => {
 
 element("keys", HTMLDialogElement).addEventListener("click", () => element("keys", HTMLDialogElement).close());
 
-for (const [id, setting] of /** @type {const} */ ([["noise", "noise"], ["scale", "toScale"]])) {
+for (const [id, setting] of /** @type {const} */ ([
+  ["noise", "noise"],
+  ["scale", "toScale"],
+])) {
   const checkbox = element(id, HTMLInputElement);
   checkbox.addEventListener("change", () => {
     const { layout, scroller } = timeline;
-    const leftmost = layout.shown.slice(layout.firstAfter(scroller.scrollLeft / timeline.zoom)).find((position) => timeline.labels.owners[position] >= 0);
+    const leftmost = layout.shown
+      .slice(layout.firstAfter(scroller.scrollLeft / timeline.zoom))
+      .find((position) => timeline.labels.owners[position] >= 0);
     timeline.view[setting] = checkbox.checked;
     timeline.show(timeline.labels);
     scroller.scrollLeft = timeline.layout.columns[leftmost ?? 0] * timeline.zoom;
@@ -106,7 +125,8 @@ timeline.scroller.addEventListener(
   "wheel",
   (wheel) => {
     const { scroller } = timeline;
-    if (wheel.ctrlKey || wheel.metaKey) timeline.zoomBy(Math.exp(-Math.max(-50, Math.min(wheel.deltaY, 50)) / 150), wheel.offsetX);
+    if (wheel.ctrlKey || wheel.metaKey)
+      timeline.zoomBy(Math.exp(-Math.max(-50, Math.min(wheel.deltaY, 50)) / 150), wheel.offsetX);
     else if (scroller.scrollHeight <= scroller.clientHeight && !wheel.deltaX) scroller.scrollLeft += wheel.deltaY;
     else return;
     wheel.preventDefault();
@@ -120,7 +140,8 @@ timeline.canvas.addEventListener("pointermove", (pointer) => {
   details.hidden = !thing;
   if (!thing) return;
   details.replaceChildren(fillTable(document.createElement("table"), timeline.describe(thing)));
-  const fitting = (/** @type {number} */ at, /** @type {number} */ size, /** @type {number} */ room) => Math.max(0, at + size + 24 > room ? at - size - 12 : at + 16);
+  const fitting = (/** @type {number} */ at, /** @type {number} */ size, /** @type {number} */ room) =>
+    Math.max(0, at + size + 24 > room ? at - size - 12 : at + 16);
   details.style.left = "0";
   details.style.left = `${fitting(pointer.clientX, details.offsetWidth, innerWidth)}px`;
   details.style.top = `${fitting(pointer.clientY, details.offsetHeight, innerHeight)}px`;

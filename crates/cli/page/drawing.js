@@ -24,9 +24,14 @@ class Painter {
     this.pen = pen;
     this.timeline = timeline;
     const style = getComputedStyle(document.body);
-    [this.paper, this.panel, this.ink, this.faint, this.rule, this.accent] = ["paper", "panel", "ink", "faint", "rule", "accent"].map((name) =>
-      style.getPropertyValue(`--${name}`),
-    );
+    [this.paper, this.panel, this.ink, this.faint, this.rule, this.accent] = [
+      "paper",
+      "panel",
+      "ink",
+      "faint",
+      "rule",
+      "accent",
+    ].map((name) => style.getPropertyValue(`--${name}`));
     this.isDark = matchMedia("(prefers-color-scheme: dark)").matches;
     this.left = timeline.scroller.scrollLeft;
     this.top = timeline.scroller.scrollTop;
@@ -51,11 +56,21 @@ class Painter {
       pen.fillRect(0, layout.noiseRow - TITLE, this.width, TITLE + ROW + GAP);
       this.write("noise", MARGIN, layout.noiseRow - TITLE / 2, 100, this.faint, "italic 12px");
     }
-    layout.boxes.filter((box) => layout.columns[box.last] + 1 > from && layout.columns[box.first] < to).forEach((box) => this.box(box));
+    layout.boxes
+      .filter((box) => layout.columns[box.last] + 1 > from && layout.columns[box.first] < to)
+      .forEach((box) => this.box(box));
     visible.forEach((position) => this.event(position));
     if (timeline.marquee) {
       const [[left, right], [top, bottom]] = timeline.marquee;
-      this.shape(MARGIN + left * zoom - this.left, top, (right - left) * zoom, bottom - top, "transparent", this.accent, 1);
+      this.shape(
+        MARGIN + left * zoom - this.left,
+        top,
+        (right - left) * zoom,
+        bottom - top,
+        "transparent",
+        this.accent,
+        1,
+      );
     }
     pen.restore();
     this.ruler(visible);
@@ -66,11 +81,22 @@ class Painter {
     const { task, number, arguments: values } = this.timeline.labels.instances[box.index];
     const hue = hueOf(task);
     const inset = Math.min(box.depth * 2, this.timeline.zoom / 8);
-    const [left, right] = [Math.max(this.x(box.first) + inset, -8), Math.min(this.x(box.last) + this.timeline.zoom - inset - 1, this.width + 8)];
+    const [left, right] = [
+      Math.max(this.x(box.first) + inset, -8),
+      Math.min(this.x(box.last) + this.timeline.zoom - inset - 1, this.width + 8),
+    ];
     const isOuter = box.children.length > 0;
     const fill = this.isDark ? `hsl(${hue} 30% ${isOuter ? 13 : 21}%)` : `hsl(${hue} 70% ${isOuter ? 97.5 : 92}%)`;
     const thing = /** @type {Thing} */ ({ kind: "box", index: box.index });
-    this.shape(left, box.top, Math.max(right - left, 1), box.height, fill, `hsl(${hue} 42% ${this.isDark ? 42 : 66}%)`, 1);
+    this.shape(
+      left,
+      box.top,
+      Math.max(right - left, 1),
+      box.height,
+      fill,
+      `hsl(${hue} 42% ${this.isDark ? 42 : 66}%)`,
+      1,
+    );
     this.highlight(thing, left, box.top, right - left, box.height);
     const start = Math.max(left, 0) + 6;
     const ink = `hsl(${hue} 55% ${this.isDark ? 80 : 26}%)`;
@@ -84,7 +110,12 @@ class Painter {
     const { pen, timeline } = this;
     const [event, owner] = [timeline.data.events[position], timeline.labels.owners[position]];
     const inset = Math.min(7, timeline.zoom / 7);
-    const [x, y, width, height] = [this.x(position) + inset, timeline.layout.rows[position], timeline.zoom - 2 * inset - 1, ROW - GAP];
+    const [x, y, width, height] = [
+      this.x(position) + inset,
+      timeline.layout.rows[position],
+      timeline.zoom - 2 * inset - 1,
+      ROW - GAP,
+    ];
     const hue = ACTOR_HUES[(timeline.actors.get(event[2]) ?? 0) % ACTOR_HUES.length];
     const colour = `hsl(${hue} 62% ${this.isDark ? 68 : 40}%)`;
     pen.globalAlpha = owner < 0 ? 0.55 : 1;
@@ -135,7 +166,8 @@ class Painter {
   highlight(thing, x, y, width, height) {
     const { cursor } = this.timeline;
     if (this.timeline.isSelected(thing)) this.shape(x, y, width, height, "rgb(60 120 240 / 16%)", this.accent, 2);
-    if (cursor?.kind === thing.kind && cursor.index === thing.index) this.shape(x - 2, y - 2, width + 4, height + 4, "transparent", this.ink, 1.5);
+    if (cursor?.kind === thing.kind && cursor.index === thing.index)
+      this.shape(x - 2, y - 2, width + 4, height + 4, "transparent", this.ink, 1.5);
   }
 
   /**

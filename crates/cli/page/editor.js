@@ -53,13 +53,18 @@ class Editor {
     const answer = await this.request("sessions");
     if (!answer) return;
     this.known = answer;
-    this.picker.replaceChildren(...answer.sessions.map(({ name, annotated }) => new Option(annotated ? `✓ ${name}` : name)));
+    this.picker.replaceChildren(
+      ...answer.sessions.map(({ name, annotated }) => new Option(annotated ? `✓ ${name}` : name)),
+    );
     this.picker.selectedIndex = this.number;
   }
 
   /** @param {number} number */
   async open(number) {
-    const answer = this.isDirty && !confirm("This session has changes that are not saved. Leave it?") ? undefined : await this.request(`sessions/${number}`);
+    const answer =
+      this.isDirty && !confirm("This session has changes that are not saved. Leave it?")
+        ? undefined
+        : await this.request(`sessions/${number}`);
     if (answer) {
       timeline.open(answer.session);
       [this.number, this.revision, this.isProposed] = [number, answer.revision, answer.proposed];
@@ -114,7 +119,9 @@ class Editor {
     const [dialog, input] = [element("ask", HTMLDialogElement), element("answer", HTMLInputElement)];
     const complaint = element("objection", HTMLParagraphElement);
     [element("question", HTMLSpanElement).textContent, input.value, complaint.textContent] = [question, initial, ""];
-    element("choices", HTMLDataListElement).replaceChildren(...[...new Set(choices)].filter(Boolean).map((choice) => new Option(choice)));
+    element("choices", HTMLDataListElement).replaceChildren(
+      ...[...new Set(choices)].filter(Boolean).map((choice) => new Option(choice)),
+    );
     dialog.showModal();
     input.select();
     return new Promise((resolve) => {
@@ -133,7 +140,12 @@ class Editor {
 
   /** @param {string} initial */
   askTask(initial) {
-    return this.ask("Task", initial, [...timeline.labels.instances.map(({ task }) => task), ...this.known.tasks], objectionTo);
+    return this.ask(
+      "Task",
+      initial,
+      [...timeline.labels.instances.map(({ task }) => task), ...this.known.tasks],
+      objectionTo,
+    );
   }
 
   async box() {
@@ -145,8 +157,13 @@ class Editor {
   }
 
   async rename() {
-    const boxes = timeline.chosen().map((thing) => (thing.kind === "box" ? thing.index : timeline.labels.holder(thing))).filter((index) => index >= 0);
-    const task = boxes.length ? await this.askTask(timeline.labels.instances[boxes[0]].task) : this.say("Select a box first.");
+    const boxes = timeline
+      .chosen()
+      .map((thing) => (thing.kind === "box" ? thing.index : timeline.labels.holder(thing)))
+      .filter((index) => index >= 0);
+    const task = boxes.length
+      ? await this.askTask(timeline.labels.instances[boxes[0]].task)
+      : this.say("Select a box first.");
     if (!task) return;
     const next = copyOf(timeline.labels);
     boxes.forEach((index) => Object.assign(next.instances[index], { task, arguments: [] }));
@@ -157,7 +174,12 @@ class Editor {
     const lines = timeline.chosen().filter(({ kind, index }) => kind === "event" && timeline.data.events[index][6]);
     if (!lines.length) return this.say("Select an utterance first.");
     const { acts } = timeline.labels;
-    const act = await this.ask("Dialogue act, as speech:content:referent", acts[lines[0].index], [...acts, ...this.known.acts], () => "");
+    const act = await this.ask(
+      "Dialogue act, as speech:content:referent",
+      acts[lines[0].index],
+      [...acts, ...this.known.acts],
+      () => "",
+    );
     if (act === undefined) return;
     const next = copyOf(timeline.labels);
     lines.forEach(({ index }) => (next.acts[index] = act));
@@ -175,8 +197,11 @@ class Editor {
     const own = things[0].kind === "box" ? layout.byInstance[things[0].index] : undefined;
     const [first, last] = own ? [own.first, own.last] : [things[0].index, things[0].index];
     const distance = (/** @type {Box} */ box) => Math.max(box.first - last, first - box.last, 0);
-    const suits = (/** @type {Box} */ box) => (own ? box.children.length > 0 && !labels.lineage(box.index).includes(own.index) : box.hasEvents);
-    const lanes = layout.boxes.filter((box) => suits(box) && distance(box) <= LANE_REACH).sort((a, b) => a.row - b.row || distance(b) - distance(a));
+    const suits = (/** @type {Box} */ box) =>
+      own ? box.children.length > 0 && !labels.lineage(box.index).includes(own.index) : box.hasEvents;
+    const lanes = layout.boxes
+      .filter((box) => suits(box) && distance(box) <= LANE_REACH)
+      .sort((a, b) => a.row - b.row || distance(b) - distance(a));
     const order = [...lanes.map((box) => box.index), NOBODY];
     const holder = order[order.indexOf(Math.max(labels.holder(things[0]), NOBODY)) + direction];
     if (holder !== undefined) this.change(moved(labels, things, holder));
@@ -184,7 +209,11 @@ class Editor {
 
   async save() {
     const { labels } = timeline;
-    const answer = await this.request(`sessions/${this.number}`, { revision: this.revision, tasks: taskCells(labels), acts: labels.acts });
+    const answer = await this.request(`sessions/${this.number}`, {
+      revision: this.revision,
+      tasks: taskCells(labels),
+      acts: labels.acts,
+    });
     if (!answer) return;
     [this.revision, this.saved, this.isProposed] = [answer.revision, labels, false];
     await this.list();
@@ -199,7 +228,8 @@ class Editor {
     if (!answer) return;
     const learned = `Learned from ${answer.finished} finished ${answer.finished === 1 ? "session" : "sessions"}.`;
     if (answer.next === null) this.say(`${learned} None is left to annotate.`);
-    else if (await this.open(answer.next)) this.say(`${learned} This is the least certain: ${Math.round(100 * answer.doubt)}% of its events are in doubt.`);
+    else if (await this.open(answer.next))
+      this.say(`${learned} This is the least certain: ${Math.round(100 * answer.doubt)}% of its events are in doubt.`);
   }
 
   /**
@@ -209,7 +239,8 @@ class Editor {
   press(down) {
     const start = timeline.pointOf(down);
     const thing = timeline.layout.thingAt(...start);
-    const isHandle = thing?.kind === "event" || (thing && start[1] < (timeline.layout.byInstance[thing.index]?.row ?? 0));
+    const isHandle =
+      thing?.kind === "event" || (thing && start[1] < (timeline.layout.byInstance[thing.index]?.row ?? 0));
     const adds = down.ctrlKey || down.metaKey;
     const { canvas } = timeline;
     let hasMoved = false;
@@ -218,17 +249,31 @@ class Editor {
       hasMoved ||= Math.hypot(move.clientX - down.clientX, move.clientY - down.clientY) > 5;
       const [column, y] = timeline.pointOf(move);
       canvas.style.cursor = hasMoved && isHandle ? "grabbing" : "";
-      if (hasMoved && !isHandle) timeline.marquee = [[Math.min(start[0], column), Math.max(start[0], column)], [Math.min(start[1], y), Math.max(start[1], y)]];
+      if (hasMoved && !isHandle)
+        timeline.marquee = [
+          [Math.min(start[0], column), Math.max(start[0], column)],
+          [Math.min(start[1], y), Math.max(start[1], y)],
+        ];
       timeline.redraw();
     };
     canvas.onpointerup = (up) => {
       const { marquee, layout, anchor } = timeline;
-      const asEvents = (/** @type {number[]} */ positions) => positions.map((index) => /** @type {Thing} */ ({ kind: "event", index }));
+      const asEvents = (/** @type {number[]} */ positions) =>
+        positions.map((index) => /** @type {Thing} */ ({ kind: "event", index }));
       [canvas.onpointermove, canvas.onpointerup, canvas.style.cursor, timeline.marquee] = [null, null, "", undefined];
-      if (marquee) return timeline.select([...(adds ? timeline.chosen() : []), ...asEvents(layout.eventsIn(...marquee))]);
+      if (marquee)
+        return timeline.select([...(adds ? timeline.chosen() : []), ...asEvents(layout.eventsIn(...marquee))]);
       if (!thing) return timeline.select([]);
-      if (hasMoved) return this.change(moved(timeline.labels, timeline.isSelected(thing) ? timeline.chosen() : [thing], layout.boxAt(...timeline.pointOf(up))?.index ?? NOBODY));
-      if (down.shiftKey && thing.kind === "event") timeline.select(asEvents(layout.shown.filter((at) => (at - anchor) * (at - thing.index) <= 0)));
+      if (hasMoved)
+        return this.change(
+          moved(
+            timeline.labels,
+            timeline.isSelected(thing) ? timeline.chosen() : [thing],
+            layout.boxAt(...timeline.pointOf(up))?.index ?? NOBODY,
+          ),
+        );
+      if (down.shiftKey && thing.kind === "event")
+        timeline.select(asEvents(layout.shown.filter((at) => (at - anchor) * (at - thing.index) <= 0)));
       else if (adds) timeline.toggle(thing);
       else timeline.select([thing]);
       timeline.moveTo(thing, false);
@@ -240,18 +285,42 @@ class Editor {
   const editor = new Editor();
   element("editing", HTMLSpanElement).hidden = false;
   addCommands([
-    { keys: ["Space"], help: "Select this, or let it go; also click, Ctrl+click, Shift+click, or drag around", run: () => timeline.cursor && timeline.toggle(timeline.cursor) },
+    {
+      keys: ["Space"],
+      help: "Select this, or let it go; also click, Ctrl+click, Shift+click, or drag around",
+      run: () => timeline.cursor && timeline.toggle(timeline.cursor),
+    },
     { keys: ["Escape"], help: "Select nothing", run: () => timeline.select([]) },
-    { keys: ["B", "Enter"], help: "Box the selected events or boxes as a task", button: "box", run: () => editor.box() },
+    {
+      keys: ["B", "Enter"],
+      help: "Box the selected events or boxes as a task",
+      button: "box",
+      run: () => editor.box(),
+    },
     { keys: ["R"], help: "Rename the box", button: "rename", run: () => editor.rename() },
-    { keys: ["Delete", "Backspace"], help: "Take the box away, or make the events noise", button: "remove", run: () => editor.change(unboxed(timeline.labels, timeline.chosen())) },
+    {
+      keys: ["Delete", "Backspace"],
+      help: "Take the box away, or make the events noise",
+      button: "remove",
+      run: () => editor.change(unboxed(timeline.labels, timeline.chosen())),
+    },
     { keys: ["Alt+ArrowUp"], help: "Move to the lane above; or drag onto a box", run: () => editor.shift(-1) },
     { keys: ["Alt+ArrowDown"], help: "Move to the lane below", run: () => editor.shift(1) },
     { keys: ["A"], help: "Set the utterance's dialogue act", button: "act", run: () => editor.setAct() },
     { keys: ["Ctrl+Z"], help: "Undo", button: "undo", run: () => editor.travel(editor.past, editor.future) },
-    { keys: ["Ctrl+Y", "Ctrl+Shift+Z"], help: "Redo", button: "redo", run: () => editor.travel(editor.future, editor.past) },
+    {
+      keys: ["Ctrl+Y", "Ctrl+Shift+Z"],
+      help: "Redo",
+      button: "redo",
+      run: () => editor.travel(editor.future, editor.past),
+    },
     { keys: ["Ctrl+S"], help: "Save into the log", button: "save", run: () => editor.save() },
-    { keys: ["L"], help: "Learn from the saved sessions, and open the least certain", button: "relearn", run: () => editor.relearn() },
+    {
+      keys: ["L"],
+      help: "Learn from the saved sessions, and open the least certain",
+      button: "relearn",
+      run: () => editor.relearn(),
+    },
   ]);
   timeline.canvas.addEventListener("pointerdown", (down) => down.button === 0 && editor.press(down));
   timeline.canvas.addEventListener("dblclick", () => editor.rename());

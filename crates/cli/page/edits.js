@@ -2,7 +2,11 @@
 
 /** @param {Labels} labels */
 function copyOf({ instances, owners, acts }) {
-  return new Labels(instances.map((instance) => ({ ...instance })), [...owners], [...acts]);
+  return new Labels(
+    instances.map((instance) => ({ ...instance })),
+    [...owners],
+    [...acts],
+  );
 }
 
 /**
@@ -48,10 +52,16 @@ function freeNumber(labels) {
  * @param {Thing[]} things
  */
 function unboxed(labels, things) {
-  const next = moved(labels, things.filter(({ kind }) => kind === "event"), NOBODY);
+  const next = moved(
+    labels,
+    things.filter(({ kind }) => kind === "event"),
+    NOBODY,
+  );
   for (const { index } of things.filter(({ kind }) => kind === "box")) {
     next.owners = next.owners.map((owner) => (owner === index ? NOBODY : owner));
-    next.instances.filter(({ parent }) => parent === index).forEach((child) => (child.parent = next.instances[index].parent));
+    next.instances
+      .filter(({ parent }) => parent === index)
+      .forEach((child) => (child.parent = next.instances[index].parent));
   }
   return next;
 }

@@ -12,7 +12,10 @@ export default [
       "no-unused-vars": ["error", { vars: "local" }],
       "no-restricted-properties": [
         "error",
-        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property, message: "Chat must stay text." })),
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
+          property,
+          message: "Chat must stay text.",
+        })),
       ],
     },
   },

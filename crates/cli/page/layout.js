@@ -19,7 +19,9 @@ class Layout {
    */
   constructor(data, labels, view) {
     /** The events that are shown, in order. */
-    this.shown = data.events.map((_, position) => position).filter((position) => view.noise || labels.owners[position] >= 0);
+    this.shown = data.events
+      .map((_, position) => position)
+      .filter((position) => view.noise || labels.owners[position] >= 0);
     /** Each event's distance from the left, in columns. */
     this.columns = new Float64Array(data.events.length);
     const span = data.events.length ? data.events[data.events.length - 1][0] - data.events[0][0] : 0;
@@ -38,7 +40,17 @@ class Layout {
       lineage.forEach((index, depth) => {
         let box = this.byInstance[index];
         if (!box) {
-          box = { index, first: position, last: position, top: 0, height: 0, row: 0, depth, hasEvents: false, children: [] };
+          box = {
+            index,
+            first: position,
+            last: position,
+            top: 0,
+            height: 0,
+            row: 0,
+            depth,
+            hasEvents: false,
+            children: [],
+          };
           this.byInstance[index] = box;
           (depth ? /** @type {Box} */ (this.byInstance[lineage[depth - 1]]).children : roots).push(box);
         }
@@ -66,7 +78,9 @@ class Layout {
     let height = 0;
     for (const box of boxes) {
       box.height = TITLE + (box.hasEvents ? ROW : 0) + this.pack(box.children);
-      open = open.filter((other) => this.columns[other.last] + 1 > this.columns[box.first]).sort((a, b) => a.top - b.top);
+      open = open
+        .filter((other) => this.columns[other.last] + 1 > this.columns[box.first])
+        .sort((a, b) => a.top - b.top);
       for (const other of open) {
         if (box.top + box.height + GAP > other.top) box.top = Math.max(box.top, other.top + other.height + GAP);
       }
@@ -120,7 +134,10 @@ class Layout {
    */
   boxAt(column, y) {
     const isUnder = (/** @type {Box} */ box) =>
-      y >= box.top && y < box.top + box.height && column >= this.columns[box.first] && column < this.columns[box.last] + 1;
+      y >= box.top &&
+      y < box.top + box.height &&
+      column >= this.columns[box.first] &&
+      column < this.columns[box.last] + 1;
     return this.boxes.findLast(isUnder);
   }
 

@@ -35,7 +35,11 @@ class Labels {
     data.unknown.forEach((position) => (owners[position] = UNKNOWN));
     data.instances.forEach((instance, index) => instance.events.forEach((position) => (owners[position] = index)));
     const instances = data.instances.map((own) => ({ ...own, parent: own.parent ?? NOBODY }));
-    return new Labels(instances, owners, data.events.map((event) => event[7]));
+    return new Labels(
+      instances,
+      owners,
+      data.events.map((event) => event[7]),
+    );
   }
 
   /**
@@ -54,7 +58,10 @@ class Labels {
    */
   path(index) {
     const parts = this.lineage(index).map((at) => this.instances[at]);
-    return parts.reverse().map(({ task, number }) => (number ? `${task}#${number}` : task)).join("/");
+    return parts
+      .reverse()
+      .map(({ task, number }) => (number ? `${task}#${number}` : task))
+      .join("/");
   }
 
   /**

@@ -62,7 +62,9 @@ class Timeline {
   /** @param {SessionData} data */
   open(data) {
     this.data = data;
-    this.actors = new Map([...new Set(data.events.map((event) => event[2]))].sort().map((actor, number) => [actor, number]));
+    this.actors = new Map(
+      [...new Set(data.events.map((event) => event[2]))].sort().map((actor, number) => [actor, number]),
+    );
     [this.cursor, this.anchor] = [undefined, 0];
     this.select([]);
     this.show(Labels.of(data));
@@ -76,7 +78,8 @@ class Timeline {
     this.labels = labels;
     this.layout = new Layout(this.data, labels, this.view);
     this.selection.box = new Set([...this.selection.box].filter((index) => this.layout.byInstance[index]));
-    if (this.cursor?.kind === "box" && !this.layout.byInstance[this.cursor.index]) this.cursor = { kind: "event", index: this.anchor };
+    if (this.cursor?.kind === "box" && !this.layout.byInstance[this.cursor.index])
+      this.cursor = { kind: "event", index: this.anchor };
     const noise = labels.owners.filter((owner) => owner < 0).length;
     const counts = [`${this.data.events.length} events`, `${this.layout.boxes.length} tasks`, `${noise} set aside`];
     element("summary", HTMLSpanElement).textContent = counts.join(", ");
@@ -126,7 +129,10 @@ class Timeline {
    */
   pointOf(pointer) {
     const { left, top } = this.scroller.getBoundingClientRect();
-    return [(pointer.clientX - left + this.scroller.scrollLeft - MARGIN) / this.zoom, pointer.clientY - top + this.scroller.scrollTop];
+    return [
+      (pointer.clientX - left + this.scroller.scrollLeft - MARGIN) / this.zoom,
+      pointer.clientY - top + this.scroller.scrollTop,
+    ];
   }
 
   /** @param {Thing} thing */
@@ -163,11 +169,16 @@ class Timeline {
     const box = thing.kind === "box" ? layout.byInstance[thing.index] : undefined;
     this.cursor = thing;
     this.anchor = box ? Math.min(Math.max(this.anchor, box.first), box.last) : thing.index;
-    element("status", HTMLSpanElement).textContent = this.describe(thing).map(([name, value]) => `${name} ${value}`).join(" · ");
+    element("status", HTMLSpanElement).textContent = this.describe(thing)
+      .map(([name, value]) => `${name} ${value}`)
+      .join(" · ");
     const [x, y] = [layout.columns[this.anchor] * this.zoom, box?.top ?? layout.rows[this.anchor]];
     const room = Math.min(2 * this.zoom, scroller.clientWidth / 3);
     if (reveal) {
-      scroller.scrollLeft = Math.min(Math.max(scroller.scrollLeft, x + this.zoom + room - scroller.clientWidth), x - room);
+      scroller.scrollLeft = Math.min(
+        Math.max(scroller.scrollLeft, x + this.zoom + room - scroller.clientWidth),
+        x - room,
+      );
       scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, y + 2 * ROW - scroller.clientHeight), y - RULER - ROW);
     }
     this.redraw();
@@ -183,12 +194,26 @@ class Timeline {
     const box = kind === "box" ? this.layout.byInstance[index] : undefined;
     if (box) {
       const when = `${clockOf(data, box.first)} to ${clockOf(data, box.last)}`;
-      return [["task", labels.path(index)], ["with", labels.instances[index].arguments.join(", ")], ["from", when]].filter(([, value]) => value);
+      return [
+        ["task", labels.path(index)],
+        ["with", labels.instances[index].arguments.join(", ")],
+        ["from", when],
+      ].filter(([, value]) => value);
     }
     const [, line, actor, verb, object, target, text, , others] = data.events[index];
     const owner = labels.owners[index];
     const task = owner >= 0 ? labels.path(owner) : owner === UNKNOWN ? "not annotated" : "noise";
-    const own = { time: clockOf(data, index), actor, action: verb, object, target, text, act: labels.acts[index], task, line: String(line) };
+    const own = {
+      time: clockOf(data, index),
+      actor,
+      action: verb,
+      object,
+      target,
+      text,
+      act: labels.acts[index],
+      task,
+      line: String(line),
+    };
     return [...Object.entries(own), ...others].filter(([, value]) => value);
   }
 }

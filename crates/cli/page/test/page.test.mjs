@@ -19,7 +19,9 @@ const write = (file, text) => writeFileSync(join(folder, file), text);
 let browser;
 
 before(async () => {
-  const places = process.env.PATH.split(delimiter).flatMap((place) => ["chromium", "chromium-browser"].map((name) => join(place, name)));
+  const places = process.env.PATH.split(delimiter).flatMap((place) =>
+    ["chromium", "chromium-browser"].map((name) => join(place, name)),
+  );
   const executablePath = places.find(existsSync);
   assert.ok(executablePath, "chromium is not on PATH");
   browser = await chromium.launch({ executablePath });
@@ -71,8 +73,15 @@ function middleOf(page, position) {
   }, position);
 }
 
-const MORNING = ["1,ann,fill,kettle,", "2,bob,slice,bread,", '3,bob,say,,"tea, please"', "4,ann,pour,cup,", "5,bob,butter,bread,"];
-const table = (sessions) => `session,time,actor,action,object,text\r\n${sessions.flatMap((name) => MORNING.map((row) => `${name},${row}\r\n`)).join("")}`;
+const MORNING = [
+  "1,ann,fill,kettle,",
+  "2,bob,slice,bread,",
+  '3,bob,say,,"tea, please"',
+  "4,ann,pour,cup,",
+  "5,bob,butter,bread,",
+];
+const table = (sessions) =>
+  `session,time,actor,action,object,text\r\n${sessions.flatMap((name) => MORNING.map((row) => `${name},${row}\r\n`)).join("")}`;
 
 test("two interleaved tasks and a parent are annotated by keyboard, saved, reloaded and learned", async (context) => {
   write("morning.csv", table(["mon", "tue"]));
@@ -92,8 +101,15 @@ test("two interleaved tasks and a parent are annotated by keyboard, saved, reloa
   const [tea, toast] = ["breakfast#3/tea#1", "breakfast#3/toast#2"];
   const cells = [`,${tea}`, `,${toast}`, "directive:bring:tea,", `,${tea}`, `,${toast}`];
   const rows = [...MORNING.map((row, at) => `mon,${row},${cells[at]}`), ...MORNING.map((row) => `tue,${row},,`)];
-  const columns = (text) => text.replace(/,(\S*#\d),\r/g, ",,$1\r").replace('",,directive:bring:tea', '",directive:bring:tea,').replace("task,act", "act,task");
-  assert.equal(columns(read("morning.csv")), `session,time,actor,action,object,text,act,task\r\n${rows.join("\r\n")}\r\n`);
+  const columns = (text) =>
+    text
+      .replace(/,(\S*#\d),\r/g, ",,$1\r")
+      .replace('",,directive:bring:tea', '",directive:bring:tea,')
+      .replace("task,act", "act,task");
+  assert.equal(
+    columns(read("morning.csv")),
+    `session,time,actor,action,object,text,act,task\r\n${rows.join("\r\n")}\r\n`,
+  );
 
   await page.reload();
   await page.locator("#summary", { hasText: "5 events, 3 tasks, 1 set aside" }).waitFor();
@@ -108,7 +124,10 @@ test("two interleaved tasks and a parent are annotated by keyboard, saved, reloa
 
 test("a pack's reading is corrected by dragging, and by moving between lanes", async (context) => {
   write("rules.bhv", "tea : fill() (pour() | butter())+ ; toast : slice() ;");
-  write("day.log", "1 ann fill kettle  // at last\n2 bob slice bread\n3 ann pour cup\n4 bob butter bread\n5 cat sniff\n");
+  write(
+    "day.log",
+    "1 ann fill kettle  // at last\n2 bob slice bread\n3 ann pour cup\n4 bob butter bread\n5 cat sniff\n",
+  );
   const page = await annotate(context, "day.log", "-g", "rules.bhv");
   await page.mouse.move(...(await middleOf(page, 3)));
   await page.mouse.down();
@@ -117,7 +136,8 @@ test("a pack's reading is corrected by dragging, and by moving between lanes", a
   await page.mouse.click(...(await middleOf(page, 4)));
   await press(page, "Alt+ArrowUp");
   await save(page);
-  const expected = "1 ann fill kettle @ tea#1  // at last\n2 bob slice bread @ toast#2\n3 ann pour cup @ tea#1\n4 bob butter bread @ toast#2\n5 cat sniff @ toast#2\n";
+  const expected =
+    "1 ann fill kettle @ tea#1  // at last\n2 bob slice bread @ toast#2\n3 ann pour cup @ tea#1\n4 bob butter bread @ toast#2\n5 cat sniff @ toast#2\n";
   assert.equal(read("day.log"), expected);
 });
 
@@ -137,7 +157,7 @@ test("a file that has changed is not overwritten, and unsaved work warns", async
 
 test("chat that looks like markup stays text, in a page that asks the network for nothing", async (context) => {
   const chat = "</script><img src=x onerror=document.title='run'><!-- \u001b[31m";
-  write("chat.jsonl", `${JSON.stringify({ session: "<b>\"", actor: "<i>", text: chat })}\n`);
+  write("chat.jsonl", `${JSON.stringify({ session: '<b>"', actor: "<i>", text: chat })}\n`);
   write("chat.bhv", '"<u>" : say() ;');
   run("compile", "-g", "chat.bhv", "chat.jsonl", "--format", "html", "-o", "chat.html");
   const page = await open(context, pathToFileURL(join(folder, "chat.html")).href);
@@ -151,7 +171,13 @@ test("a frame of a session of 10,000 events draws no more than one of 100", asyn
   write("carry.bhv", "carry : lift(object: $o) drop(object: $o) ;");
   const drawn = [];
   for (const events of [100, 10_000]) {
-    write("long.log", Array.from({ length: events }, (_, at) => `${at} ann ${at % 4 < 2 ? "lift" : "drop"} box#${(at >> 2) * 2 + (at % 2)}\n`).join(""));
+    write(
+      "long.log",
+      Array.from(
+        { length: events },
+        (_, at) => `${at} ann ${at % 4 < 2 ? "lift" : "drop"} box#${(at >> 2) * 2 + (at % 2)}\n`,
+      ).join(""),
+    );
     run("compile", "-g", "carry.bhv", "long.log", "--format", "html", "-o", "long.html");
     const page = await open(context, pathToFileURL(join(folder, "long.html")).href);
     const count = async () => {
