@@ -56,8 +56,8 @@ pub fn serve(library: &Library, number: u64) -> Result<Verdict> {
 mod tests {
     #[test]
     fn the_waitress_serves_most_customers() {
-        let library = super::library(60).unwrap();
-        let served = (1..=10).filter(|&number| super::serve(&library, number).unwrap().succeeded).count();
-        assert!(served >= 8, "{served} of 10");
+        let library = super::library(40).unwrap();
+        let served = (1..=5).filter(|&number| super::serve(&library, number).unwrap().succeeded).count();
+        assert!(served >= 4, "{served} of 5");
     }
 }

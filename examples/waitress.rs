@@ -22,14 +22,15 @@ fn main() -> Result<()> {
         ("most frequent next action", (1..=DINNERS).map(|number| habits.serve(number)).collect()),
     ] {
         let count = |test: fn(&Verdict) -> bool| verdicts.iter().filter(|verdict| test(verdict)).count();
+        writeln!(out, "  {name}: {} of {DINNERS}", count(|verdict| verdict.succeeded))?;
+        let (unruly, served) = (count(|verdict| verdict.unruly), count(|verdict| verdict.succeeded && verdict.unruly));
+        writeln!(out, "    {served} of the {unruly} whose customers act out of order")?;
         writeln!(
             out,
-            "  {name}: {} of {DINNERS}; {} of the {} customers who act out of order; {} with no unordered dish as well",
-            count(|verdict| verdict.succeeded),
-            count(|verdict| verdict.succeeded && verdict.unruly),
-            count(|verdict| verdict.unruly),
-            count(|verdict| verdict.succeeded && verdict.wrong_dishes == 0),
+            "    {} with no unordered dish as well",
+            count(|verdict| verdict.succeeded && verdict.wrong_dishes == 0)
         )?;
+        writeln!(out, "    {} with no reminder", count(|verdict| verdict.succeeded && verdict.reminders == 0))?;
     }
     Ok(())
 }

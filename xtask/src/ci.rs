@@ -1,32 +1,67 @@
 //! `cargo xtask ci`
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::examples::Examples;
-use crate::{root, say};
+use crate::header::Header;
+use crate::{root, say, target};
 
-/// Check generated files, formatting, lints and docs, and run the tests
+/// Check generated files, formatting, lints and docs, and run the tests: Rust's, the C example and the page's
 #[derive(clap::Args)]
 pub(crate) struct Ci;
 
 impl Ci {
     pub(crate) fn run(self) -> Result<()> {
         Examples { check: true }.run()?;
-        let steps = [
-            "fmt --all --check",
-            "clippy --workspace --all-targets --locked -- --deny warnings",
-            "doc --workspace --no-deps --locked",
-            "test --workspace --locked",
-        ];
-        for step in steps {
-            say(format_args!("$ cargo {step}"))?;
-            let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-            let status =
-                cargo.args(step.split(' ')).env("RUSTDOCFLAGS", "--deny warnings").current_dir(root()).status();
-            ensure!(status.context("cannot run cargo")?.success(), "`cargo {step}` failed");
+        Header { check: true }.run()?;
+        for line in [
+            "cargo fmt --all --check",
+            "cargo fmt --manifest-path fuzz/Cargo.toml --check",
+            "cargo clippy --workspace --all-targets --locked -- --deny warnings",
+            "cargo doc --workspace --no-deps --locked",
+            "cargo test --workspace --locked",
+            "cargo build --workspace --locked",
+        ] {
+            run(command(line, root()).env("RUSTDOCFLAGS", "--deny warnings"))?;
+        }
+        let (built, page) = (target().join("debug"), root().join("crates/cli/page"));
+        c_example(&built)?;
+        for line in ["npm ci --no-audit --no-fund", "npm run lint", "npm test"] {
+            run(command(line, &page).env("BEHAVIORC", built.join("behaviorc")))?;
         }
         Ok(())
     }
+}
+
+/// Links the example both ways, and runs each under valgrind.
+fn c_example(built: &Path) -> Result<()> {
+    let folder = root().join("crates/capi");
+    let expected = std::fs::read_to_string(folder.join("example.txt"))?;
+    for library in ["libbehaviorc_c.a", "libbehaviorc_c.so"] {
+        let compile = "cc -std=c99 -Wall -Wextra -Wpedantic -Werror -fanalyzer -Iinclude example.c";
+        run(command(compile, &folder).arg(built.join(library)).args(["-lm", "-o"]).arg(built.join("example")))?;
+        let check = "valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect --show-possibly-lost=no";
+        let ran = command(check, &folder).arg(built.join("example")).output().context("cannot run valgrind")?;
+        let (out, err) = (String::from_utf8_lossy(&ran.stdout), String::from_utf8_lossy(&ran.stderr));
+        ensure!(ran.status.success() && out == expected, "with {library}, the C example printed:\n{out}{err}");
+    }
+    Ok(())
+}
+
+fn command(line: &str, folder: &Path) -> Command {
+    let mut words = line.split(' ');
+    let mut command = Command::new(words.next().unwrap_or_default());
+    command.args(words).current_dir(folder);
+    command
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
+    say(format_args!("$ {line}"))?;
+    ensure!(command.status().with_context(|| format!("cannot run `{line}`"))?.success(), "`{line}` failed");
+    Ok(())
 }

@@ -4,17 +4,16 @@
 
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
-use std::fmt::Write as _;
-use std::io::Write as _;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::corpus::{save, write_table};
-use crate::{root, say};
+use crate::tables::{header, publish, row};
+use crate::{output, release_binary, root};
 
 const CORPORA: [&str; 4] = ["two-residents", "breakfast", "house", "overcooked"];
 const SIMULATED: &str = "restaurant (simulated)";
@@ -54,33 +53,16 @@ impl Eval {
             "{} has no crossval.py; name the scripts' folder with --tools",
             tools.display()
         );
-        let cargo = std::env::var_os("CARGO").unwrap_or("cargo".into());
-        output(Command::new(cargo).args(["build", "--release", "--package", "behaviorc-cli"]).current_dir(root()))?;
-        let binary = std::env::current_exe()?.with_file_name("behaviorc");
+        let binary = release_binary()?;
         let bench = Bench { corpora, tools, binary, scratch: tempfile::tempdir()?, runs: RefCell::default() };
         write_table(1, 100, &bench.corpus(SIMULATED))?;
-        let page = root().join("docs/accuracy.md");
         for (name, table) in
             TABLES.iter().filter(|(name, _)| self.only.is_empty() || self.only.iter().any(|only| only == name))
         {
-            let table = table(&bench)?;
-            say(&table)?;
-            let text = with_table(&std::fs::read_to_string(&page)?, name, &table)?;
-            save(&page, |file| Ok(file.write_all(text.as_bytes())?))?;
+            publish("accuracy.md", name, &table(&bench)?)?;
         }
         Ok(())
     }
-}
-
-/// `page` with `table` between the marks that bear `name`.
-fn with_table(page: &str, name: &str, table: &str) -> Result<String> {
-    let mark = format!("<!-- table: {name} -->\n");
-    let Some((before, (_, after))) =
-        page.split_once(&mark).and_then(|(before, rest)| Some((before, rest.split_once("<!-- end -->")?)))
-    else {
-        bail!("docs/accuracy.md has no place for the table `{name}`");
-    };
-    Ok(format!("{before}{mark}{table}<!-- end -->{after}"))
 }
 
 struct Bench {
@@ -312,12 +294,6 @@ impl Bench {
 
 const MEASURES: [&str; 5] = ["event_accuracy", "instance_recall", "instance_f1", "other_precision", "other_recall"];
 
-fn output(command: &mut Command) -> Result<String> {
-    let done = command.output().with_context(|| format!("cannot run {command:?}"))?;
-    ensure!(done.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&done.stderr));
-    Ok(String::from_utf8(done.stdout)?)
-}
-
 fn json_lines(command: &mut Command) -> Result<Vec<Value>> {
     let lines: Vec<Value> = output(command)?.lines().map(serde_json::from_str).collect::<Result<_, _>>()?;
     ensure!(!lines.is_empty(), "{command:?} printed nothing");
@@ -348,12 +324,4 @@ fn figures(scores: &Value, measures: &[&str]) -> Vec<String> {
 /// Precision and instance F1, in one cell.
 fn pair(scores: &Value) -> String {
     figures(scores, &["event_accuracy", "instance_f1"]).join(" / ")
-}
-
-fn header(names: &[&str]) -> String {
-    format!("| {} |\n|{}\n", names.join(" | "), "---|".repeat(names.len()))
-}
-
-fn row(table: &mut String, labels: &[&str], figures: &[String]) {
-    _ = writeln!(table, "| {} | {} |", labels.join(" | "), figures.join(" | "));
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use behaviorc_diagnostic::Diagnostic;
 
-/// Every mistake found in a pack, or in the guards given for it. It displays them all, each with its place.
+/// Every mistake found in a pack, a library, a saved recognizer, or the guards given. It displays them all, each with its place.
 #[derive(Clone, Debug)]
 pub struct Error(pub(crate) Vec<Diagnostic>);
 

@@ -2,38 +2,38 @@
 
 use behaviorc_events::{Name, Time, field};
 
-/// Something that a player or character did or said.
+/// Something that a player or character did or said. Building one allocates, and cloning one does not.
 #[derive(Clone, Debug)]
-pub struct Event {
-    time: Time,
-    action: Name,
-    fields: Vec<(Name, Name)>,
-}
+pub struct Event(pub(crate) behaviorc_events::Event);
 
 impl Event {
     /// An event with the verb `action`, at `seconds` on any clock. A time that is not a number means "now".
     pub fn new(seconds: f64, action: &str) -> Self {
-        Self { time: Time::from_seconds(seconds).unwrap_or(Time::MIN), action: Name::new(action), fields: Vec::new() }
+        Self(behaviorc_events::Event::new(time(seconds), Name::new(action), []))
     }
 
     /// Sets a field: `actor`, `object`, `target`, `text`, `act`, `pre.on`, or any other that the rules test.
-    pub fn with(mut self, field: &str, value: &str) -> Self {
+    #[must_use]
+    pub fn with(self, field: &str, value: &str) -> Self {
         let name = Name::new(field);
         if name == *field::ACT {
-            field::of_act(value).for_each(|(name, part)| self.set(name.clone(), Name::new(part)));
-        } else {
-            let value = if name == *field::TEXT { Name::verbatim(value) } else { Name::new(value) };
-            self.set(name, value);
+            return Self(self.0.with_act(value));
         }
-        self
+        let value = if name == *field::TEXT { Name::verbatim(value) } else { Name::new(value) };
+        let mut fields: Vec<_> = self.0.fields().iter().filter(|(present, _)| *present != name).cloned().collect();
+        fields.extend((!value.as_str().is_empty()).then_some((name, value)));
+        Self(behaviorc_events::Event::new(self.0.time, self.0.action, fields))
     }
 
-    fn set(&mut self, name: Name, value: Name) {
-        self.fields.retain(|(present, _)| *present != name);
-        self.fields.extend((!value.as_str().is_empty()).then_some((name, value)));
+    /// The same event at another time, for a host that builds its common events once.
+    #[must_use]
+    pub fn at(&self, seconds: f64) -> Self {
+        let mut event = self.clone();
+        event.0.time = time(seconds);
+        event
     }
+}
 
-    pub(crate) fn to_inner(&self) -> behaviorc_events::Event {
-        behaviorc_events::Event::new(self.time, self.action.clone(), self.fields.clone())
-    }
+pub(crate) fn time(seconds: f64) -> Time {
+    Time::from_seconds(seconds).unwrap_or(Time::MIN)
 }

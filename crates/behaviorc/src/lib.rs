@@ -14,6 +14,13 @@
 //! let reading = recognizer.so_far();
 //! let tasks: Vec<_> = reading.tasks().map(|task| (task.name(), task.argument(0), task.is_finished())).collect();
 //! assert_eq!(tasks, [("carry", Some("crate#1"), true), ("carry", Some("crate#2"), false)]);
+//!
+//! // Or ask only for what has changed, and keep the state in a saved game.
+//! assert_eq!(recognizer.updates().count(), 4);
+//! let mut recognizer = pack.restore(&recognizer.save(), &behaviorc::Guards::new())?;
+//! recognizer.observe(&Event::new(4.0, "drop").with("object", "crate#2"));
+//! let updates: Vec<_> = recognizer.updates().map(|update| update.to_string()).collect();
+//! assert_eq!(updates, ["carry advanced", "carry finished", "carry closed"]);
 //! # Ok::<(), behaviorc::Error>(())
 //! ```
 
@@ -24,6 +31,7 @@ mod library;
 mod pack;
 mod reading;
 mod recognizer;
+mod update;
 
 pub use behaviorc_pack::Files;
 pub use error::Error;
@@ -31,5 +39,6 @@ pub use event::Event;
 pub use guards::Guards;
 pub use library::{Advisor, Library, Suggestion};
 pub use pack::Pack;
-pub use reading::{Reading, Task};
+pub use reading::{Expected, Reading, Task};
 pub use recognizer::Recognizer;
+pub use update::{Change, Reason, Update};

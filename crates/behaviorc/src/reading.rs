@@ -1,21 +1,27 @@
 //! What was found.
 
-use behaviorc_events::{Instance, Name};
+use std::fmt;
+
+use behaviorc_events::{Instance, Key, Name};
+use behaviorc_grammar::Want;
 use behaviorc_recognizer::Outcome;
 
 /// The tasks found in a game. An event in none of them is noise.
 #[derive(Clone, Debug)]
-pub struct Reading(pub(crate) Outcome);
+pub struct Reading {
+    pub(crate) outcome: Outcome,
+    pub(crate) pack: behaviorc_pack::Pack,
+}
 
 impl Reading {
     /// Every task instance, in order of its first event; a parent comes before its sub-tasks.
     pub fn tasks(&self) -> impl Iterator<Item = Task<'_>> {
-        (0..self.0.reading.instances().len()).map(|index| Task { reading: self, index })
+        (0..self.outcome.reading.instances().len()).map(|index| Task { reading: self, index })
     }
 
     /// How many instances were closed early because too many were open, or for too long.
     pub fn evictions(&self) -> usize {
-        self.0.evictions.len()
+        self.outcome.evictions.len()
     }
 }
 
@@ -28,7 +34,12 @@ pub struct Task<'a> {
 
 impl<'a> Task<'a> {
     fn instance(&self) -> &'a Instance {
-        &self.reading.0.reading.instances()[self.index]
+        &self.reading.outcome.reading.instances()[self.index]
+    }
+
+    /// The number by which [updates](crate::Update::id) know it.
+    pub fn id(&self) -> u64 {
+        self.reading.outcome.number(self.instance())
     }
 
     /// The name of its rule.
@@ -39,6 +50,16 @@ impl<'a> Task<'a> {
     /// The value of the parameter at `position`, if it has one.
     pub fn argument(&self, position: usize) -> Option<&'a str> {
         self.instance().arguments.get(position)?.as_ref().map(Name::as_str)
+    }
+
+    /// The value of each of its parameters, where it has one.
+    pub fn arguments(&self) -> impl Iterator<Item = Option<&'a str>> + use<'a> {
+        self.instance().arguments.iter().map(|value| value.as_ref().map(Name::as_str))
+    }
+
+    /// The steps that it could take next. It has none once it is closed.
+    pub fn expects(&self) -> impl Iterator<Item = Expected> + use<> {
+        self.reading.outcome.expects(self.instance(), self.reading.pack.grammar()).into_iter().map(Expected)
     }
 
     /// Whether it has met its rule. It may still grow.
@@ -60,5 +81,33 @@ impl<'a> Task<'a> {
     pub fn children(&self) -> impl Iterator<Item = Self> + use<'a> {
         let reading = self.reading;
         self.instance().children.iter().map(move |&index| Self { reading, index })
+    }
+}
+
+/// A step that a task could take next. It displays as a rule would spell it, such as `drop(object: crate#2)`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Expected(Want);
+
+impl Expected {
+    /// The verb, the class of verbs, or the sub-task. It is `_` for any verb.
+    pub fn name(&self) -> &str {
+        self.0.name.as_str()
+    }
+
+    /// Whether it is a sub-task, and not an event.
+    pub fn is_task(&self) -> bool {
+        self.0.is_task
+    }
+
+    /// The value or class that a field, or a sub-task's parameter, must have, if only one will do.
+    pub fn get(&self, field: &str) -> Option<&str> {
+        let mut demands = self.0.demands.iter().filter(|demand| demand.field.key() == Key::of(field));
+        demands.find_map(|demand| demand.value.as_ref()).map(Name::as_str)
+    }
+}
+
+impl fmt::Display for Expected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
     }
 }

@@ -1,47 +1,66 @@
 //! Following one game.
 
-use std::sync::Arc;
+use behaviorc_events::Name;
+use behaviorc_pack::Live;
 
-use behaviorc_events::Time;
-use behaviorc_lexer::acts::{Classifier, Conversation};
+use crate::event::time;
+use crate::{Event, Reading, Update};
 
-use crate::{Error, Event, Guards, Pack, Reading};
-
-/// Follows one game, an event at a time.
+/// Follows one game, an event at a time. [`Pack::recognizer`](crate::Pack::recognizer) makes one.
 #[derive(Clone)]
-pub struct Recognizer {
-    tasks: behaviorc_recognizer::Recognizer,
-    classifier: Option<Arc<Classifier>>,
-    conversation: Conversation,
-}
+pub struct Recognizer(pub(crate) Live);
 
 impl Recognizer {
-    pub(crate) fn new(pack: &Pack, guards: &Guards) -> Result<Self, Error> {
-        let tasks = behaviorc_recognizer::Recognizer::new(pack.0.model.clone(), guards.answers(pack.0.grammar())?);
-        Ok(Self { tasks, classifier: pack.0.classifier.clone(), conversation: Conversation::default() })
-    }
-
     /// Takes the next event. One that is earlier than the last is taken as happening now.
     ///
     /// An event with `text` and no `act` gets one from the pack's classifier, if it has one.
     pub fn observe(&mut self, event: &Event) {
-        let mut event = event.to_inner();
-        self.classifier.iter().for_each(|classifier| classifier.complete(&mut event, &mut self.conversation));
-        self.tasks.observe(&event);
+        self.0.observe(event.0.clone());
+    }
+
+    /// Notes that an object's attribute has a new value. Later actions on the object have it as `pre.attribute`, and
+    /// the action just before has it as `post.attribute`.
+    pub fn set_state(&mut self, seconds: f64, object: &str, attribute: &str, value: &str) {
+        self.0.change(time(seconds), &Name::new(object), &Name::new(attribute), Name::new(value));
     }
 
     /// Moves time on to `seconds` with no event, so that time limits can run out.
     pub fn advance(&mut self, seconds: f64) {
-        self.tasks.advance(Time::from_seconds(seconds).unwrap_or(Time::MIN));
+        self.0.advance(time(seconds));
+    }
+
+    /// What has happened to tasks since this was last called.
+    ///
+    /// It works out the best reading so far, which costs several times what an event does. Call it when the answer is
+    /// needed, such as in a frame that had events.
+    pub fn updates(&mut self) -> impl Iterator<Item = Update> + use<> {
+        self.0.updates().into_iter().map(Update)
     }
 
     /// The best reading so far, with the tasks that are finished and those in progress. Later events may revise it.
     pub fn so_far(&self) -> Reading {
-        Reading(self.tasks.so_far())
+        Reading { outcome: self.0.so_far(), pack: self.0.pack().clone() }
     }
 
-    /// Ends the game, and gives its final reading, in which steps that led nowhere are noise.
-    pub fn finish(self) -> Reading {
-        Reading(self.tasks.finish())
+    /// Lets go of the tasks that are final, which readings and updates then leave out. A game that calls this after
+    /// [`updates`](Self::updates) runs for any length of time in the same memory.
+    pub fn forget(&mut self) {
+        self.0.forget();
+    }
+
+    /// Ends the game: every task becomes final, and steps that led nowhere become noise. Later events start afresh.
+    pub fn end(&mut self) {
+        self.0.end();
+    }
+
+    /// Ends the game, and gives its final reading.
+    pub fn finish(mut self) -> Reading {
+        self.end();
+        self.so_far()
+    }
+
+    /// Its whole state, for a saved game. [`Pack::restore`](crate::Pack::restore) goes on from it.
+    pub fn save(&self) -> Vec<u8> {
+        self.0.save()
     }
 }

@@ -32,7 +32,7 @@ function step(steps, extend) {
   const { cursor, layout } = timeline;
   const depth = cursor?.kind === "box" ? layout.byInstance[cursor.index]?.depth : undefined;
   const peers = layout.boxes.filter((box) => box.depth === depth).sort((a, b) => a.first - b.first);
-  const order = depth === undefined ? layout.shown : peers.map((box) => box.index);
+  const order = depth === undefined ? layout.positions : peers.map((box) => box.index);
   const from = cursor ? order.indexOf(cursor.index) : -1;
   const to = Math.min(Math.max(from < 0 && steps < order.length ? 0 : from + steps, 0), order.length - 1);
   if (to < 0) return;
@@ -106,13 +106,13 @@ document.addEventListener("keydown", (key) => {
 element("keys", HTMLDialogElement).addEventListener("click", () => element("keys", HTMLDialogElement).close());
 
 for (const [id, setting] of /** @type {const} */ ([
-  ["noise", "noise"],
+  ["fold", "fold"],
   ["scale", "toScale"],
 ])) {
   const checkbox = element(id, HTMLInputElement);
   checkbox.addEventListener("change", () => {
     const { layout, scroller } = timeline;
-    const leftmost = layout.shown
+    const leftmost = layout.positions
       .slice(layout.firstAfter(scroller.scrollLeft / timeline.zoom))
       .find((position) => timeline.labels.owners[position] >= 0);
     timeline.view[setting] = checkbox.checked;

@@ -24,14 +24,13 @@ class Painter {
     this.pen = pen;
     this.timeline = timeline;
     const style = getComputedStyle(document.body);
-    [this.paper, this.panel, this.ink, this.faint, this.rule, this.accent] = [
-      "paper",
-      "panel",
-      "ink",
-      "faint",
-      "rule",
-      "accent",
-    ].map((name) => style.getPropertyValue(`--${name}`));
+    const color = (/** @type {string} */ name) => style.getPropertyValue(`--${name}`);
+    this.paper = color("paper");
+    this.panel = color("panel");
+    this.ink = color("ink");
+    this.faint = color("faint");
+    this.rule = color("rule");
+    this.accent = color("accent");
     this.isDark = matchMedia("(prefers-color-scheme: dark)").matches;
     this.left = timeline.scroller.scrollLeft;
     this.top = timeline.scroller.scrollTop;
@@ -47,15 +46,13 @@ class Painter {
     const { pen, timeline } = this;
     const { layout, zoom } = timeline;
     const [from, to] = [(this.left - MARGIN) / zoom, (this.left + this.width) / zoom];
-    const visible = layout.shown.slice(layout.firstAfter(from), layout.firstAfter(to + 1));
+    const visible = layout.positions.slice(layout.firstAfter(from), layout.firstAfter(to + 1));
     pen.textBaseline = "middle";
     pen.save();
     pen.translate(0, -this.top);
-    if (timeline.view.noise) {
-      pen.fillStyle = this.panel;
-      pen.fillRect(0, layout.noiseRow - TITLE, this.width, TITLE + ROW + GAP);
-      this.write("noise", MARGIN, layout.noiseRow - TITLE / 2, 100, this.faint, "italic 12px");
-    }
+    pen.fillStyle = this.panel;
+    pen.fillRect(0, layout.noiseRow - TITLE, this.width, TITLE + ROW + GAP);
+    this.write("noise", MARGIN, layout.noiseRow - TITLE / 2, 100, this.faint, "italic 12px");
     layout.boxes
       .filter((box) => layout.columns[box.last] + 1 > from && layout.columns[box.first] < to)
       .forEach((box) => this.box(box));
@@ -109,17 +106,18 @@ class Painter {
   event(position) {
     const { pen, timeline } = this;
     const [event, owner] = [timeline.data.events[position], timeline.labels.owners[position]];
-    const inset = Math.min(7, timeline.zoom / 7);
+    const room = timeline.zoom * timeline.layout.widths[position];
+    const inset = Math.min(7, room / 7);
     const [x, y, width, height] = [
       this.x(position) + inset,
       timeline.layout.rows[position],
-      timeline.zoom - 2 * inset - 1,
+      room - 2 * inset - 1,
       ROW - GAP,
     ];
     const hue = ACTOR_HUES[(timeline.actors.get(event[2]) ?? 0) % ACTOR_HUES.length];
     const colour = `hsl(${hue} 62% ${this.isDark ? 68 : 40}%)`;
     pen.globalAlpha = owner < 0 ? 0.55 : 1;
-    if (timeline.zoom < LEGIBLE) {
+    if (room < LEGIBLE) {
       // Speech is short and action tall, when there is no room for words.
       const shrink = event[6] ? 11 : 4;
       pen.fillStyle = colour;
@@ -147,8 +145,8 @@ class Painter {
     const stride = 2 ** Math.max(0, Math.ceil(Math.log2(80 / this.timeline.zoom)));
     let last = -Infinity;
     for (const position of visible) {
-      const column = this.timeline.layout.columns[position];
-      if ((this.timeline.view.toScale || column % stride === 0) && this.x(position) - last >= 79) {
+      const [before, column] = [position - 1, position].map((at) => this.timeline.layout.columns[at] ?? -1);
+      if (Math.floor(column / stride) > Math.floor(before / stride) && this.x(position) - last >= 79) {
         last = this.x(position);
         this.write(clockOf(this.timeline.data, position), last + 4, RULER / 2, 74, this.faint, "11px");
         this.pen.fillRect(last, RULER - 7, 1, 6);

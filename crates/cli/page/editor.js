@@ -273,7 +273,7 @@ class Editor {
           ),
         );
       if (down.shiftKey && thing.kind === "event")
-        timeline.select(asEvents(layout.shown.filter((at) => (at - anchor) * (at - thing.index) <= 0)));
+        timeline.select(asEvents(layout.positions.filter((at) => (at - anchor) * (at - thing.index) <= 0)));
       else if (adds) timeline.toggle(thing);
       else timeline.select([thing]);
       timeline.moveTo(thing, false);

@@ -5,6 +5,9 @@ const TITLE = 19;
 const ROW = 38;
 const GAP = 4;
 
+/** The share of a column that a noise event takes, when noise is folded. */
+const FOLDED = 0.04;
+
 /**
  * `first` and `last` are events' positions. `row` is the top of the instance's own events.
  * @typedef {{index: number, first: number, last: number, top: number, height: number, row: number, depth: number,
@@ -15,21 +18,24 @@ class Layout {
   /**
    * @param {SessionData} data
    * @param {Labels} labels
-   * @param {{noise: boolean, toScale: boolean}} view
+   * @param {{fold: boolean, toScale: boolean}} view
    */
   constructor(data, labels, view) {
-    /** The events that are shown, in order. */
-    this.shown = data.events
-      .map((_, position) => position)
-      .filter((position) => view.noise || labels.owners[position] >= 0);
+    /** Every event's position. */
+    this.positions = data.events.map((_, position) => position);
+    /** Each event's width, in columns. */
+    this.widths = labels.owners.map((owner) => (view.fold && owner < 0 ? FOLDED : 1));
+    const total = this.widths.reduce((sum, width) => sum + width, 0);
+    const span = data.events.length ? data.events[data.events.length - 1][0] - data.events[0][0] : 0;
+    const perSecond = view.toScale && span > 0 ? total / span : 0;
     /** Each event's distance from the left, in columns. */
     this.columns = new Float64Array(data.events.length);
-    const span = data.events.length ? data.events[data.events.length - 1][0] - data.events[0][0] : 0;
-    const perSecond = view.toScale && span > 0 ? this.shown.length / span : 0;
-    this.shown.forEach((position, column) => {
-      this.columns[position] = perSecond ? (data.events[position][0] - data.events[0][0]) * perSecond : column;
-    });
-    this.width = this.shown.length ? this.columns[this.shown[this.shown.length - 1]] + 1 : 1;
+    for (let position = 1; position < data.events.length; position++) {
+      this.columns[position] = perSecond
+        ? (data.events[position][0] - data.events[0][0]) * perSecond
+        : this.columns[position - 1] + this.widths[position - 1];
+    }
+    this.width = (this.columns.at(-1) ?? 0) + 1;
 
     /** Each instance's box, unless it holds nothing. @type {(Box | undefined)[]} */
     this.byInstance = [];
@@ -104,14 +110,14 @@ class Layout {
   }
 
   /**
-   * The index in `shown` of the first event that reaches past `column`.
+   * The first event that could reach past `column`.
    * @param {number} column
    */
   firstAfter(column) {
-    let [low, high] = [0, this.shown.length];
+    let [low, high] = [0, this.columns.length];
     while (low < high) {
       const middle = (low + high) >> 1;
-      if (this.columns[this.shown[middle]] + 1 > column) high = middle;
+      if (this.columns[middle] + 1 > column) high = middle;
       else low = middle + 1;
     }
     return low;
@@ -123,7 +129,9 @@ class Layout {
    * @param {[number, number]} heights
    */
   eventsIn([left, right], [top, bottom]) {
-    const across = this.shown.slice(this.firstAfter(left), this.firstAfter(right + 1));
+    const across = this.positions
+      .slice(this.firstAfter(left), this.firstAfter(right + 1))
+      .filter((position) => this.columns[position] + this.widths[position] > left);
     return across.filter((position) => this.rows[position] <= bottom && this.rows[position] + ROW - GAP >= top);
   }
 

@@ -28,7 +28,7 @@ function fillTable(table, rows) {
 }
 
 /** Pixels a column, at which an event's words fit. */
-const READING_ZOOM = 150;
+const READING_ZOOM = 132;
 
 /** Browsers cannot scroll anything much wider. */
 const WIDEST = 16e6;
@@ -40,7 +40,7 @@ class Timeline {
     /** @type {SessionData} */
     this.data = { name: "", timed: false, events: [], instances: [], unknown: [] };
     this.labels = Labels.of(this.data);
-    this.view = { noise: true, toScale: false };
+    this.view = { fold: false, toScale: false };
     this.layout = new Layout(this.data, this.labels, this.view);
     this.zoom = READING_ZOOM;
     /** Each actor's number, which gives it a colour. @type {Map<string, number>} */
@@ -67,7 +67,11 @@ class Timeline {
     );
     [this.cursor, this.anchor] = [undefined, 0];
     this.select([]);
-    this.show(Labels.of(data));
+    const labels = Labels.of(data);
+    // Where most events are noise, a screen of them would hide every task.
+    const owned = labels.owners.filter((owner) => owner >= 0).length;
+    this.view.fold = element("fold", HTMLInputElement).checked = owned > 0 && owned < data.events.length / 2;
+    this.show(labels);
     this.scroller.scrollTo(0, 0);
     document.title = `${data.name} – behaviorc`;
     element("status", HTMLSpanElement).textContent = "Point at anything for its details. Ctrl and the wheel zoom.";

@@ -44,7 +44,7 @@ fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
 impl Mapping {
     /// How to read logs for `pack`.
     pub(crate) fn options(&self, pack: Option<&Pack>) -> Options {
-        let mut options = pack.map_or_else(Options::default, |pack| pack.options.clone());
+        let mut options = pack.map_or_else(Options::default, |pack| Options::clone(&pack.options));
         options.columns.extend(self.map.iter().cloned());
         options.constants.extend(self.constant.iter().cloned());
         options.speech.extend(self.speech.iter().cloned());

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use crate::{Key, Name, Time, field};
 
+use serde::{Deserialize, Serialize};
+
 /// An action or an utterance. Cloning shares the fields.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     /// When it happened.
     pub time: Time,

@@ -1,12 +1,17 @@
 //! Names: text that compares in one instruction, whatever its case or normal form.
 
 use std::borrow::{Borrow, Cow};
-use std::fmt;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
+
+use crate::Time;
 
 /// A verb, field or value, shared by pointer. `steak#3` has the kind `steak` and an identity.
 ///
@@ -19,7 +24,15 @@ struct Spelling {
     kind: Key,
     number: Option<f64>,
     kind_len: usize,
-    text: Box<str>,
+    text: String,
+}
+
+impl Spelling {
+    fn new(kind_len: usize, text: String) -> Self {
+        let key = Key::of(&text);
+        let kind = if kind_len == text.len() { key } else { Key::of(&text[..kind_len]) };
+        Self { key, kind, number: number(&text), kind_len, text }
+    }
 }
 
 impl Name {
@@ -33,10 +46,34 @@ impl Name {
         Self::split(text, text.len())
     }
 
+    /// A time, in seconds. Rules bind these at every step, so each thread respells the ones that nothing holds now.
+    pub fn of_time(time: Time) -> Self {
+        const MOST_KEPT: usize = 4096;
+        thread_local!(static KEPT: RefCell<VecDeque<(Time, Name)>> = const { RefCell::new(VecDeque::new()) });
+        let respell = |kept: &mut VecDeque<(Time, Name)>| {
+            if let Some((_, name)) = kept.back().filter(|(last, _)| *last == time) {
+                return name.clone();
+            }
+            let free = kept.iter_mut().take(MOST_KEPT / 8).position(|(_, name)| Arc::get_mut(&mut name.0).is_some());
+            kept.rotate_left(free.unwrap_or(0));
+            let oldest = (free.is_some() || kept.len() >= MOST_KEPT).then(|| kept.pop_front()).flatten();
+            // The longest time fits in this room.
+            let mut name =
+                oldest.filter(|_| free.is_some()).map_or_else(|| Self::new(&"-".repeat(24)), |(_, name)| name);
+            if let Some(spelling) = Arc::get_mut(&mut name.0) {
+                let mut text = std::mem::take(&mut spelling.text);
+                text.clear();
+                _ = write!(text, "{time}");
+                *spelling = Spelling::new(text.len(), text);
+            }
+            kept.push_back((time, name.clone()));
+            name
+        };
+        KEPT.try_with(|kept| respell(&mut kept.borrow_mut())).unwrap_or_else(|_| Self::new(&time.to_string()))
+    }
+
     fn split(text: &str, kind_len: usize) -> Self {
-        let key = Key::of(text);
-        let kind = if kind_len == text.len() { key } else { Key::of(&text[..kind_len]) };
-        Self(Arc::new(Spelling { key, kind, number: number(text), kind_len, text: text.into() }))
+        Self(Arc::new(Spelling::new(kind_len, text.to_owned())))
     }
 
     /// The name as it was written.
@@ -89,6 +126,20 @@ impl Hash for Name {
     }
 }
 
+/// Its text, and whether that has an identity.
+impl Serialize for Name {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        (self.as_str(), self.has_identity()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (text, has_identity) = <(&str, bool)>::deserialize(deserializer)?;
+        Ok(if has_identity { Self::new(text) } else { Self::verbatim(text) })
+    }
+}
+
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.as_str())
@@ -105,7 +156,7 @@ impl fmt::Debug for Name {
 ///
 /// Keys, unlike indices into a table, are the same on every thread, in every process and in every release, so
 /// packs, logs and stored weights need no shared symbol table. Changing the digest breaks stored weights.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key(pub u64);
 
 impl Key {
@@ -204,6 +255,13 @@ mod tests {
         assert_eq!(three.kind_str(), "Steak");
         assert!(!Name::new("#1").has_identity() && !Name::new("C#").has_identity());
         assert!(!Name::verbatim("table #4").has_identity());
+    }
+
+    #[test]
+    fn a_time_that_is_held_is_never_respelled() {
+        let times = || (0..10_000).map(|tenths| Time::from_micros(tenths * 100_000));
+        let held: Vec<Name> = times().map(Name::of_time).step_by(2).collect();
+        assert!(held.iter().zip(times().step_by(2)).all(|(name, time)| *name == Name::new(&time.to_string())));
     }
 
     #[test]

@@ -38,12 +38,16 @@ pub enum Label {
 
 impl Label {
     /// Reads a `task` cell, such as `dinner#1/serve_food#7`, making each part's name with `name`.
-    pub fn parse(cell: &str, name: impl FnMut(&str) -> Name) -> Self {
+    pub fn parse(cell: &str, mut name: impl FnMut(&str) -> Name) -> Self {
         if cell.trim() == "?" {
             return Self::Unknown;
         }
         let parts = cell.split('/').map(str::trim);
-        Self::Path(parts.filter(|part| !part.is_empty() && !part.eq_ignore_ascii_case("other")).map(name).collect())
+        let tight = |part: &str| match part.rsplit_once('#').filter(|(task, _)| task.ends_with(char::is_whitespace)) {
+            Some((task, number)) => name(&format!("{}#{number}", task.trim_end())),
+            None => name(part),
+        };
+        Self::Path(parts.filter(|part| !part.is_empty() && !part.eq_ignore_ascii_case("other")).map(tight).collect())
     }
 
     /// The path, unless the event is not annotated.

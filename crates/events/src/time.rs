@@ -3,8 +3,10 @@
 use std::fmt;
 use std::ops::{Add, Sub};
 
+use serde::{Deserialize, Serialize};
+
 /// A moment on a session's clock, or the span between two.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Time(i64);
 
 const MICROS: i64 = 1_000_000;
@@ -58,8 +60,12 @@ impl Sub for Time {
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (sign, micros) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
-        let text = format!("{sign}{}.{:06}", micros / MICROS as u64, micros % MICROS as u64);
-        f.pad(text.trim_end_matches('0').trim_end_matches('.'))
+        let (mut fraction, mut digits) = (micros % MICROS as u64, 6);
+        while digits > 0 && fraction % 10 == 0 {
+            (fraction, digits) = (fraction / 10, digits - 1);
+        }
+        write!(f, "{sign}{}", micros / MICROS as u64)?;
+        if digits > 0 { write!(f, ".{fraction:0digits$}") } else { Ok(()) }
     }
 }
 

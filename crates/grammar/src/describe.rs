@@ -30,6 +30,9 @@ pub struct Demand {
     pub value: Option<Name>,
 }
 
+/// What was asked, what was found, and the variable that was tested, if one was.
+type FailedTest = (Demand, Option<Name>, Option<Variable>);
+
 impl fmt::Display for Want {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = if self.name.as_str() == "_" { "_".into() } else { spell_name(self.name.as_str()) };
@@ -91,12 +94,7 @@ impl Grammar {
 
     /// The tests of `pattern` that `event` fails, each with the value that it has there, and whether the test is of a
     /// variable. `None` if it has another verb.
-    pub fn failed_tests(
-        &self,
-        pattern: &Pattern,
-        values: &[Option<Name>],
-        event: &Event,
-    ) -> Option<Vec<(Demand, Option<Name>, Option<Variable>)>> {
+    pub fn failed_tests(&self, pattern: &Pattern, values: &[Option<Name>], event: &Event) -> Option<Vec<FailedTest>> {
         let filter = Some(self.filters().get(pattern.filter))
             .filter(|filter| filter.verbs.as_ref().is_none_or(|verbs| verbs.contains(&event.action)))?;
         let mut failed: Vec<_> = filter

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use behaviorc_events::{Event, Key, Name, field, fold};
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Serialize};
 
 /// A filter's number in its grammar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FilterId(pub u32);
 
 /// A grammar's filters, indexed by verb and then by the values of one field.
@@ -151,7 +152,7 @@ impl Field {
     /// This field's value in `event`, unless it is empty.
     pub fn of<'a>(&'a self, event: &'a Event) -> Option<Cow<'a, Name>> {
         let value = match self {
-            Self::Time => return Some(Cow::Owned(Name::new(&event.time.to_string()))),
+            Self::Time => return Some(Cow::Owned(Name::of_time(event.time))),
             Self::Action => Some(&event.action),
             Self::Named(name) => event.get(name.key()),
             Self::Property { whole, owner, values } => event.get(whole.key()).or_else(|| {

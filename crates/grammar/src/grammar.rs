@@ -3,6 +3,7 @@
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, Time};
 use behaviorc_taxonomy::{Abilities, Forest};
+use serde::{Deserialize, Serialize};
 
 use crate::lints::Notes;
 use crate::packs::Program;
@@ -14,6 +15,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Grammar {
     tasks: Vec<Task>,
+    levels: usize,
     filters: Filters,
     abilities: Abilities,
     guards: Vec<Guard>,
@@ -34,7 +36,7 @@ pub struct Grammar {
 }
 
 /// A task's number in its grammar. Earlier rules have lower numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TaskId(pub u32);
 
 /// A rule with its extensions, and with its tokens and fragments inlined.
@@ -178,6 +180,7 @@ impl Grammar {
         let owns_events = |task: &Task| task.automaton.states.iter().any(|state| !state.takes.is_empty());
         let late = tasks.iter().map(|task| task.steps.iter().any(links_late) && !owns_events(task)).collect();
         Self {
+            levels: tasks.iter().map(|task| task.level).max().unwrap_or(0),
             tasks,
             filters,
             abilities,
@@ -205,7 +208,7 @@ impl Grammar {
 
     /// The highest level of any task.
     pub fn levels(&self) -> usize {
-        self.tasks.iter().map(|task| task.level).max().unwrap_or(0)
+        self.levels
     }
 
     /// The index of every test that needs no variables.

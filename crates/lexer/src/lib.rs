@@ -18,6 +18,8 @@ mod mapping;
 mod rows;
 pub mod spreadsheet;
 mod state;
+#[cfg(feature = "formats")]
+mod stream;
 mod table;
 mod text;
 
@@ -27,5 +29,7 @@ pub use lexicon::{Lexicon, Token};
 pub use log::Log;
 pub use mapping::{LinePattern, Options, TimeFormat};
 pub use state::Tracker;
+#[cfg(feature = "formats")]
+pub use stream::{Content, Entry};
 pub use table::Table;
 pub use text::decode;

@@ -7,7 +7,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::clock::{self, Clock, Scale};
 use crate::mapping::Mapped;
-use crate::rows::{Reading, Role, Rows};
+use crate::rows::{Meaning, Role, Rows};
 use crate::{Options, Table, Tracker};
 
 /// One file, read. A row with a mistake is reported and left out of its session, but stays in the table.
@@ -110,17 +110,20 @@ impl<'a> Reader<'a> {
         let mut tracker = Tracker::new(timed.then_some(options.effect_window));
         for &(time, row) in &ordered {
             let time = if timed { time } else { Time::from_micros(1_000_000 * (session.rows.len() as i64 + 1)) };
-            match self.rows.read(row, time, &mut tracker) {
-                Reading::Action(previous) => {
-                    session.events.extend(previous);
+            match self.rows.read(row, time) {
+                Some(Meaning::Action(event)) => {
+                    session.events.extend(tracker.act(event));
                     session.rows.push(row);
                     let task = self.rows.cell(row, Role::Task).or(annotated.then_some(""));
                     session.labels.push(
                         task.map_or(Label::Unknown, |task| Label::parse(task, |part| self.rows.names.name(part))),
                     );
                 }
-                Reading::Change => {}
-                Reading::NoChange(object) => {
+                None => {}
+                Some(Meaning::Change(object, attributes)) if !attributes.is_empty() => {
+                    attributes.into_iter().for_each(|(name, value)| tracker.change(time, &object, &name, value));
+                }
+                Some(Meaning::Change(object, _)) => {
                     let warning =
                         Diagnostic::warning(format!("this row has no action, and changes nothing about `{object}`"));
                     self.diagnostics

@@ -3,7 +3,7 @@
 use behaviorc_events::{Event, Interner, Name, Time, field};
 
 use crate::Table;
-use crate::state::{self, Tracker};
+use crate::state;
 use crate::table::UNREAD;
 
 /// What a column is for.
@@ -48,13 +48,11 @@ pub(crate) struct Rows<'a> {
     pub names: Interner,
 }
 
-/// What one row came to.
-pub(crate) enum Reading {
-    /// An action, which the tracker now holds. This is the one that it held before.
-    Action(Option<Event>),
-    Change,
-    /// A change of state that changes nothing about this object.
-    NoChange(Name),
+/// What one row says.
+pub(crate) enum Meaning {
+    Action(Event),
+    /// An object, and its attributes' new values.
+    Change(Name, Vec<(Name, Name)>),
 }
 
 impl<'a> Rows<'a> {
@@ -79,19 +77,15 @@ impl<'a> Rows<'a> {
         [Role::Action, Role::Text, Role::Object].iter().any(|&role| self.cell(row, role).is_some())
     }
 
-    pub(crate) fn read(&mut self, row: usize, time: Time, tracker: &mut Tracker) -> Reading {
+    pub(crate) fn read(&mut self, row: usize, time: Time) -> Option<Meaning> {
         let said = || self.cell(row, Role::Text).map(|_| field::SAY.as_str());
         if let Some(action) = self.cell(row, Role::Action).or_else(said) {
-            let (action, fields) = (self.names.name(action), self.fields(row));
-            return Reading::Action(tracker.act(time, action, fields));
+            return Some(Meaning::Action(Event::new(time, self.names.name(action), self.fields(row))));
         }
-        let Some(object) = self.object(row) else { return Reading::Change };
-        let mut changed = false;
-        for (column, cell) in self.table.cells(row).filter(|&(column, _)| self.roles[column] == Role::Attribute) {
-            tracker.change(time, &object, &self.table.columns()[column], self.names.name(cell));
-            changed = true;
-        }
-        if changed { Reading::Change } else { Reading::NoChange(object) }
+        let object = self.object(row)?;
+        let cells = self.table.cells(row).filter(|&(column, _)| self.roles[column] == Role::Attribute);
+        let attributes = cells.map(|(column, cell)| (self.table.columns()[column].clone(), self.names.name(cell)));
+        Some(Meaning::Change(object, attributes.collect()))
     }
 
     /// The row's object, with the identity from `object_id` if it has none of its own.

@@ -2,11 +2,12 @@
 
 use behaviorc_events::{Event, Key, Name, Time, field};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 type Fields = Vec<(Name, Name)>;
 
 /// Follows the state of one session's objects. An action is held back until its effects are known.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Tracker {
     /// How long after an action a change still counts as its effect; `None` in a log with no time.
     moment: Option<Time>,
@@ -16,12 +17,11 @@ pub struct Tracker {
     names: FxHashMap<Key, Name>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Held {
-    time: Time,
-    action: Name,
-    object: Option<Name>,
-    fields: Fields,
+    event: Event,
+    /// The `pre.` fields.
+    before: Fields,
     /// The `post.` fields so far.
     after: Fields,
 }
@@ -33,39 +33,50 @@ impl Tracker {
     }
 
     /// Takes an action, and returns the one before it, which can have no more effects.
-    pub fn act(&mut self, time: Time, action: Name, mut fields: Fields) -> Option<Event> {
-        let object = fields.iter().find(|(name, _)| *name == *field::OBJECT).map(|(_, object)| object.clone());
-        let mut after = Fields::new();
-        for (attribute, value) in
-            object.as_ref().and_then(|object| self.states.get(&object.key())).into_iter().flatten()
-        {
-            add(&mut fields, spell(&mut self.names, field::PRE, None, attribute), value.clone());
+    pub fn act(&mut self, event: Event) -> Option<Event> {
+        let (mut before, mut after) = (Fields::new(), Fields::new());
+        let state = event.object().and_then(|object| self.states.get(&object.key()));
+        for (attribute, value) in state.into_iter().flatten() {
+            before.push((spell(&mut self.names, field::PRE, None, attribute), value.clone()));
             after.push((spell(&mut self.names, field::POST, None, attribute), value.clone()));
         }
-        self.held.replace(Held { time, action, object, fields, after }).map(Held::release)
+        self.held.replace(Held { event, before, after }).map(Held::release)
+    }
+
+    /// Whether a change at `time` would be an effect of the action that is held back.
+    pub fn awaits_effects(&self, time: Time) -> bool {
+        self.held.as_ref().is_some_and(|held| self.moment.is_none_or(|moment| time - held.event.time <= moment))
     }
 
     /// Takes one attribute of a state change.
     pub fn change(&mut self, time: Time, object: &Name, attribute: &Name, value: Name) {
-        if let Some(held) =
-            self.held.as_mut().filter(|held| self.moment.is_none_or(|moment| time - held.time <= moment))
-        {
-            let other = Some(object).filter(|&object| held.object.as_ref() != Some(object));
+        let is_effect = self.awaits_effects(time);
+        if let Some(held) = self.held.as_mut().filter(|_| is_effect) {
+            let other = Some(object).filter(|&object| held.event.object() != Some(object));
             set(&mut held.after, spell(&mut self.names, field::POST, other, attribute), value.clone());
         }
         set(self.states.entry(object.key()).or_default(), attribute.clone(), value);
     }
 
     /// The action that is held back, with its effects so far.
+    pub fn held(&self) -> Option<Event> {
+        self.held.clone().map(Held::release)
+    }
+
+    /// The same, which is then held no more.
     pub fn release(&mut self) -> Option<Event> {
         self.held.take().map(Held::release)
     }
 }
 
 impl Held {
-    fn release(mut self) -> Event {
-        self.after.into_iter().for_each(|(name, value)| add(&mut self.fields, name, value));
-        Event::new(self.time, self.action, self.fields)
+    fn release(self) -> Event {
+        if self.after.is_empty() {
+            return self.event;
+        }
+        let mut fields = self.event.fields().to_vec();
+        self.before.into_iter().chain(self.after).for_each(|(name, value)| add(&mut fields, name, value));
+        Event::new(self.event.time, self.event.action, fields)
     }
 }
 

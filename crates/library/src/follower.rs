@@ -45,7 +45,7 @@ impl Follower {
 
     /// The tasks so far, if the library has a pack.
     pub fn tasks(&self) -> Option<&Reading> {
-        self.tasks.get_or_init(|| self.recognizer.as_ref().map(|recognizer| recognizer.so_far().reading)).as_ref()
+        self.tasks.get_or_init(|| self.recognizer.as_ref().map(|recognizer| recognizer.so_far(None).reading)).as_ref()
     }
 
     /// The best `top` things for `actor` to do or say next, of those that `allow` passes.

@@ -26,7 +26,7 @@ pub struct Pack {
     /// Gives acts to utterances that have none.
     pub classifier: Option<Arc<Classifier>>,
     /// How to read logs.
-    pub options: Options,
+    pub options: Arc<Options>,
 }
 
 impl Pack {
@@ -41,7 +41,7 @@ impl Pack {
         let grammar = grammar.filter(|_| !diagnostics[known..].iter().any(Diagnostic::is_error))?;
         diagnostics.extend(weights.iter().flat_map(|weights| unweighted_tasks(&grammar, weights)));
         let model = Model::new(Arc::new(grammar), manifest.settings(Settings::default())).with_weights(weights);
-        Some(Self { model: Arc::new(model), classifier, options: manifest.options() })
+        Some(Self { model: Arc::new(model), classifier, options: manifest.options().into() })
     }
 
     /// The rules.

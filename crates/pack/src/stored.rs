@@ -26,21 +26,19 @@ pub trait Stored: Sized {
 }
 
 const VERSION: u32 = 1;
+const NOT_LEARNED: &str = "it was not written by `behaviorc learn`";
 const DAMAGED: &str = "it is damaged or cut short";
 
-fn seal(magic: &[u8; 8], body: &impl Serialize) -> Vec<u8> {
+pub(crate) fn seal(magic: &[u8; 8], body: &impl Serialize) -> Vec<u8> {
     // Numbers, strings and lists of them always serialize.
     let mut bytes = [&magic[..], &VERSION.to_le_bytes(), &postcard::to_allocvec(body).unwrap_or_default()].concat();
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
     bytes
 }
 
-fn unseal<T: DeserializeOwned>(magic: &[u8; 8], bytes: &[u8]) -> Result<T, String> {
-    let (version, _) = bytes
-        .strip_prefix(magic)
-        .ok_or("it was not written by `behaviorc learn`")?
-        .split_first_chunk()
-        .ok_or(DAMAGED)?;
+/// `foreign` is what to say of another kind of file.
+pub(crate) fn unseal<T: DeserializeOwned>(magic: &[u8; 8], foreign: &str, bytes: &[u8]) -> Result<T, String> {
+    let (version, _) = bytes.strip_prefix(magic).ok_or(foreign)?.split_first_chunk().ok_or(DAMAGED)?;
     match u32::from_le_bytes(*version) {
         VERSION => {}
         other => return Err(format!("its format is version {other}, and this behaviorc reads version {VERSION}")),
@@ -112,7 +110,7 @@ impl Stored for Weights {
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        let WeightsV1 { fields, look_ahead, levels } = unseal(Self::MAGIC, bytes)?;
+        let WeightsV1 { fields, look_ahead, levels } = unseal(Self::MAGIC, NOT_LEARNED, bytes)?;
         let level = |LevelV1 { tasks, members, open, bits, cells }: LevelV1| {
             let mut table = (bits <= 24).then(|| Table::new(bits.into(), 2 * (tasks.len() + 1)))?;
             let mut rest = table.cells.iter_mut();
@@ -151,7 +149,7 @@ impl Stored for Classifier {
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        let ClassifierV1 { acts, mention, rows } = unseal(Self::MAGIC, bytes)?;
+        let ClassifierV1 { acts, mention, rows } = unseal(Self::MAGIC, NOT_LEARNED, bytes)?;
         let fits = |labels: &Labels| {
             rows.iter().flat_map(|(_, row)| row).all(|&(column, _)| usize::from(column) < labels.columns())
         };

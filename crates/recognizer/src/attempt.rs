@@ -3,19 +3,22 @@
 use std::hash::{Hash, Hasher};
 
 use behaviorc_events::{Name, Time};
-use behaviorc_grammar::{Edge, Grammar, Span, State, Task, TaskId};
-use smallvec::SmallVec;
+use behaviorc_grammar::{Edge, Grammar, Span, State, Task, TaskId, Want};
+use serde::{Deserialize, Serialize};
 
+use crate::list::{List, recycled};
 use crate::moment::{Extent, InstanceId, Root, Scene, Tally};
 use crate::thread::{Child, Life, Thread};
 
-type Threads = SmallVec<[Thread; 1]>;
+type Threads = List<Thread>;
+
+recycled!(Attempt, Option<Attempt>, Extent);
 
 /// How many ways of reading one instance's steps are kept. Only a rule that binds in many ways comes near it.
 const MOST_THREADS: usize = 256;
 
 /// An instance that may or may not finish. It follows all of its rule's alternatives at once.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Attempt {
     pub task: TaskId,
     threads: Threads,
@@ -29,8 +32,8 @@ pub(crate) struct Attempt {
     pub taken: Extent,
     /// What it had taken when it last met its rule. Should it go no further, the rest is noise.
     pub kept: Option<Extent>,
-    /// What to go back to if it is cancelled before the sub-tasks in `kept` have finished.
-    fallback: Option<Box<Extent>>,
+    /// What to go back to if it is cancelled before the sub-tasks in `kept` have finished: one, or none.
+    fallback: List<Extent>,
     /// Whether it meets its rule as it stands.
     pub finished: bool,
     /// Whether an `unless` could still come before one of its sub-tasks finishes.
@@ -55,7 +58,7 @@ impl Attempt {
             touched,
             taken: Extent::default(),
             kept: None,
-            fallback: None,
+            fallback: List::new(),
             finished: false,
             cancellable: false,
         }
@@ -249,6 +252,17 @@ impl Attempt {
         })
     }
 
+    /// The distinct steps that could come next.
+    pub(crate) fn wants(&self, grammar: &Grammar) -> Vec<Want> {
+        const MOST: usize = 64;
+        let (task, mut wants) = (grammar.task(self.task), Vec::new());
+        for (step, values) in self.next_steps(grammar).take(MOST) {
+            let want = grammar.want(task, &task.steps[step], &values);
+            wants.extend((!wants.contains(&want)).then_some(want));
+        }
+        wants
+    }
+
     /// Whether the event is one of its `&` steps.
     pub(crate) fn observes(&self, scene: Scene) -> bool {
         self.threads.iter().any(|thread| thread.observe(scene.grammar.task(self.task), scene).next().is_some())
@@ -297,7 +311,7 @@ impl Attempt {
     /// Unless it stands finished, gives up what it kept on the strength of sub-tasks unfinished at `position`.
     fn fall_back(&mut self, position: usize) {
         if !self.finished && self.kept.as_ref().is_some_and(|kept| kept.finished_at > position) {
-            self.kept = self.fallback.take().map(|fallback| *fallback);
+            self.kept = self.fallback.pop();
         }
     }
 
@@ -311,12 +325,16 @@ impl Attempt {
     }
 
     /// Takes `threads` for its own, and works out whether it has finished.
-    fn settle(mut self, threads: Threads, grammar: &Grammar, position: usize) -> Self {
-        for thread in threads {
-            if self.threads.len() < MOST_THREADS && !self.threads.contains(&thread) {
-                self.threads.push(thread);
+    fn settle(mut self, mut threads: Threads, grammar: &Grammar, position: usize) -> Self {
+        let mut distinct = 0;
+        for index in 0..threads.len() {
+            if distinct < MOST_THREADS && !threads[..distinct].contains(&threads[index]) {
+                threads.swap(distinct, index);
+                distinct += 1;
             }
         }
+        threads.truncate(distinct);
+        self.threads = threads;
         let task = grammar.task(self.task);
         self.cancellable = !task.unless.is_empty() && self.taken.finished_at > position;
         let finished = self.threads.iter().find_map(|thread| thread.finished_values(task, grammar));
@@ -329,9 +347,9 @@ impl Attempt {
             // A sub-task that a lower stage has settled counts as finished from its start, which only `unless` can tell.
             let finished_at = self.taken.finished_at.max(self.kept.as_ref().map_or(position, |kept| kept.finished_at));
             let earlier = self.kept.replace(Extent { finished_at, ..self.taken.clone() });
-            if finished_at > position && !task.unless.is_empty() {
-                self.fallback =
-                    earlier.filter(|earlier| earlier.finished_at <= position).map(Box::new).or(self.fallback.take());
+            let is_at_risk = finished_at > position && !task.unless.is_empty();
+            if let Some(earlier) = earlier.filter(|earlier| is_at_risk && earlier.finished_at <= position) {
+                self.fallback = std::iter::once(earlier).collect();
             }
         }
         self

@@ -7,6 +7,8 @@
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
 mod attempt;
+mod decisions;
+mod list;
 mod model;
 mod moment;
 mod recognizer;
@@ -15,9 +17,11 @@ mod search;
 mod stage;
 mod thread;
 pub mod trace;
+mod updates;
 pub mod weighted;
 
+pub use decisions::{Eviction, Outcome};
 pub use model::{Engine, Model, Settings};
 pub use moment::GuardFn;
-pub use recognizer::{Outcome, Recognizer};
-pub use stage::Eviction;
+pub use recognizer::{Progress, Recognizer};
+pub use updates::{Change, Reason, Update};

@@ -2,10 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use behaviorc_grammar::Grammar;
+use behaviorc_events::{Key, Name, field, fold};
+use behaviorc_grammar::{Grammar, State};
 
 use crate::run::Pieces;
 use crate::weighted::Weights;
+
+/// How many events and sub-tasks one instance may own. Past that it is evicted, whatever its level.
+pub(crate) const MOST_MEMBERS: usize = 100_000;
 
 /// A grammar, and how to search it.
 #[derive(Debug)]
@@ -14,12 +18,13 @@ pub struct Model {
     weights: Option<Arc<Weights>>,
     settings: Settings,
     pieces: OnceLock<Pieces>,
+    needs_effects: OnceLock<bool>,
 }
 
 impl Model {
     /// A model that scores readings by the grammar alone.
     pub fn new(grammar: Arc<Grammar>, settings: Settings) -> Self {
-        Self { grammar, weights: None, settings, pieces: OnceLock::new() }
+        Self { grammar, weights: None, settings, pieces: OnceLock::new(), needs_effects: OnceLock::new() }
     }
 
     /// The same model, searched in another way.
@@ -45,6 +50,34 @@ impl Model {
     /// The settings.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// Whether its rules or weights look at any `post.` field.
+    pub fn needs_effects(&self) -> bool {
+        *self.needs_effects.get_or_init(|| {
+            let is_effect = |name: &Name| fold(name.as_str()).starts_with(field::POST);
+            let schemas = self.weights.iter().map(|weights| &weights.schema);
+            let mut weighed = schemas.flat_map(|schema| [&schema.token, &schema.parts, &schema.links]).flatten();
+            self.grammar.mentions().iter().any(|mention| is_effect(mention.field.name())) || weighed.any(is_effect)
+        })
+    }
+
+    /// A digest of all that a recognizer's state refers to by number. Comments, time limits, the values that a rule
+    /// tests and the sizes of weights are not part of it, so a saved game outlives such changes to its pack.
+    pub fn digest(&self) -> u64 {
+        let mut digest = Key(self.settings.engine as u64).and(self.grammar.filters().count() as u64);
+        for task in self.grammar.tasks() {
+            let sizes = [task.level, task.parameters, task.variables, task.steps.len(), task.automaton.states.len()];
+            digest = sizes.into_iter().fold(digest.and(task.name.key().0), |digest, size| digest.and(size as u64));
+            for State { takes, observes, calls, ends, .. } in &task.automaton.states {
+                for edges in [takes, observes, calls, ends] {
+                    let numbers = edges.iter().flat_map(|edge| [edge.trigger, edge.step, edge.target]);
+                    digest = numbers.map(u64::from).fold(digest.and(edges.len() as u64), Key::and);
+                }
+            }
+        }
+        let levels = self.weights.iter().flat_map(|weights| &weights.levels);
+        levels.flat_map(|level| level.tasks.iter().map(|task| task.key().0).chain([0])).fold(digest, Key::and).0
     }
 
     pub(crate) fn pieces(&self) -> &Pieces {

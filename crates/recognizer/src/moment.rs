@@ -5,24 +5,31 @@ use std::sync::Arc;
 
 use behaviorc_events::{Event, Name, Time};
 use behaviorc_grammar::{FilterId, Grammar, TaskId};
-use smallvec::SmallVec;
+use serde::{Deserialize, Serialize};
+
+use crate::list::{List, recycled};
 
 /// An event, with what the levels below have made of it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Moment {
     /// The event's position in its session.
     pub position: usize,
     pub event: Event,
     /// The filters that it passes.
-    pub filters: SmallVec<[FilterId; 4]>,
+    pub filters: List<FilterId>,
     /// The outermost instance that holds it so far.
-    pub root: Option<Arc<Root>>,
+    pub root: Option<Root>,
     /// The host's answers, kept so that a higher stage, which runs later, gets the answers that held at the time.
-    answers: RefCell<Vec<(usize, Vec<Name>, bool)>>,
+    answers: RefCell<List<Answer>>,
 }
 
+/// A guard, its arguments, and whether it held.
+type Answer = (usize, List<Name>, bool);
+
+recycled!(Answer, Member, Moment);
+
 impl Moment {
-    pub(crate) fn new(position: usize, event: Event, filters: SmallVec<[FilterId; 4]>) -> Self {
+    pub(crate) fn new(position: usize, event: Event, filters: List<FilterId>) -> Self {
         Self { position, event, filters, root: None, answers: RefCell::default() }
     }
 
@@ -36,14 +43,21 @@ impl Moment {
 }
 
 /// Names an instance. No two instances of one task can have the same first event.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct InstanceId {
     pub first: usize,
     pub task: TaskId,
 }
 
+impl InstanceId {
+    /// The same, as one number above zero.
+    pub(crate) fn number(self, grammar: &Grammar) -> u64 {
+        self.first as u64 * grammar.tasks().len() as u64 + u64::from(self.task.0) + 1
+    }
+}
+
 /// Something that an instance owns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Member {
     Event(usize),
     Child(InstanceId),
@@ -58,7 +72,7 @@ impl Member {
 }
 
 /// An instance of a lower level, whose whole life is known.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Root {
     pub id: InstanceId,
     pub extent: Extent,
@@ -67,10 +81,10 @@ pub(crate) struct Root {
 }
 
 /// The values of a task's variables, by number.
-pub(crate) type Values = SmallVec<[Option<Name>; 4]>;
+pub(crate) type Values = List<Option<Name>>;
 
 /// How far an instance reaches.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Extent {
     /// How many events and sub-tasks it owns.
     pub members: usize,
@@ -86,7 +100,7 @@ pub(crate) struct Extent {
 }
 
 /// The events in an instance, by depth: its own, its sub-tasks' own, and so on. The deepest are counted together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Tally(pub [u32; DEPTHS]);
 
 pub(crate) const DEPTHS: usize = 8;
@@ -124,7 +138,7 @@ impl Scene<'_> {
     }
 
     /// The host's answer. A guard that it has not registered does not hold.
-    pub(crate) fn ask(&self, guard: usize, arguments: Vec<Name>) -> bool {
+    pub(crate) fn ask(&self, guard: usize, arguments: List<Name>) -> bool {
         let mut answers = self.moment.answers.borrow_mut();
         if let Some((.., answer)) = answers.iter().find(|(asked, about, _)| *asked == guard && *about == arguments) {
             return *answer;

@@ -6,14 +6,17 @@
 use behaviorc_events::Time;
 use behaviorc_grammar::{Grammar, TaskId};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::Model;
 use crate::attempt::Attempt;
+use crate::decisions::{Decisions, Ending};
+use crate::list::{List, recycled};
+use crate::model::MOST_MEMBERS;
 use crate::moment::{Moment, Scene};
-use crate::stage::{Decisions, Ending};
 
 /// RUN at one level.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Run {
     level: usize,
     max_span: usize,
@@ -22,16 +25,18 @@ pub(crate) struct Run {
 }
 
 /// Observations that spell a piece of some rule.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Sequence {
-    observations: Vec<Moment>,
+    observations: List<Moment>,
     /// The rules that it is the beginning of, or the whole of.
-    beginnings: Vec<Attempt>,
+    beginnings: List<Attempt>,
     /// The rules that it is a later piece of.
-    pieces: Vec<Attempt>,
+    pieces: List<Attempt>,
     /// Whether it has changed since salvage was last tried.
     changed: bool,
 }
+
+recycled!(bool);
 
 impl Run {
     pub(crate) fn new(level: usize, max_span: usize) -> Self {
@@ -57,6 +62,10 @@ impl Run {
         self.open.iter().chain(&self.closed).filter_map(Sequence::first).min()
     }
 
+    pub(crate) fn is_undecided(&self, first: usize) -> bool {
+        self.open.iter().chain(&self.closed).any(|sequence| sequence.first() == Some(first))
+    }
+
     fn sequences(&mut self) -> impl Iterator<Item = &mut Sequence> {
         self.open.iter_mut().chain(&mut self.closed)
     }
@@ -68,7 +77,11 @@ impl Run {
     /// Appends the observation to a sequence in Open; else adds it as a new one; else appends it to one in Closed.
     fn place(&mut self, scene: Scene, pieces: &Pieces) {
         if scene.moment.offer().is_none()
-            || self.open.iter_mut().rev().any(|sequence| sequence.append(&[scene.moment], scene, false))
+            || self
+                .open
+                .iter_mut()
+                .rev()
+                .any(|sequence| sequence.append(std::slice::from_ref(scene.moment), scene, false))
         {
             return;
         }
@@ -82,10 +95,13 @@ impl Run {
             new.pieces.push(Attempt::from_states(task, states, scene));
         }
         new.beginnings.sort_by_key(|attempt| attempt.task);
-        if new.append(&[scene.moment], scene, false) {
+        if new.append(std::slice::from_ref(scene.moment), scene, false) {
             self.open.push(new);
         } else {
-            self.closed.iter_mut().rev().any(|sequence| sequence.append(&[scene.moment], scene, true));
+            self.closed
+                .iter_mut()
+                .rev()
+                .any(|sequence| sequence.append(std::slice::from_ref(scene.moment), scene, true));
         }
     }
 
@@ -98,24 +114,26 @@ impl Run {
                 None => attempt.see(scene),
             });
         }
-        let mut tasks: Vec<TaskId> =
+        let mut tasks: List<TaskId> =
             filters.iter().flat_map(|&filter| scene.grammar.begun_by_filter(filter)).copied().collect();
         tasks.retain(|&task| scene.grammar.task(task).level == self.level);
         tasks.sort_unstable();
         tasks.dedup();
-        let begun = tasks.into_iter().filter_map(|task| Attempt::observing(task, scene));
-        self.open.extend(begun.map(|attempt| Sequence { beginnings: vec![attempt], ..Sequence::default() }));
+        let begun = tasks.iter().filter_map(|&task| Attempt::observing(task, scene));
+        self.open.extend(
+            begun.map(|attempt| Sequence { beginnings: std::iter::once(attempt).collect(), ..Sequence::default() }),
+        );
     }
 
     fn close_completed(&mut self) {
         let completed = self.open.extract_if(.., |sequence| sequence.label().is_some());
-        self.closed.extend(completed.map(|sequence| Sequence { pieces: Vec::new(), ..sequence }));
+        self.closed.extend(completed.map(|sequence| Sequence { pieces: List::new(), ..sequence }));
     }
 
     /// Appends each fragment left in Open to a sequence in Closed, if together they make a complete rule.
     fn salvage(&mut self, scene: Scene) {
         let closed = &mut self.closed;
-        let hosts_changed: Vec<bool> = closed.iter_mut().map(|host| std::mem::take(&mut host.changed)).collect();
+        let hosts_changed: List<bool> = closed.iter_mut().map(|host| std::mem::take(&mut host.changed)).collect();
         self.open.retain_mut(|fragment| {
             let (changed, first) = (std::mem::take(&mut fragment.changed), fragment.first());
             let mut hosts = closed
@@ -123,7 +141,7 @@ impl Run {
                 .zip(&hosts_changed)
                 .rev()
                 .filter(|(host, was)| (changed || **was || host.changed) && host.last() < first);
-            !hosts.any(|(host, _)| host.append(&fragment.observations.iter().collect::<Vec<_>>(), scene, true))
+            !hosts.any(|(host, _)| host.append(&fragment.observations, scene, true))
         });
     }
 
@@ -143,7 +161,9 @@ impl Run {
             let evicted = list.extract_if(.., |sequence| {
                 let in_excess = excess > 0 && !sequence.beginnings.is_empty();
                 excess -= usize::from(in_excess);
-                in_excess || sequence.first().is_some_and(|first| scene.moment.position - first > self.max_span)
+                in_excess
+                    || sequence.observations.len() > MOST_MEMBERS
+                    || sequence.first().is_some_and(|first| scene.moment.position - first > self.max_span)
             });
             for sequence in evicted {
                 sequence.beginnings.iter().take(1).for_each(|attempt| decisions.evict(attempt, scene.grammar));
@@ -179,9 +199,9 @@ impl Sequence {
     }
 
     /// Appends `observations`, if that leaves a piece of a rule or, with `complete`, a whole rule.
-    fn append(&mut self, observations: &[&Moment], scene: Scene, complete: bool) -> bool {
+    fn append(&mut self, observations: &[Moment], scene: Scene, complete: bool) -> bool {
         let extended = |attempts: &[Attempt]| {
-            attempts.iter().filter_map(|attempt| replay(attempt, observations, scene)).collect::<Vec<_>>()
+            attempts.iter().filter_map(|attempt| replay(attempt, observations, scene)).collect::<List<_>>()
         };
         let (beginnings, pieces) = (extended(&self.beginnings), extended(&self.pieces));
         let fits = if complete {
@@ -190,7 +210,7 @@ impl Sequence {
             !beginnings.is_empty() || !pieces.is_empty()
         };
         if fits {
-            self.observations.extend(observations.iter().copied().cloned());
+            self.observations.extend(observations.iter().cloned());
             (self.beginnings, self.pieces, self.changed) = (beginnings, pieces, true);
         }
         fits
@@ -205,7 +225,7 @@ impl Sequence {
 }
 
 /// `attempt` after taking `observations`, which may lie in the past, as may the ends of the sub-tasks among them.
-fn replay(attempt: &Attempt, observations: &[&Moment], scene: Scene) -> Option<Attempt> {
+fn replay(attempt: &Attempt, observations: &[Moment], scene: Scene) -> Option<Attempt> {
     let (first, rest) = observations.split_first()?;
     let mut attempt = attempt.take(Scene { moment: first, ..scene })?;
     for (index, moment) in observations.iter().enumerate() {

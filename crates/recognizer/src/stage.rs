@@ -1,83 +1,39 @@
 //! One level of the hierarchy: an engine, and the events that wait for its decisions.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
-use behaviorc_events::Name;
-use behaviorc_grammar::Grammar;
+use behaviorc_events::Time;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use crate::attempt::Attempt;
-use crate::moment::{GuardFn, InstanceId, Member, Moment, Root, Scene};
+use crate::decisions::{Decisions, Ending, Settled};
+use crate::moment::{GuardFn, InstanceId, Moment, Root, Scene};
 use crate::run::Run;
 use crate::search::Search;
 use crate::weighted::Decoder;
 use crate::{Engine, Model};
 
 /// Decides the instances of one level.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Stage {
     level: usize,
     decider: Decider,
     /// The moments that it has seen and the next stage has not. The top stage keeps none.
     waiting: Option<VecDeque<Moment>>,
     /// The instance that took each member of a waiting moment, by the member's position.
-    claims: FxHashMap<usize, Arc<Root>>,
+    claims: FxHashMap<usize, Root>,
+    /// In a fork that left the waiting moments behind, the time of the first.
+    #[serde(skip)]
+    left_behind: Option<Time>,
+    /// The position after the last that it has seen.
+    seen: usize,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 enum Decider {
     Search(Box<Search>),
     Weighted(Box<Decoder>),
     Run(Run),
-}
-
-/// What the engines have decided for good.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Decisions {
-    pub instances: Vec<Settled>,
-    pub evictions: Vec<Eviction>,
-}
-
-/// An instance that will not change again.
-#[derive(Clone, Debug)]
-pub(crate) struct Settled {
-    pub root: Arc<Root>,
-    pub members: Vec<Member>,
-}
-
-/// An instance that was closed early to bound memory. If it had finished it stands, but can grow no more.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Eviction {
-    /// Its task.
-    pub task: Name,
-    /// The position of the event at which it last took a step.
-    pub last_step: usize,
-}
-
-/// How to treat the instances that are still open when an engine is asked for its reading.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
-    /// The session is over, so steps that have not led to a finish are noise.
-    Final,
-    /// The session goes on, so they are work in progress.
-    Interim,
-}
-
-impl Decisions {
-    /// Records what `attempt` comes to. `members` are all that it took, in order.
-    pub(crate) fn settle(&mut self, attempt: &Attempt, mut members: Vec<Member>, ending: Ending) {
-        let in_progress = ending == Ending::Interim && !attempt.is_over();
-        let extent = if in_progress && !attempt.finished { Some(&attempt.taken) } else { attempt.kept.as_ref() };
-        let Some((id, extent)) = attempt.id().zip(extent) else { return };
-        members.truncate(extent.members);
-        let root = Arc::new(Root { id, extent: extent.clone(), adoptable: attempt.kept.is_some() });
-        self.instances.push(Settled { root, members });
-    }
-
-    pub(crate) fn evict(&mut self, attempt: &Attempt, grammar: &Grammar) {
-        self.evictions.push(Eviction { task: grammar.task(attempt.task).name.clone(), last_step: attempt.touched });
-    }
 }
 
 impl Stage {
@@ -91,12 +47,44 @@ impl Stage {
             },
             Engine::Run => Decider::Run(Run::new(level, max_span)),
         };
-        Self { level, decider, waiting: (!is_top).then(VecDeque::new), claims: FxHashMap::default() }
+        Self {
+            level,
+            decider,
+            waiting: (!is_top).then(VecDeque::new),
+            claims: FxHashMap::default(),
+            left_behind: None,
+            seen: 0,
+        }
+    }
+
+    /// A copy to end, for a preview. A long backlog is left out, and the levels above are previewed as they stand.
+    pub(crate) fn fork(&self) -> Self {
+        const MOST_PREVIEWED: usize = 1024;
+        let Some(backlog) = self.waiting.as_ref().filter(|waiting| waiting.len() > MOST_PREVIEWED) else {
+            return self.clone();
+        };
+        let (decider, left_behind) = (self.decider.clone(), backlog.front().map(|moment| moment.event.time));
+        Self { decider, waiting: None, claims: FxHashMap::default(), left_behind, ..*self }
+    }
+
+    pub(crate) fn left_behind(&self) -> Option<Time> {
+        self.left_behind
+    }
+
+    /// Whether an instance that starts at `first` could yet be settled.
+    pub(crate) fn is_undecided(&self, first: usize) -> bool {
+        first >= self.seen
+            || match &self.decider {
+                Decider::Search(search) => search.history.is_undecided(first),
+                Decider::Weighted(decoder) => decoder.is_undecided(first),
+                Decider::Run(run) => run.is_undecided(first),
+            }
     }
 
     pub(crate) fn push(&mut self, moment: Moment, model: &Model, guards: &[GuardFn], decisions: &mut Decisions) {
         let grammar = model.grammar();
-        let bounds_sub_task = |root: &Arc<Root>| {
+        self.seen = moment.position + 1;
+        let bounds_sub_task = |root: &Root| {
             let InstanceId { first, task } = root.id;
             grammar.parent_level(task) >= self.level && [first, root.extent.last].contains(&moment.position)
         };
@@ -136,7 +124,7 @@ impl Stage {
     }
 
     fn claim(&mut self, settled: &[Settled]) {
-        for Settled { root, members } in settled.iter().filter(|_| self.waiting.is_some()) {
+        for Settled { root, members, .. } in settled.iter().filter(|_| self.waiting.is_some()) {
             self.claims.extend(members.iter().map(|member| (member.position(), root.clone())));
         }
     }
@@ -144,7 +132,7 @@ impl Stage {
     /// The next moment for the stage above, if its fate at this level is known.
     pub(crate) fn release(&mut self) -> Option<Moment> {
         let undecided = match &self.decider {
-            Decider::Search(search) => search.first_undecided(),
+            Decider::Search(search) => search.history.first_undecided(),
             Decider::Weighted(decoder) => decoder.first_undecided(),
             Decider::Run(run) => run.first_undecided(),
         };

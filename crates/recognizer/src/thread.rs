@@ -4,10 +4,12 @@ use std::borrow::Cow;
 
 use behaviorc_events::{Name, Time};
 use behaviorc_grammar::{Call, Condition, Edge, Grammar, GuardCall, Operand, Pattern, State, Step, Task};
+use serde::{Deserialize, Serialize};
 
+use crate::list::{List, recycled};
 use crate::moment::{InstanceId, Scene, Values};
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Thread {
     /// `None` once it has met its rule and can take no more steps.
     state: Option<u32>,
@@ -17,11 +19,13 @@ pub(crate) struct Thread {
     active: Time,
     values: Values,
     /// The sub-tasks that have not ended, in order of their start.
-    children: Vec<Child>,
+    children: List<Child>,
 }
 
+recycled!(Thread, Child);
+
 /// A parent's view of a sub-task.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Child {
     pub id: InstanceId,
     pub life: Life,
@@ -34,7 +38,7 @@ pub(crate) struct Child {
 }
 
 /// How much is known of a sub-task's future.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Life {
     /// A lower stage has settled it: its arguments are final, and its last event is yet to come.
     Known,
@@ -96,8 +100,8 @@ impl Thread {
             state: Some(state),
             broken: 0,
             active,
-            values: Values::from_elem(None, task.variables),
-            children: Vec::new(),
+            values: std::iter::repeat_n(None, task.variables).collect(),
+            children: List::new(),
         }
     }
 

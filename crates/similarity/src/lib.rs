@@ -6,6 +6,7 @@ mod comparison;
 mod costs;
 mod matrix;
 mod organize;
+mod sets;
 mod trees;
 
 pub use comparison::{Comparison, Edit, Metric, Options};

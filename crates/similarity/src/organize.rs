@@ -4,6 +4,8 @@ use behaviorc_events::Name;
 use behaviorc_taxonomy::{Abilities, Action, Term};
 use indexmap::IndexMap;
 
+use crate::sets::{is_within, shared_parts};
+
 /// How to choose parents.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strategy {
@@ -14,6 +16,9 @@ pub enum Strategy {
     /// Every distinct set needs an action or template to hold it, so this reaches the floor of Eq. 6. At that floor a
     /// parent can only be another of the sets, so it also reaches the least Eq. 4 that the floor allows.
     Nest,
+    /// The same, with a template for each part that several sets share, where that saves elements. It gives up the
+    /// floor of Eq. 6 for a lower Eq. 4.
+    Factor,
 }
 
 /// `abilities` in a new taxonomy, ready to generalize. Its links pass nothing down yet.
@@ -30,13 +35,22 @@ pub fn organize(abilities: &Abilities, components: &[Name], strategy: Strategy) 
         groups.entry(set).or_default().push(action);
     }
     groups.shift_remove(&Vec::new());
-    let heads: Vec<Name> = groups.values().map(|members| head(members, &mut organized)).collect();
-    for (set, head) in groups.keys().zip(&heads).filter(|_| strategy == Strategy::Nest) {
-        let is_subset =
-            |other: &[usize]| other.len() < set.len() && other.iter().all(|element| set.binary_search(element).is_ok());
+    let mut heads: Vec<Name> = groups.values().map(|members| head(members, &mut organized)).collect();
+    let mut sets: Vec<Vec<usize>> = groups.keys().cloned().collect();
+    for (part, holders) in if strategy == Strategy::Factor { shared_parts(&sets) } else { Vec::new() } {
+        let first = groups[holders[0]][0];
+        let name = Name::verbatim(&format!("core_of_{}_and_{}", first.label, groups[holders[1]][0].label));
+        heads.push(organized.add(Action::template(name, first.place.clone())));
+        sets.push(part);
+    }
+    for (set, head) in sets.iter().zip(&heads).filter(|_| strategy != Strategy::Exact) {
         // Of equally large subsets, the earliest. A parent is always smaller, so no link closes a cycle.
-        if let Some((_, parent)) =
-            groups.keys().zip(&heads).rev().filter(|(other, _)| is_subset(other)).max_by_key(|(other, _)| other.len())
+        if let Some((_, parent)) = sets
+            .iter()
+            .zip(&heads)
+            .rev()
+            .filter(|(other, _)| is_within(other, set))
+            .max_by_key(|(other, _)| other.len())
         {
             _ = organized.taxonomy.link(parent, head);
         }

@@ -74,13 +74,14 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(18), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn every_action_resolves_as_it_did(text in pack(), chosen in prop::sample::subsequence(vec!["objects", "conditions", "assertions", "sounds"], 1..=4), strategy in 0..3) {
+    fn every_action_resolves_as_it_did(text in pack(), chosen in prop::sample::subsequence(vec!["objects", "conditions", "assertions", "sounds"], 1..=4), strategy in 0..4) {
         let (before, remainder) = load(&text).expect("the pack is sound");
         let components: Vec<Name> = chosen.into_iter().map(Name::new).collect();
         let mut after = match strategy {
             0 => before.clone(),
             1 => organize(&before, &components, Organizing::Exact),
-            _ => organize(&before, &components, Organizing::Nest),
+            2 => organize(&before, &components, Organizing::Nest),
+ _ => organize(&before, &components, Organizing::Factor),
         };
         let reduction = after.generalize(&components);
         prop_assert_eq!(resolved(&after), resolved(&before));

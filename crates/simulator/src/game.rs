@@ -42,6 +42,10 @@ pub(crate) struct Dinner {
     pub hosted: bool,
     /// Whether the customer does things out of order.
     pub unruly: bool,
+    /// When the dinner last moved on, or the customer last asked again for something.
+    pub waiting_since: u32,
+    /// How often they have done so.
+    pub reminders: usize,
     progress: BTreeSet<Progress>,
     /// The things that happen once, and have been set in motion or passed over.
     begun: BTreeSet<(&'static str, usize)>,
@@ -68,6 +72,8 @@ impl Dinner {
             world,
             courses,
             bill: None,
+            waiting_since: 0,
+            reminders: 0,
             tip: None,
             hosted: false,
             unruly: false,
@@ -133,6 +139,7 @@ impl Dinner {
             Progress::TipMade => self.tip = Some(self.world.make("tip", "wallet")),
             _ => {}
         }
+        self.waiting_since = self.world.now;
         self.progress.insert(progress);
     }
 }

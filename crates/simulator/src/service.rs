@@ -3,7 +3,7 @@
 use rand::{RngExt, SeedableRng};
 
 use crate::catalog::{self, KINDS};
-use crate::chat::{HELLO, ORDER};
+use crate::chat::{ASK_BILL, HELLO, ORDER};
 use crate::game::{Agent, Dinner, Instances, LONGEST};
 use crate::plan::{Parent, Plan, Progress, Script};
 use crate::world::Player::{Customer, Waitress};
@@ -36,9 +36,11 @@ pub struct Verdict {
     pub wrong_dishes: usize,
     /// Whether they were one of those who do things out of order.
     pub unruly: bool,
+    /// How often they had to ask again, or gave up waiting to be greeted or for the menu.
+    pub reminders: usize,
 }
 
-/// One dinner. The customer never asks for a thing twice, and eats only what they ordered.
+/// One dinner. The customer eats only what they ordered, and asks again after a minute in which nothing has moved on.
 pub struct Service {
     dinner: Dinner,
     /// `None` if the customer is played from outside too.
@@ -137,6 +139,7 @@ impl Service {
             succeeded: all_served && self.dinner.has(Progress::Paid),
             wrong_dishes: self.wrong_dishes,
             unruly: self.dinner.unruly,
+            reminders: self.dinner.reminders,
         }
     }
 
@@ -192,7 +195,10 @@ impl Service {
                     && dinner.has(Progress::BillAsked)
                     && dinner.bill.is_none() =>
             {
-                dinner.note(Progress::BillPrinted)
+                dinner.note(Progress::BillPrinted);
+                let made = [("on", "register"), ("attached_to", "none"), ("shape", "whole")];
+                let effects = made.map(|(attribute, value)| (format!("post.bill.{attribute}"), value.to_owned()));
+                dinner.world.happenings.last_mut().into_iter().for_each(|touch| touch.fields.extend(effects.clone()));
             }
             Deed::PutDown(thing, "table") | Deed::Give(thing) => match dinner.world.objects[thing].kind {
                 "menu" => dinner.note(Progress::MenuGiven),
@@ -227,6 +233,9 @@ fn player(actor: &str) -> Player {
 /// order without the menu, or order everything at once.
 pub(crate) fn take_the_lead(dinner: &mut Dinner) -> Option<Plan> {
     (dinner.hosted && dinner.has(Progress::Entered)).then_some(())?;
+    if let reminder @ Some(_) = lose_patience(dinner) {
+        return reminder;
+    }
     let odds = if dinner.unruly { 0.6 } else { 0.0 };
     if dinner.once("barge in", 0, odds) {
         dinner.note(Progress::Greeted);
@@ -243,4 +252,23 @@ pub(crate) fn take_the_lead(dinner: &mut Dinner) -> Option<Plan> {
     let course = if is_hasty { next } else { dinner.course_to_order()? };
     let kind = dinner.courses[course].kind;
     Script::noise(&mut dinner.world).name(Customer, ORDER, kind).note(Progress::Ordered(course)).done()
+}
+
+/// What a customer does who has been kept waiting for a minute.
+fn lose_patience(dinner: &mut Dinner) -> Option<Plan> {
+    (dinner.world.now > dinner.waiting_since + 600).then_some(())?;
+    let is_due = |&course: &usize| dinner.has(Progress::Ordered(course)) && !dinner.has(Progress::Served(course));
+    let dish = (0..dinner.courses.len()).find(is_due).map(|course| dinner.courses[course].kind);
+    let skipped = [Progress::Greeted, Progress::MenuRead].into_iter().find(|&step| !dinner.has(step));
+    let wants_bill = dinner.has(Progress::BillAsked) && !dinner.has(Progress::BillGiven);
+    let script = Script::noise(&mut dinner.world);
+    let script = match (skipped, dish) {
+        (Some(step), _) => script.note(step),
+        (_, Some(kind)) => script.name(Customer, ORDER, kind),
+        _ if wants_bill => script.say(Customer, ASK_BILL),
+        _ => return None,
+    };
+    let plan = script.done();
+    (dinner.waiting_since, dinner.reminders) = (dinner.world.now, dinner.reminders + 1);
+    plan
 }

@@ -99,17 +99,9 @@ test("two interleaved tasks and a parent are annotated by keyboard, saved, reloa
   await save(page);
 
   const [tea, toast] = ["breakfast#3/tea#1", "breakfast#3/toast#2"];
-  const cells = [`,${tea}`, `,${toast}`, "directive:bring:tea,", `,${tea}`, `,${toast}`];
+  const cells = [`${tea},`, `${toast},`, ",directive:bring:tea", `${tea},`, `${toast},`];
   const rows = [...MORNING.map((row, at) => `mon,${row},${cells[at]}`), ...MORNING.map((row) => `tue,${row},,`)];
-  const columns = (text) =>
-    text
-      .replace(/,(\S*#\d),\r/g, ",,$1\r")
-      .replace('",,directive:bring:tea', '",directive:bring:tea,')
-      .replace("task,act", "act,task");
-  assert.equal(
-    columns(read("morning.csv")),
-    `session,time,actor,action,object,text,act,task\r\n${rows.join("\r\n")}\r\n`,
-  );
+  assert.equal(read("morning.csv"), `session,time,actor,action,object,text,task,act\r\n${rows.join("\r\n")}\r\n`);
 
   await page.reload();
   await page.locator("#summary", { hasText: "5 events, 3 tasks, 1 set aside" }).waitFor();
@@ -150,9 +142,9 @@ test("a file that has changed is not overwritten, and unsaved work warns", async
   await save(page, "not overwritten");
   assert.equal(read("busy.log"), "ann wave\nbob wave\n");
   const warning = page.waitForEvent("dialog");
-  await page.close({ runBeforeUnload: true });
+  await page.evaluate(() => setTimeout(() => location.reload()));
   assert.equal((await warning).type(), "beforeunload");
-  await (await warning).accept();
+  await (await warning).dismiss();
 });
 
 test("chat that looks like markup stays text, in a page that asks the network for nothing", async (context) => {

@@ -13,6 +13,7 @@ mod learn;
 mod lexicon;
 mod library;
 mod new;
+mod stream;
 mod suggest;
 mod test;
 
@@ -28,6 +29,7 @@ pub(crate) enum Command {
     New(new::New),
     Check(check::Check),
     Compile(compile::Compile),
+    Stream(stream::Stream),
     Test(test::Test),
     Explain(explain::Explain),
     Fmt(fmt::Fmt),
@@ -51,6 +53,7 @@ impl Command {
             Self::New(command) => command.run(console),
             Self::Check(command) => command.run(console),
             Self::Compile(command) => command.run(console),
+            Self::Stream(command) => command.run(console),
             Self::Test(command) => command.run(console),
             Self::Explain(command) => command.run(console),
             Self::Fmt(command) => command.run(console),

@@ -51,6 +51,7 @@ fn table_2_in_the_docs_is_what_the_tools_give() {
         "generalize grammars/prison",
         "generalize grammars/prison/matching/objects.bhv",
         "generalize grammars/prison/matching/conditions.bhv",
+        "organize grammars/prison --strategy nest",
         "organize grammars/prison",
     ];
     let page = std::fs::read_to_string(root().join("docs/actions.md")).unwrap();
@@ -152,11 +153,7 @@ fn wordnet_gives_a_taxonomy_and_a_choice_of_senses() {
         "{}",
         organized("")
     );
-    assert!(
-        organized("--sense draw=amble").contains("action draw(who, gate: cell_door) is amble"),
-        "{}",
-        organized("--sense draw=amble")
-    );
+    assert!(organized("--sense draw=amble").contains("action draw is amble"), "{}", organized("--sense draw=amble"));
     assert!(
         scratch.run("actions organize a.bhv --strategy wordnet --sense stroll=9").refused().contains("senses 1 to 1")
     );

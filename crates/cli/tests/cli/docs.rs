@@ -2,16 +2,10 @@
 
 use crate::{Scratch, root};
 
-/// Every fenced block of the README and the docs that is marked as `language`.
+/// Every fenced block of the README and the docs that is marked as `language`. The tutorial is followed instead.
 fn snippets(language: &str) -> Vec<String> {
-    let pages = root()
-        .join("docs")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .chain([root().join("README.md")]);
+    let docs = root().join("docs").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let pages = docs.filter(|page| !page.ends_with("tutorial.md")).chain([root().join("README.md")]);
     let text: String = pages.filter_map(|page| std::fs::read_to_string(page).ok()).collect();
     let found: Vec<_> = text
         .split(&format!("```{language}\n"))
@@ -31,11 +25,34 @@ fn rules_are_clean() {
 
 #[test]
 fn logs_and_settings_are_read() {
-    for (language, file) in [("log", "a.log"), ("csv", "a.csv"), ("toml", "pack.toml")] {
+    for (language, file) in [("log", "a.log"), ("csv", "a.csv")] {
         for snippet in snippets(language) {
             let scratch = Scratch::new();
-            scratch.write("a.bhv", "t : x() ;").write("b.log", "ann x").write(file, &snippet);
+            scratch.write("a.bhv", "t : x() ;").write(file, &snippet);
             assert_eq!(scratch.run("compile -g . .").err, "", "{snippet}");
         }
     }
+    for settings in snippets("toml") {
+        assert_eq!(Scratch::new().write("a.bhv", "t : x() ;").write("pack.toml", &settings).run("check .").err, "");
+    }
+}
+
+/// A block that comes after a file's name and a colon is saved as that file, and a `console` block is run.
+#[test]
+fn the_tutorial_can_be_followed_word_for_word() {
+    let (scratch, page) = (Scratch::new(), std::fs::read_to_string(root().join("docs/tutorial.md")).unwrap());
+    for part in page.split("```").collect::<Vec<_>>().chunks_exact(2) {
+        let (language, block) = part[1].split_once('\n').unwrap();
+        if language == "console" {
+            let commands = block.lines().filter(|line| line.starts_with("$ "));
+            let transcript = commands.map(|line| {
+                let ran = scratch.run(&line["$ behaviorc".len()..]);
+                format!("{line}\n{}{}", ran.err.clone(), ran.ok()).replace('\\', "/")
+            });
+            assert_eq!(transcript.collect::<String>(), block);
+        } else if let Some((_, file)) = part[0].trim_end().strip_suffix("`:").and_then(|text| text.rsplit_once('`')) {
+            scratch.write(file, block);
+        }
+    }
+    assert!(scratch.read("learned/learned.bhv").contains("make_ingot"));
 }

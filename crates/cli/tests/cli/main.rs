@@ -1,11 +1,16 @@
 //! The command line, run as users run it.
 
 mod actions;
+mod annotating;
 mod authoring;
 mod compile;
 mod docs;
 mod learning;
 mod mistakes;
+mod responding;
+mod streaming;
+mod telemetry;
+mod workbench;
 
 use std::fs;
 use std::io::Write;
@@ -15,6 +20,11 @@ use std::process::{Command, Stdio};
 /// The checkout.
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// A file of the checkout, as one word of a command.
+fn shipped(file: &str) -> String {
+    root().join(file).display().to_string()
 }
 
 /// Says why the rest of a test is not run, past the harness's capture of output.
@@ -47,6 +57,10 @@ impl Scratch {
         fs::read_to_string(self.path(file)).unwrap_or_else(|error| panic!("{file}: {error}"))
     }
 
+    fn bytes(&self, file: &str) -> Vec<u8> {
+        fs::read(self.path(file)).unwrap_or_else(|error| panic!("{file}: {error}"))
+    }
+
     fn run(&self, line: &str) -> Ran {
         run_in(self.0.path(), line, "")
     }
@@ -75,14 +89,27 @@ impl Ran {
     }
 }
 
-/// Runs `behaviorc` with the words of `line` as its arguments.
+/// `behaviorc`, with the words of `line` as its arguments.
+fn command(folder: &Path, line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_behaviorc"));
+    command
+        .args(line.split_whitespace())
+        .current_dir(folder)
+        .env_remove("CLICOLOR_FORCE")
+        .env_remove("COLUMNS")
+        .env_remove("WNSEARCHDIR");
+    command
+}
+
 fn run_in(folder: &Path, line: &str, input: &str) -> Ran {
     let run = || {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_behaviorc"));
-        command.args(line.split_whitespace()).current_dir(folder).env_remove("CLICOLOR_FORCE");
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(input.as_bytes()))?;
-        child.wait_with_output()
+        let mut child =
+            command(folder, line).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let stdin = child.stdin.take();
+        std::thread::scope(|scope| {
+            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
+            child.wait_with_output()
+        })
     };
     let output = run().expect("the binary runs");
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use crate::{Scratch, root};
 
 /// What `line` prints for each case of a file.
-fn transcript(cases: &str, line: &str) -> String {
+pub(crate) fn transcript(cases: &str, line: &str) -> String {
     let cases = std::fs::read_to_string(root().join("fixtures/mistakes").join(cases)).expect("the cases are there");
     let mut transcript = String::new();
     for (name, files) in cases.split("\n=== ").skip(1).filter_map(|case| case.split_once('\n')) {

@@ -48,7 +48,7 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
     if !damaged {
         check_ownership(&task, *span, report);
         check_absences(&task, &task.origin.absences, report);
-        check_bound(&task, &variables, report);
+        check_bound(&task, *span, &variables, report);
         for [start, end] in labels.values() {
             if let (None, Some(Word { name, span, .. })) = (start, end) {
                 report.error(
@@ -126,7 +126,7 @@ fn check_absences(task: &Task, spans: &[Span], report: &mut Report) {
     }
 }
 
-fn check_bound(task: &Task, variables: &[Word], report: &mut Report) {
+fn check_bound(task: &Task, own: Span, variables: &[Word], report: &mut Report) {
     let binds = |condition: &Condition| {
         if matches!(condition, Condition::Differ(_) | Condition::Compare(..)) { 0 } else { condition.variables() }
     };
@@ -143,7 +143,9 @@ fn check_bound(task: &Task, variables: &[Word], report: &mut Report) {
             }
         }
     }
-    for (index, Word { name, span, .. }) in variables.iter().enumerate().filter(|(index, _)| bound >> index & 1 == 0) {
+    // An action's objects all stand at its name, and its behavior need not use each.
+    let is_unbound = |(index, word): &(usize, &Word)| bound >> index & 1 == 0 && word.span != own;
+    for (index, Word { name, span, .. }) in variables.iter().enumerate().filter(is_unbound) {
         let others = variables.iter().enumerate().filter(|(other, _)| *other != index && bound >> other & 1 == 1);
         let known: Vec<String> = others.map(|(_, word)| format!("${}", word.name)).collect();
         let warning = Diagnostic::warning(format!("no step of `{}` binds `${name}`", task.name));

@@ -126,7 +126,7 @@ impl Trainer {
         let hopeless = next[0].score.min(best) - REACH;
         candidates.retain(|&(score, ..)| score > hopeless.max(best - 3.0 * REACH));
         let mut outlooks = Vec::with_capacity(BEAM);
-        for candidate @ (score, parent, choice) in best_first(candidates) {
+        for candidate @ (score, parent, choice) in best_first(&mut candidates) {
             let situation = &layer[parent].situation;
             let outlook = situation.outlook(choice);
             match outlooks.iter().position(|&other| other == outlook) {

@@ -52,7 +52,8 @@ fn train_level(corpus: &Corpus, level: usize, schema: &Schema, classes: &Forest,
         let mut dice = ChaCha8Rng::seed_from_u64(seed);
         let mut descent = Descent::new(blank.clone());
         let mut trainer = Trainer::new(weights.classes(), weights.open);
-        for _ in 0..PASSES {
+        // A handful of items need more passes to be learned at all.
+        for _ in 0..PASSES.max(1000 / items.max(1)) {
             let mut stretches = Vec::new();
             for steps in &examples {
                 let (head, rest) =

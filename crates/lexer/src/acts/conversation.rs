@@ -1,12 +1,13 @@
 //! The features of an utterance, in its place in the conversation.
 
 use behaviorc_events::{Event, Key, Name, fold};
+use serde::{Deserialize, Serialize};
 
 /// How much of an utterance is read.
 const MOST_CHARACTERS: usize = 400;
 
 /// What a classifier remembers of one session.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Conversation {
     /// The last two utterances, the latest first.
     turns: [Turn; 2],
@@ -14,7 +15,7 @@ pub struct Conversation {
     deed: [u64; 2],
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Turn {
     speaker: Option<Name>,
     act: u64,

@@ -70,7 +70,7 @@ impl Log {
     }
 
     /// Reads one line of JSON, as line `number` of the stream `name`.
-    pub fn read_line(name: &str, line: &str, number: usize, options: &Options) -> (Table, Vec<Diagnostic>) {
+    pub(crate) fn read_line(name: &str, line: &str, number: usize, options: &Options) -> (Table, Vec<Diagnostic>) {
         let (mut table, mut diagnostics) = (Table::new(name), Vec::new());
         json::read(line, options, &mut table, &mut diagnostics);
         table.shift(0, number - 1, &mut diagnostics);

@@ -87,7 +87,11 @@ pub(super) fn gather(memory: &Memory, actor: Option<&Name>, tasks: Option<Tasks>
         cues.each(23, &[since(&line.step), deeds[0].manner], &line.things);
         cues.each(24, &gists[..2], &line.things);
     }
-    let earlier: Vec<Key> = heard.skip(1).flat_map(|line| &line.things).copied().collect();
+    let mut handled: Vec<Key> = (0..8).map(|back| Key(memory.deed(me, back).gist)).skip(1).collect();
+    handled.sort_unstable();
+    handled.dedup();
+    cues.each(35, &[gists[0]], &handled);
+    let earlier: Vec<Key> = heard.skip(1).take(3).flat_map(|line| &line.things).copied().collect();
     cues.each(25, &[gists[0]], &earlier);
     cues.each(26, &[gists[0]], &memory.opening);
     tasks.into_iter().for_each(|tasks| of_tasks(tasks, memory, me, &mut cues));

@@ -13,6 +13,8 @@ use crate::Library;
 
 /// About how many predictions to learn from, and from at most how many sessions.
 const EXAMPLES: usize = 40_000;
+/// With a pack, each prediction first needs the tasks so far, which takes far longer.
+const EXAMPLES_WITH_TASKS: usize = 10_000;
 const SESSIONS: usize = 2_000;
 const MOST_PASSES: usize = 3;
 
@@ -20,19 +22,20 @@ pub(crate) fn fit(library: &mut Library<impl Read + Seek>) -> Result<Vec<i16>, S
     let count = library.names().len();
     let corpus = Corpus::read(library, (0..count.min(SESSIONS)).map(|index| index * count / count.min(SESSIONS)))?;
     let events: usize = corpus.episodes.iter().map(|episode| episode.moves.len()).sum();
+    let examples = if corpus.pack.is_some() { EXAMPLES_WITH_TASKS } else { EXAMPLES };
     let mut fitter = Fitter {
         squares: vec![1.0; Weights::default().0.len()],
         weights: Weights::default(),
         evidence: Evidence::default(),
     };
-    for pass in 0..(EXAMPLES / events.max(1)).clamp(1, MOST_PASSES) {
+    for pass in 0..(examples / events.max(1)).clamp(1, MOST_PASSES) {
         let (mut order, mut index) = ((0..corpus.episodes.len()).collect::<Vec<_>>(), Index::default());
         order.sort_by_key(|&episode| Key(pass as u64).and(episode as u64));
         // The last sessions meet the fullest index, which is the most like the one that games will meet.
         let mut left = events;
         for (place, &episode) in order.iter().enumerate() {
-            if left <= EXAMPLES.max(events / 2) && place >= order.len().div_ceil(4) {
-                fitter.learn(&corpus, &corpus.episodes[episode], &index, (events / 2 / EXAMPLES).max(1));
+            if left <= examples.max(events / 2) && place >= order.len().div_ceil(4) {
+                fitter.learn(&corpus, &corpus.episodes[episode], &index, (events / 2 / examples).max(1));
             }
             left -= corpus.episodes[episode].moves.len();
             corpus.post(episode, &mut index);
@@ -57,7 +60,7 @@ impl Fitter {
             corpus.pack.as_ref().map(|pack| Recognizer::new(pack.model.clone(), pack.assumed_guards()));
         for (position, (event, &next)) in episode.session.events.iter().zip(&episode.moves).enumerate() {
             if position % stride == 0 {
-                let reading = recognizer.as_ref().map(|recognizer| recognizer.so_far().reading);
+                let reading = recognizer.as_ref().map(|recognizer| recognizer.so_far(None).reading);
                 let owners = reading.as_ref().map(|reading| reading.owners(position));
                 cues::gather(&memory, event.actor(), reading.as_ref().zip(owners.as_deref()), &mut cues);
                 self.evidence.weigh(&cues, &memory, event.actor(), index, &corpus.moves);

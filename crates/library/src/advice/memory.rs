@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::moves::{Move, Moves};
 
-const RECENT: usize = 4;
+const RECENT: usize = 8;
 
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
@@ -60,6 +60,8 @@ pub(super) struct Thing {
     pub named: Option<(Step, usize)>,
     /// How often it has been handled since.
     pub uses: u32,
+    /// How often it has been named, and how often handled, in all.
+    pub totals: [u32; 2],
 }
 
 pub(super) fn key_of(actor: Option<&Name>) -> Key {
@@ -94,6 +96,7 @@ impl Memory {
             for (place, &thing) in things.iter().enumerate() {
                 let thing = self.things.entry(thing).or_default();
                 (thing.history, thing.named, thing.uses) = ([Some(step), thing.history[0]], Some((step, place)), 0);
+                thing.totals[0] = thing.totals[0].saturating_add(1);
             }
             self.opening.extend(words.iter().take(24_usize.saturating_sub(self.opening.len())));
             push(&mut self.lines, Line { step, words, things });
@@ -101,6 +104,7 @@ impl Memory {
             let thing = self.things.entry(thing).or_default();
             (thing.history, thing.handled, thing.uses) =
                 ([Some(step), thing.history[0]], Some(step), thing.uses.saturating_add(1));
+            thing.totals[1] = thing.totals[1].saturating_add(1);
             push(self.deeds.entry(actor).or_default(), step);
             self.positions.insert(actor, self.events - 1);
         } else {

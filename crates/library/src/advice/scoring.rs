@@ -9,13 +9,16 @@ use super::moves::{Move, Moves};
 
 /// A cue's weight depends on its kind, and on how often it has been seen, in this many bands.
 const BANDS: usize = 6;
-const RELATIONS: usize = 1 << 14;
+const RELATIONS: usize = 1 << 16;
 const STEP: f32 = 1.0 / 64.0;
 
 /// How many observations the overall share of a move counts for, against a cue's own.
 const PRIOR: f32 = 3.0;
 
-/// First those of the cues, and then those of the relations, by the hashing trick.
+/// A move that has followed a cue this often gets a weight of its own for that.
+const OFTEN: u32 = 3;
+
+/// First those of the cues, and then those of the relations and of single moves, by the hashing trick.
 pub(super) struct Weights(pub Vec<f32>);
 
 impl Default for Weights {
@@ -40,7 +43,7 @@ impl Default for Weights {
 impl Weights {
     /// How fast a weight should move in fitting. A cue's multiplies a large number, and a relation's is seldom met.
     pub(super) fn pace(weight: usize) -> f32 {
-        if weight < KINDS * BANDS { 0.02 } else { 0.3 }
+        if weight < KINDS * BANDS { 0.02 } else { 0.2 }
     }
 
     pub(super) fn to_stored(&self) -> Vec<i16> {
@@ -95,6 +98,13 @@ impl Evidence {
                     weight as u32,
                     cue.strength * (posting.count as f32 / (PRIOR * shares[place as usize])).ln_1p(),
                 ));
+                if posting.count >= OFTEN {
+                    self.terms.push((
+                        place,
+                        hashed(Key(cue.key).and(moves.all()[posting.next as usize].gist)),
+                        0.5 * cue.strength,
+                    ));
+                }
                 self.spots[place as usize].push((posting.spot, rarity));
             }
         }
@@ -106,7 +116,7 @@ impl Evidence {
             relations(next, memory, me, &habits, |values| {
                 let digest =
                     values.iter().copied().fold(Key(next.token.role.as_ref().map_or(0, |role| role.key().0)), Key::and);
-                self.terms.push((place, (KINDS * BANDS + (digest.0 >> 32) as usize % RELATIONS) as u32, 1.0));
+                self.terms.push((place, hashed(digest), 1.0));
             });
         }
     }
@@ -132,7 +142,11 @@ impl Evidence {
     }
 }
 
-/// How a move stands to this game's own past. None names its thing, so what is learned of one dish holds for all.
+fn hashed(digest: Key) -> u32 {
+    (KINDS * BANDS + (digest.0 >> 32) as usize % RELATIONS) as u32
+}
+
+/// How a move stands to this game's own past. Most do not name its thing, so that what is learned of one dish holds for all.
 fn relations(next: &Move, memory: &Memory, me: Key, habits: &[Key; 3], mut visit: impl FnMut(&[u64])) {
     let age = |time: u32| u64::from(memory.clock.wrapping_sub(time).max(1).ilog2().min(6));
     let who = |step: &Step| u64::from(step.actor == me.0);
@@ -143,8 +157,12 @@ fn relations(next: &Move, memory: &Memory, me: Key, habits: &[Key; 3], mut visit
     }
     let last = memory.deed(me, 0);
     visit(&[3, next.form, last.form, u64::from(next.thing == Some(Key(last.thing)))]);
-    let Some(thing) = next.thing.map(|thing| memory.things.get(&thing)) else { return };
-    let Some(thing) = thing else { return visit(&[4, next.manner, last.manner]) };
+    let Some(kind) = next.thing else { return };
+    let Some(thing) = memory.things.get(&kind) else { return visit(&[4, next.manner, last.manner]) };
+    let [named, handled] = thing.totals.map(|total| u64::from(total.min(4)));
+    visit(&[12, next.manner, named.min(2), handled]);
+    visit(&[13, next.gist, thing.handled.map_or(0, |step| step.manner), handled.min(3)]);
+    visit(&[14, next.gist, named.min(1), last.manner]);
     let [latest, before] = thing.history.map(|step| step.map_or(0, |step| Key(step.form).and(who(&step)).0));
     visit(&[5, next.form, latest]);
     visit(&[6, next.manner, latest, thing.history[0].map_or(0, |step| age(step.time))]);
@@ -154,12 +172,21 @@ fn relations(next: &Move, memory: &Memory, me: Key, habits: &[Key; 3], mut visit
         9,
         next.manner,
         last.manner,
-        (0..4).position(|back| Some(Key(memory.deed(me, back).thing)) == next.thing).map_or(9, |back| back as u64),
+        (0..6).position(|back| Some(Key(memory.deed(me, back).thing)) == next.thing).map_or(9, |back| back as u64),
     ]);
     if let Some((line, place)) = thing.named {
         let lines_since =
             memory.lines.iter().filter(|later| later.step.time > line.time && !later.things.is_empty()).count() as u64;
         visit(&[10, next.manner, who(&line), lines_since, thing.uses.min(3).into(), (place as u64).min(2)]);
         visit(&[11, next.manner, last.manner, lines_since.min(1), thing.uses.min(1).into(), age(line.time) / 2]);
+        visit(&[15, next.gist, lines_since.min(2), thing.uses.min(2).into()]);
+        if let Some(line) = memory.lines.iter().find(|heard| heard.step.time == line.time).filter(|_| lines_since < 2) {
+            let is_done = |other: &&Key| memory.things.get(other).is_some_and(|other| other.uses > 0);
+            let (before, after) = line.things.split_at(place);
+            let done = [before, &after[1..]].map(|things| things.iter().filter(is_done).count().min(2) as u64);
+            visit(&[16, next.manner, last.manner, (place as u64).min(2), done[0], done[1], thing.uses.min(1).into()]);
+            // What is said of a thing tells what to do with it, whatever the thing.
+            line.words.iter().for_each(|word| visit(&[17, next.manner, word.0, thing.uses.min(1).into()]));
+        }
     }
 }

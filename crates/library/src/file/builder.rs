@@ -14,6 +14,8 @@ use super::times::Times;
 use super::{Catalog, Coding, Column, Library, MAGIC, PackFiles, VERSION, checksum, pack};
 use crate::advice;
 
+type Counts = IndexMap<Box<str>, usize, FxBuildHasher>;
+
 /// A column with more distinct values than this stays out of the tokens, which it would multiply.
 const MOST_IN_TOKEN: usize = 256;
 
@@ -21,7 +23,7 @@ const MOST_IN_TOKEN: usize = 256;
 #[derive(Default)]
 pub struct Builder {
     /// Each column's name, and its values with their counts.
-    columns: IndexMap<Key, (String, IndexMap<Box<str>, usize, FxBuildHasher>)>,
+    columns: IndexMap<Key, (String, Counts)>,
     sessions: Vec<Gathered>,
 }
 

@@ -1,24 +1,25 @@
 //! Changes to a hypothesis, kept apart from it so that the many which are pruned cost no copy.
 
-use smallvec::SmallVec;
-
 use super::Hypothesis;
 use super::node::{News, NodeId, Nodes};
 use super::score::Standing;
+use crate::list::{List, recycled};
 use crate::moment::Scene;
 
 /// Edits to a list of open attempts, which each method is given as `open`.
 #[derive(Clone)]
 pub(super) struct Draft {
     /// Each changed or added attempt, by its place in the list.
-    edits: SmallVec<[(u32, NodeId); 6]>,
+    edits: List<(u32, NodeId)>,
     len: usize,
     pub standing: Standing,
 }
 
+recycled!((u32, NodeId), (usize, usize, usize));
+
 impl Draft {
     pub(super) fn of(hypothesis: &Hypothesis) -> Self {
-        Self { edits: SmallVec::new(), len: hypothesis.open.len(), standing: hypothesis.standing }
+        Self { edits: List::new(), len: hypothesis.open.len(), standing: hypothesis.standing }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -79,7 +80,7 @@ impl Draft {
     pub(super) fn evict_idlest(&mut self, open: &[NodeId], max_open: usize, nodes: &mut Nodes, scene: Scene) {
         let described =
             (0..self.len).map(|index| (&nodes[self.get(open, index)], index)).filter(|(node, _)| !node.over);
-        let mut by_level: Vec<_> = described.map(|(node, index)| (node.level, node.attempt.touched, index)).collect();
+        let mut by_level: List<_> = described.map(|(node, index)| (node.level, node.attempt.touched, index)).collect();
         by_level.sort_unstable();
         for level in by_level.chunk_by(|a, b| a.0 == b.0) {
             for &(.., index) in &level[..level.len().saturating_sub(max_open)] {
@@ -90,9 +91,9 @@ impl Draft {
     }
 
     /// Makes the edits, and returns the standing that results.
-    pub(super) fn apply(self, open: &mut Vec<NodeId>) -> Standing {
+    pub(super) fn apply(&self, open: &mut List<NodeId>) -> Standing {
         // Additions were made in the order of their places.
-        for (index, node) in self.edits {
+        for &(index, node) in &self.edits {
             match open.get_mut(index as usize) {
                 Some(slot) => *slot = node,
                 None => open.push(node),

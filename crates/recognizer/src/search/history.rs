@@ -1,31 +1,33 @@
 //! The choices that are not yet final, and the members of the instances that they go on from.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use behaviorc_grammar::Grammar;
+use serde::{Deserialize, Serialize};
 
 use super::node::{Node, NodeId, Nodes};
+use crate::decisions::{Decisions, Ending};
+use crate::list::{List, recycled};
 use crate::moment::{InstanceId, Member, Moment};
-use crate::stage::{Decisions, Ending};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct History {
     steps: VecDeque<Step>,
-    /// What each instance that is still open owns for good, by the position of its first event.
-    members: BTreeMap<usize, Vec<Member>>,
+    /// What each instance that is still open owns for good, with the position of its first event, in that order.
+    members: VecDeque<(usize, List<Member>)>,
 }
 
 /// What each hypothesis did at one moment.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Step {
     position: usize,
     offer: Option<Member>,
-    links: Vec<Link>,
-    retired: Vec<NodeId>,
+    links: List<Link>,
+    retired: List<NodeId>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Link {
     /// The hypothesis's link in the step before.
     previous: usize,
@@ -33,6 +35,8 @@ struct Link {
     /// The attempts that ended, in the step's list.
     retired: Range<usize>,
 }
+
+recycled!(Link);
 
 impl History {
     /// If some choices are older than `lag` allows, how many may stay undecided. A batch is made final at once.
@@ -45,15 +49,24 @@ impl History {
     }
 
     pub(crate) fn first_undecided(&self) -> Option<usize> {
-        self.members.keys().next().copied().or(self.steps.front().map(|step| step.position))
+        self.members.front().map(|(first, _)| *first).or(self.steps.front().map(|step| step.position))
+    }
+
+    /// Whether an instance that starts at `first` is open, or may yet be chosen.
+    pub(crate) fn is_undecided(&self, first: usize) -> bool {
+        self.place(first).is_ok() || self.steps.front().is_some_and(|step| step.position <= first)
+    }
+
+    fn place(&self, first: usize) -> Result<usize, usize> {
+        self.members.binary_search_by_key(&first, |(first, _)| *first)
     }
 
     pub(crate) fn begin_step(&mut self, moment: &Moment) {
         self.steps.push_back(Step {
             position: moment.position,
             offer: moment.offer(),
-            links: Vec::new(),
-            retired: Vec::new(),
+            links: List::new(),
+            retired: List::new(),
         });
     }
 
@@ -86,15 +99,18 @@ impl History {
         decisions: &mut Decisions,
     ) {
         let mut link = self.ancestor(link, undecided);
-        let steps: Vec<Step> = self.steps.drain(..self.steps.len() - undecided).collect();
-        let mut path = Vec::with_capacity(steps.len());
-        for step in steps.iter().rev() {
-            path.push((step, &step.links[link]));
+        let mut path = List::new();
+        for step in self.steps.iter().rev().skip(undecided) {
+            path.push(link);
             link = step.links[link].previous;
         }
-        for (step, link) in path.into_iter().rev() {
+        while let Some((link, step)) = path.pop().and_then(|link| Some((link, self.steps.pop_front()?))) {
+            let link = &step.links[link];
             if let Some((owner, member)) = link.owner.zip(step.offer) {
-                self.members.entry(owner.first).or_default().push(member);
+                match self.place(owner.first) {
+                    Ok(place) => self.members[place].1.push(member),
+                    Err(place) => self.members.insert(place, (owner.first, std::iter::once(member).collect())),
+                }
             }
             step.retired[link.retired.clone()]
                 .iter()
@@ -106,7 +122,11 @@ impl History {
         if node.evicted {
             decisions.evict(&node.attempt, grammar);
         }
-        let members = node.attempt.id().and_then(|id| self.members.remove(&id.first));
+        let members = node
+            .attempt
+            .id()
+            .and_then(|id| self.members.remove(self.place(id.first).ok()?))
+            .map(|(_, members)| members);
         let unfinished =
             ending == Ending::Interim && !node.over && node.best().kept_members() < node.attempt.taken.members;
         decisions.settle(if unfinished { &node.attempt } else { node.best() }, members.unwrap_or_default(), ending);

@@ -7,6 +7,7 @@
 //! among its sub-tasks. It keeps only its own level: the next stage finds the parents again, knowing by then how each
 //! sub-task turned out, so a parent that guessed wrongly here costs nothing.
 
+mod beam;
 mod draft;
 mod history;
 mod moves;
@@ -16,35 +17,36 @@ mod score;
 use std::cmp::Reverse;
 
 use behaviorc_grammar::Grammar;
-use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
+use self::beam::{Candidate, Selector};
 use self::draft::Draft;
 pub(crate) use self::history::History;
 pub(crate) use self::moves::Openings;
 pub(crate) use self::node::{NodeId, Nodes};
 use self::score::Standing;
 use crate::Settings;
-use crate::moment::{InstanceId, Moment, Scene};
-use crate::stage::{Decisions, Ending};
-
-/// How many hypotheses that differ only above this stage's level are kept ahead of worse ones that differ at it.
-const GUESSES: u32 = 3;
+use crate::decisions::{Decisions, Ending};
+use crate::list::{List, recycled};
+use crate::moment::{Moment, Scene};
 
 /// The search at one level.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Search {
     level: usize,
     max_span: usize,
     nodes: Nodes,
     /// In the order of their choices, so that of two that tie, the earlier wins.
-    beam: Vec<Hypothesis>,
-    history: History,
+    beam: List<Hypothesis>,
+    pub history: History,
+    #[serde(skip)]
+    selector: Selector,
     steps: usize,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Hypothesis {
-    open: Vec<NodeId>,
+    open: List<NodeId>,
     standing: Standing,
     /// Orders hypotheses by which events they own: lower if the earliest event on which two differ is owned.
     noise: u64,
@@ -52,14 +54,7 @@ struct Hypothesis {
     link: usize,
 }
 
-/// A hypothesis one event on, held as its difference from the one before.
-struct Candidate {
-    parent: usize,
-    draft: Draft,
-    /// The attempt that took what the moment offered.
-    taker: Option<InstanceId>,
-    noise: u64,
-}
+recycled!(Hypothesis);
 
 impl Search {
     pub(crate) fn new(level: usize, max_span: usize) -> Self {
@@ -67,7 +62,8 @@ impl Search {
             level,
             max_span,
             nodes: Nodes::new(level),
-            beam: vec![Hypothesis::default()],
+            beam: std::iter::once(Hypothesis::default()).collect(),
+            selector: Selector::default(),
             history: History::default(),
             steps: 0,
         }
@@ -76,7 +72,7 @@ impl Search {
     pub(crate) fn push(&mut self, scene: Scene, settings: &Settings, decisions: &mut Decisions) {
         self.expire(scene);
         let openings = Openings::at(scene, &mut self.nodes);
-        let mut candidates = Vec::new();
+        let mut candidates = List::new();
         for (parent, hypothesis) in self.beam.iter().enumerate() {
             moves::each(hypothesis, &openings, &mut self.nodes, scene, &mut |draft, taker| {
                 candidates.push(Candidate {
@@ -87,13 +83,15 @@ impl Search {
                 });
             });
         }
-        let candidates = merge(candidates);
-        self.nodes.pruned |= candidates.len() > settings.beam;
-        let survivors = select(candidates, settings.beam);
+        let mut kept = self.selector.merge(&candidates);
+        if kept.len() > settings.beam {
+            self.nodes.pruned = true;
+            self.selector.prune(&mut kept, &candidates, settings.beam);
+        }
         self.history.begin_step(scene.moment);
-        self.beam = survivors
-            .into_iter()
-            .map(|candidate| self.realize(candidate, &openings, settings.max_open, scene))
+        self.beam = kept
+            .iter()
+            .map(|&index| self.realize(&mut candidates[index], &openings, settings.max_open, scene))
             .collect();
         self.steps += 1;
         if self.steps.is_multiple_of(16) {
@@ -123,10 +121,6 @@ impl Search {
         }
     }
 
-    pub(crate) fn first_undecided(&self) -> Option<usize> {
-        self.history.first_undecided()
-    }
-
     fn most_promising(&self) -> Option<&Hypothesis> {
         self.beam.iter().min_by_key(|hypothesis| (Reverse(hypothesis.standing.credit), hypothesis.noise))
     }
@@ -146,8 +140,8 @@ impl Search {
         }
     }
 
-    fn realize(&mut self, candidate: Candidate, openings: &Openings, max_open: usize, scene: Scene) -> Hypothesis {
-        let Candidate { parent, mut draft, taker, noise } = candidate;
+    fn realize(&mut self, candidate: &mut Candidate, openings: &Openings, max_open: usize, scene: Scene) -> Hypothesis {
+        let Candidate { parent, ref mut draft, taker, noise } = *candidate;
         let before = &self.beam[parent];
         // With no room, calling the event noise scores as well as evicting for it, and loses as much.
         let opening =
@@ -162,8 +156,7 @@ impl Search {
         if draft.len() > max_open {
             draft.evict_idlest(&before.open, max_open, &mut self.nodes, scene);
         }
-        let mut open = Vec::with_capacity(draft.len());
-        open.extend(&before.open);
+        let mut open = before.open.clone();
         let standing = draft.apply(&mut open);
         let over =
             open.extract_if(.., |node| self.nodes[*node].over).filter(|&node| self.nodes[node].level == self.level);
@@ -174,7 +167,7 @@ impl Search {
 
     /// Keeps the hypotheses' order and differences, in numbers small enough to go on growing.
     fn renumber(&mut self) {
-        let mut order: Vec<u64> = self.beam.iter().map(|hypothesis| hypothesis.noise).collect();
+        let mut order: List<u64> = self.beam.iter().map(|hypothesis| hypothesis.noise).collect();
         order.sort_unstable();
         let origin = self.beam.first().map_or(0, |hypothesis| hypothesis.standing.credit);
         for hypothesis in &mut self.beam {
@@ -190,46 +183,4 @@ impl Search {
         self.beam.retain(|hypothesis| self.history.ancestor(hypothesis.link, undecided) == agreed);
         self.history.commit(link, undecided, &self.nodes, grammar, decisions);
     }
-}
-
-/// Of the candidates that have the same future, keeps the one that would score best.
-fn merge(candidates: Vec<Candidate>) -> Vec<Candidate> {
-    let mut best = FxHashMap::<u64, usize>::default();
-    best.reserve(candidates.len());
-    let merit = |index: usize| (&candidates[index].draft.standing.hope, Reverse(candidates[index].noise));
-    for (index, candidate) in candidates.iter().enumerate() {
-        let holder = best.entry(candidate.draft.standing.future).or_insert(index);
-        if merit(index) > merit(*holder) {
-            *holder = index;
-        }
-    }
-    let kept = candidates
-        .into_iter()
-        .enumerate()
-        .filter(|(index, candidate)| best[&candidate.draft.standing.future] == *index);
-    kept.map(|(_, candidate)| candidate).collect()
-}
-
-/// The `width` most promising candidates, in their order.
-fn select(mut candidates: Vec<Candidate>, width: usize) -> Vec<Candidate> {
-    if candidates.len() <= width {
-        return candidates;
-    }
-    let mut order: Vec<_> = candidates
-        .iter()
-        .zip(0..)
-        .map(|(candidate, index)| (Reverse(candidate.draft.standing.credit), candidate.noise, index))
-        .collect();
-    order.sort_unstable();
-    let mut guesses = FxHashMap::<u64, u32>::default();
-    let (first, later): (Vec<usize>, Vec<usize>) = order.into_iter().map(|(.., index)| index).partition(|&index| {
-        let made = guesses.entry(candidates[index].draft.standing.own_future).or_default();
-        *made += 1;
-        *made <= GUESSES
-    });
-    let mut chosen = vec![false; candidates.len()];
-    first.into_iter().chain(later).take(width).for_each(|index| chosen[index] = true);
-    let mut chosen = chosen.into_iter();
-    candidates.retain(|_| chosen.next() == Some(true));
-    candidates
 }

@@ -4,31 +4,31 @@
 use std::cmp::Reverse;
 
 use behaviorc_grammar::TaskId;
-use smallvec::SmallVec;
 
 use super::Hypothesis;
 use super::draft::Draft;
 use super::node::{News, NodeId, Nodes};
 use crate::attempt::Attempt;
+use crate::list::{List, recycled};
 use crate::moment::{InstanceId, Member, Scene};
 
 /// The attempts that a moment can begin, which are the same for every hypothesis.
 pub(crate) struct Openings {
     /// Those that take what it offers.
-    pub taking: Vec<NodeId>,
+    pub taking: List<NodeId>,
     /// Those of the stage's own level again, as one node of rivals, for when no parent adopts them.
     rivals: Option<NodeId>,
     /// Those that start by observing its event. That is no choice: every hypothesis gets them all.
-    pub observing: Vec<NodeId>,
+    pub observing: List<NodeId>,
 }
 
 impl Openings {
     pub(crate) fn at(scene: Scene, nodes: &mut Nodes) -> Self {
         let Scene { grammar, moment, .. } = scene;
-        let mut tasks: Vec<TaskId> =
+        let mut tasks: List<TaskId> =
             moment.filters.iter().flat_map(|&filter| grammar.begun_by_filter(filter)).copied().collect();
         if let Some(Member::Child(child)) = moment.offer() {
-            tasks.extend(grammar.begun_by_task(child.task));
+            tasks.extend(grammar.begun_by_task(child.task).iter().copied());
         }
         tasks.retain(|&task| nodes.searches(task, grammar));
         tasks.sort_unstable();
@@ -36,9 +36,9 @@ impl Openings {
         let mut begin = |first_step: &dyn Fn(TaskId) -> Option<Attempt>| {
             tasks.iter().filter_map(|&task| first_step(task)).map(|attempt| nodes.add(attempt, None, grammar)).collect()
         };
-        let taking: Vec<NodeId> = begin(&|task| Attempt::new(task, scene).take(scene));
+        let taking: List<NodeId> = begin(&|task| Attempt::new(task, scene).take(scene));
         let observing = begin(&|task| Attempt::observing(task, scene));
-        let own: Vec<NodeId> = taking.iter().copied().filter(|&node| nodes.is_open_to_rivals(node)).collect();
+        let own: List<NodeId> = taking.iter().copied().filter(|&node| nodes.is_open_to_rivals(node)).collect();
         let rivals = (own.len() > 1)
             .then(|| nodes.add_rivals(own.iter().map(|&node| nodes[node].attempt.clone()).collect(), None, grammar));
         Self { taking, rivals: rivals.flatten(), observing }
@@ -60,7 +60,7 @@ pub(super) fn each(
     if scene.moment.offer().is_some() {
         let existing = moves.willing(&unowned, |nodes, node| nodes.take(node, scene));
         let mut rivals = openings.rivals;
-        for (index, node) in existing.into_iter().chain(openings.taking.iter().map(|&node| (None, node))) {
+        for (index, node) in existing.iter().copied().chain(openings.taking.iter().map(|&node| (None, node))) {
             moves.taker = moves.nodes[node].attempt.id();
             let has_rivals = index.is_none() && openings.rivals.is_some() && moves.nodes.is_open_to_rivals(node);
             moves.grow(unowned.clone(), index, node, !has_rivals);
@@ -85,14 +85,16 @@ struct Moves<'a> {
     open: &'a [NodeId],
     openings: &'a Openings,
     /// The places of the attempts that the event changes, unless it is within them.
-    watchers: SmallVec<[usize; 4]>,
+    watchers: List<usize>,
     taker: Option<InstanceId>,
     nodes: &'a mut Nodes,
     scene: Scene<'a>,
     emit: &'a mut dyn FnMut(Draft, Option<InstanceId>),
 }
 
-type Options = SmallVec<[(Option<usize>, NodeId); 4]>;
+type Options = List<(Option<usize>, NodeId)>;
+
+recycled!((Option<usize>, NodeId));
 
 impl Moves<'_> {
     /// The open attempts that can take a step, most recently active first, each with what it becomes.
@@ -100,7 +102,9 @@ impl Moves<'_> {
         let untouched = (0..self.open.len()).rev().filter(|&index| !draft.has_edited(index));
         let mut options: Options =
             untouched.filter_map(|index| Some((Some(index), step(self.nodes, self.open[index])?))).collect();
-        options.sort_by_key(|(index, _)| Reverse(index.map(|index| self.nodes[self.open[index]].attempt.touched)));
+        options.sort_unstable_by_key(|(index, _)| {
+            Reverse(index.map(|index| (self.nodes[self.open[index]].attempt.touched, index)))
+        });
         options
     }
 
@@ -125,7 +129,7 @@ impl Moves<'_> {
                 let blank = self.nodes.blank(parent, scene);
                 parents.extend(adopt(self.nodes, blank).map(|parent| (None, parent)));
             }
-            parents.into_iter().for_each(|(index, parent)| self.grow(draft.clone(), index, parent, true));
+            parents.iter().for_each(|&(index, parent)| self.grow(draft.clone(), index, parent, true));
         }
         if alone {
             self.finish(draft);
@@ -134,9 +138,8 @@ impl Moves<'_> {
 
     /// Shows the event to the attempts that it is not within.
     fn finish(&mut self, mut draft: Draft) {
-        let outside: SmallVec<[usize; 4]> =
-            self.watchers.iter().copied().filter(|&index| !draft.has_edited(index)).collect();
-        for index in outside {
+        let outside: List<usize> = self.watchers.iter().copied().filter(|&index| !draft.has_edited(index)).collect();
+        for &index in &outside {
             if let Some(node) = self.nodes.see(draft.get(self.open, index), self.scene) {
                 draft.change(self.open, index, node, self.nodes, self.scene);
             }

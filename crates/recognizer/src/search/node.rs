@@ -6,13 +6,18 @@ use std::ops::Index;
 
 use behaviorc_grammar::{Grammar, TaskId};
 use rustc_hash::{FxHashMap, FxHasher};
+use serde::{Deserialize, Serialize};
 
 use super::score::{Score, Standing, credit};
 use crate::attempt::Attempt;
+use crate::list::{List, recycled};
+use crate::model::MOST_MEMBERS;
 use crate::moment::{Scene, Tally};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct NodeId(u32);
+
+recycled!(NodeId);
 
 impl NodeId {
     pub(crate) fn numbered(number: u32) -> Self {
@@ -24,12 +29,12 @@ impl NodeId {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Node {
     pub attempt: Attempt,
     /// Attempts at other tasks that began with the same event. While no parent cares which task an instance is, they
     /// go along together, and the events decide: a hypothesis for each would multiply with every such instance.
-    rivals: Vec<Attempt>,
+    rivals: List<Attempt>,
     pub level: usize,
     pub over: bool,
     /// Whether it was closed early, to bound memory.
@@ -51,15 +56,17 @@ impl Node {
 }
 
 /// An arena of nodes, with what has become of each at the present moment.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Nodes {
     level: usize,
     nodes: Vec<Node>,
     /// For each node and [`Change`]: the moment at which it was last worked out, and the result.
     memos: Vec<[(usize, Option<NodeId>); 4]>,
     /// The same for changes that come of a sub-task, by parent and sub-task.
+    #[serde(skip)]
     pair_memos: FxHashMap<(NodeId, NodeId, News), Option<NodeId>>,
     /// The attempts that have yet to take a first step, at the present moment.
+    #[serde(skip)]
     blanks: FxHashMap<TaskId, NodeId>,
     moment: usize,
     /// Whether the search has pruned anything, and so is no longer exact.
@@ -89,7 +96,7 @@ pub(crate) enum News {
     Changed,
 }
 
-const FEWEST_TO_SWEEP: usize = 512;
+const FEWEST_TO_SWEEP: usize = 128;
 
 impl Nodes {
     pub(crate) fn new(level: usize) -> Self {
@@ -145,7 +152,8 @@ impl Nodes {
             if !over && !nodes.searches(attempt.task, scene.grammar) {
                 return Some(nodes.add(Attempt::from_states(attempt.task, &[], scene), None, scene.grammar));
             }
-            if !over && attempt.id().is_some_and(|id| position - id.first > max_span) {
+            let is_old = attempt.id().is_some_and(|id| position - id.first > max_span);
+            if !over && (is_old || attempt.taken.members > MOST_MEMBERS) {
                 return Some(nodes.evict(id, scene.grammar));
             }
             nodes.change(
@@ -194,11 +202,11 @@ impl Nodes {
         if node.rivals.is_empty() {
             return Some(self.add(step(&node.attempt)?, Some(id), grammar));
         }
-        let stepped: Vec<_> = node.attempts().map(step).collect();
+        let mut stepped: List<_> = node.attempts().map(step).collect();
         stepped.iter().any(Option::is_some).then_some(())?;
         let attempts = node
             .attempts()
-            .zip(stepped)
+            .zip(stepped.drain(..))
             .map(|(attempt, stepped)| stepped.unwrap_or_else(|| otherwise(attempt)))
             .collect();
         self.add_rivals(attempts, Some(id), grammar)
@@ -244,18 +252,18 @@ impl Nodes {
 
     /// Adds `attempt`, which is new or else what `before` has become.
     pub(crate) fn add(&mut self, attempt: Attempt, before: Option<NodeId>, grammar: &Grammar) -> NodeId {
-        self.insert(attempt, Vec::new(), before, grammar)
+        self.insert(attempt, List::new(), before, grammar)
     }
 
     /// Adds `attempts`, if there are any, as one node. The first that can go on speaks for it.
     pub(crate) fn add_rivals(
         &mut self,
-        mut attempts: Vec<Attempt>,
+        mut attempts: List<Attempt>,
         before: Option<NodeId>,
         grammar: &Grammar,
     ) -> Option<NodeId> {
-        attempts.sort_by_key(|attempt| (attempt.is_over(), Reverse(attempt.taken.members), attempt.task));
-        let mut attempts = attempts.into_iter();
+        attempts.sort_unstable_by_key(|attempt| (attempt.is_over(), Reverse(attempt.taken.members), attempt.task));
+        let mut attempts = attempts.drain(..);
         let first = attempts.next()?;
         Some(self.insert(
             first,
@@ -265,7 +273,7 @@ impl Nodes {
         ))
     }
 
-    fn insert(&mut self, attempt: Attempt, rivals: Vec<Attempt>, before: Option<NodeId>, grammar: &Grammar) -> NodeId {
+    fn insert(&mut self, attempt: Attempt, rivals: List<Attempt>, before: Option<NodeId>, grammar: &Grammar) -> NodeId {
         let had = before.map_or(Tally::default(), |before| self[before].attempt.taken.tally);
         let gain = Tally(std::array::from_fn(|depth| attempt.taken.tally.0[depth].saturating_sub(had.0[depth])));
         let (level, over) = (grammar.task(attempt.task).level, attempt.is_over());
@@ -317,7 +325,7 @@ impl Nodes {
         if self.nodes.len() - self.free.len() < self.sweep_at {
             return;
         }
-        let mut used = vec![false; self.nodes.len()];
+        let mut used = std::iter::repeat_n(false, self.nodes.len()).collect::<List<_>>();
         in_use.for_each(|id| used[id.0 as usize] = true);
         self.free.clear();
         self.free.extend((0..).map(NodeId).zip(&used).filter_map(|(id, used)| (!used).then_some(id)));

@@ -4,11 +4,13 @@ use std::ops::{Add, Sub};
 
 use crate::moment::{DEPTHS, Extent, Tally};
 
+use serde::{Deserialize, Serialize};
+
 /// The objective, compared in order: events in finished instances; events under finished parents, level by level;
 /// fewest instances; and fewest steps that led nowhere, so that a tie goes by the events really owned.
 ///
 /// An event `n` instances deep has exactly one ancestor that counts it at depth `n`, so instances' scores just add.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Score([i64; DEPTHS + 2]);
 
 impl Score {
@@ -33,7 +35,7 @@ pub(crate) fn credit(taken: Tally, kept: Tally) -> i64 {
 }
 
 /// The part that one attempt plays in a hypothesis, or the sum of those parts.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Standing {
     /// The score, should every open attempt finish. It decides between hypotheses with the same future.
     pub hope: Score,

@@ -5,15 +5,13 @@
 
 mod misses;
 
-use std::sync::Arc;
-
 use behaviorc_events::{Event, Name, Reading};
 use behaviorc_grammar::{Grammar, Span, Step, Task, TaskId};
-use smallvec::SmallVec;
 
 pub use self::misses::{Cause, Miss};
 use crate::GuardFn;
 use crate::attempt::Attempt;
+use crate::list::List;
 use crate::moment::{Extent, InstanceId, Member, Moment, Root, Scene};
 
 /// For how many events that matter to a task one attempt at it is followed.
@@ -109,7 +107,7 @@ impl<'a> Tracer<'a> {
     pub fn level(&'a self, level: usize) -> Level<'a> {
         let instances = self.reading.instances();
         let sight = |(position, event): (usize, &Event)| {
-            let mut moment = Moment::new(position, event.clone(), SmallVec::new());
+            let mut moment = Moment::new(position, event.clone(), List::new());
             self.grammar.filters().find(event, &mut moment.filters);
             let mut owner = self.owners[position];
             while let Some((at, task)) =
@@ -125,8 +123,7 @@ impl<'a> Tracer<'a> {
                     arguments,
                     ..Extent::default()
                 };
-                moment.root =
-                    Some(Arc::new(Root { id: InstanceId { first: instance.first, task }, extent, adoptable: true }));
+                moment.root = Some(Root { id: InstanceId { first: instance.first, task }, extent, adoptable: true });
                 owner = instance.parent;
             }
             Sight { moment, owner }

@@ -1,16 +1,18 @@
 //! The beam search of one level, with weights to score its moves and rules to allow them.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 
 use behaviorc_events::Time;
 use behaviorc_grammar::TaskId;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use super::{BEHIND, Context, Item, LevelWeights, Move, Scorer, Situation, Weights, best_first, log_sum};
+use super::{BEHIND, Candidate, Context, Item, Move, Scorer, Situation, Weights, best_first, log_sum};
 use crate::Model;
+use crate::decisions::{Decisions, Ending};
+use crate::list::{List, recycled};
 use crate::moment::{GuardFn, Member, Moment, Scene};
 use crate::search::{History, NodeId, Nodes, Openings};
-use crate::stage::{Decisions, Ending};
 
 /// What each step of an instance costs if it never leads to a finish.
 const WASTED_STEP: f32 = 3.0;
@@ -29,11 +31,10 @@ const MOST_WAITING: usize = 4096;
 /// The tag of an instance whose attempt is over, but which the features still remember.
 const RETIRED: u32 = u32::MAX;
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Decoder {
     level: usize,
     max_span: usize,
-    weights: Arc<Weights>,
     /// The task of each class, if the rules have it at this level. After the weights' classes come the rules' others.
     tasks: Vec<Option<TaskId>>,
     /// The moments that wait for the items after them, and whether each is an item.
@@ -44,28 +45,35 @@ pub(crate) struct Decoder {
     origin: Option<Time>,
     nodes: Nodes,
     /// Best first.
-    beam: Vec<Hypothesis>,
+    beam: List<Hypothesis>,
     history: History,
+    #[serde(skip)]
     context: Context,
+    #[serde(skip)]
     scorer: Scorer,
+    /// The place of the hypothesis with each outlook, at the present moment.
+    #[serde(skip)]
+    outlooks: FxHashMap<u64, usize>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Hypothesis {
     /// Each open instance's tag is its node.
     situation: Situation,
     /// The attempts that have only observed so far.
-    observers: Vec<NodeId>,
+    observers: List<NodeId>,
     /// The attempts that have ended at this moment.
-    retired: Vec<NodeId>,
+    retired: List<NodeId>,
     score: f32,
     link: usize,
 }
 
+recycled!(Hypothesis, (Hypothesis, bool), Candidate);
+
 impl Decoder {
     /// The decoder of `level`, if the model has weights for it.
     pub(crate) fn new(level: usize, max_span: usize, model: &Model) -> Option<Self> {
-        let weights = model.weights()?.clone();
+        let weights = model.weights()?;
         let known = &weights.levels.get(level - 1).filter(|weights| !weights.tasks.is_empty())?.tasks;
         let mut tasks = vec![None; known.len() + 1];
         for (task, id) in model.grammar().tasks().iter().zip((0..).map(TaskId)).filter(|(task, _)| task.level == level)
@@ -75,12 +83,11 @@ impl Decoder {
                 None => tasks.push(Some(id)),
             }
         }
-        let (waiting, items, history, context, scorer) = Default::default();
-        let (nodes, beam) = (Nodes::alone(level), vec![Hypothesis::default()]);
+        let (waiting, items, history, context, scorer, outlooks) = Default::default();
+        let (nodes, beam) = (Nodes::alone(level), std::iter::once(Hypothesis::default()).collect());
         Some(Self {
             level,
             max_span,
-            weights,
             tasks,
             waiting,
             items,
@@ -91,11 +98,8 @@ impl Decoder {
             history,
             context,
             scorer,
+            outlooks,
         })
-    }
-
-    fn level_weights(&self) -> &LevelWeights {
-        &self.weights.levels[self.level - 1]
     }
 
     /// Takes a moment. It `matters` if some rule of this level or above could take it or be changed by it.
@@ -107,17 +111,18 @@ impl Decoder {
         guards: &[GuardFn],
         decisions: &mut Decisions,
     ) {
-        let (grammar, schema, event) = (model.grammar(), &self.weights.schema, &moment.event);
+        let Some(weights) = model.weights() else { return };
+        let (grammar, schema, event) = (model.grammar(), &weights.schema, &moment.event);
         self.origin.get_or_insert(event.time);
         let item = match (moment.offer(), &moment.root) {
             (Some(Member::Child(id)), Some(root)) => {
                 let task = &grammar.task(id.task).name;
-                let wanted =
-                    self.level_weights().knows(task.key()) || grammar.is_taken_at(self.level, Some(id.task), &[]);
+                let wanted = weights.levels[self.level - 1].knows(task.key())
+                    || grammar.is_taken_at(self.level, Some(id.task), &[]);
                 wanted.then(|| Item::sub_task(task, event, root.extent.end, schema))
             }
             (Some(_), _) => {
-                let wanted = self.level_weights().knows(event.action.kind())
+                let wanted = weights.levels[self.level - 1].knows(event.action.kind())
                     || grammar.is_taken_at(self.level, None, &moment.filters);
                 wanted.then(|| Item::event(event, schema, grammar.classes()))
             }
@@ -131,7 +136,7 @@ impl Decoder {
             None => self.items.last_mut().into_iter().for_each(|last| last.overhear(event, schema)),
         }
         // The last item in sight must have heard all its background, so one more is awaited.
-        let in_sight = self.weights.look_ahead + usize::from(self.weights.look_ahead > 0);
+        let in_sight = weights.look_ahead + usize::from(weights.look_ahead > 0);
         while self.waiting.front().is_some_and(|(_, is_item)| !is_item || self.items.len() - self.next_item > in_sight)
             || self.waiting.len() > MOST_WAITING
         {
@@ -152,7 +157,8 @@ impl Decoder {
         }
         let grammar = model.grammar();
         self.expire(Scene { grammar, guards, moment: last });
-        let open = |hypothesis: &Hypothesis| hypothesis.nodes().chain(hypothesis.retired.clone()).collect::<Vec<_>>();
+        let open =
+            |hypothesis: &Hypothesis| hypothesis.nodes().chain(hypothesis.retired.iter().copied()).collect::<Vec<_>>();
         let waste = |hypothesis: &Hypothesis| {
             hypothesis.nodes().filter(|_| ending == Ending::Final).map(|node| self.waste(node)).sum::<f32>()
         };
@@ -167,22 +173,29 @@ impl Decoder {
         self.history.first_undecided().or(self.waiting.front().map(|(moment, _)| moment.position))
     }
 
+    pub(crate) fn is_undecided(&self, first: usize) -> bool {
+        self.history.is_undecided(first) || self.waiting.front().is_some_and(|(moment, _)| moment.position <= first)
+    }
+
     /// Decides the oldest waiting moment.
     fn step(&mut self, model: &Model, guards: &[GuardFn], decisions: &mut Decisions) {
-        let Some((moment, is_item)) = self.waiting.pop_front() else { return };
+        let Some(((moment, is_item), weights)) = self.waiting.pop_front().zip(model.weights()) else { return };
         let (grammar, settings) = (model.grammar(), model.settings());
         let scene = Scene { grammar, guards, moment: &moment };
         self.expire(scene);
         let openings = Openings::at(scene, &mut self.nodes);
-        let next = if is_item {
-            self.choose(&openings, settings.beam, scene)
+        let most = weights.levels[self.level - 1].open;
+        let mut next = if is_item {
+            self.choose(weights, &openings, settings.beam, scene)
         } else {
             self.beam.drain(..).map(|hypothesis| (hypothesis, false)).collect()
         };
         self.history.begin_step(&moment);
-        self.beam =
-            next.into_iter().map(|(hypothesis, took)| self.finish_step(hypothesis, took, &openings, scene)).collect();
-        self.beam.sort_by(|a, b| b.score.total_cmp(&a.score));
+        self.beam = next
+            .drain(..)
+            .map(|(hypothesis, took)| self.finish_step(hypothesis, took, most, &openings, scene))
+            .collect();
+        self.beam.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.link.cmp(&b.link)));
         let (best, link) = self.beam.first().map_or((0.0, 0), |best| (best.score, best.link));
         self.beam.iter_mut().for_each(|hypothesis| hypothesis.score -= best);
         if let Some(undecided) = self.history.due(settings.lag) {
@@ -203,9 +216,14 @@ impl Decoder {
     }
 
     /// The best `width` moves that the rules allow, each with whether an instance took the item.
-    fn choose(&mut self, openings: &Openings, width: usize, scene: Scene) -> Vec<(Hypothesis, bool)> {
-        let weights = self.weights.clone();
-        let (table, classes) = (&weights.levels[self.level - 1].table, self.level_weights().classes());
+    fn choose(
+        &mut self,
+        weights: &Weights,
+        openings: &Openings,
+        width: usize,
+        scene: Scene,
+    ) -> List<(Hypothesis, bool)> {
+        let (table, classes) = (&weights.levels[self.level - 1].table, weights.levels[self.level - 1].classes());
         self.context.fill(&self.items, self.next_item, weights.look_ahead, self.origin.unwrap_or_default());
         self.scorer.begin(table, classes, &self.context);
         self.next_item += 1;
@@ -213,7 +231,7 @@ impl Decoder {
             self.items.drain(..self.next_item - BEHIND);
             self.next_item = BEHIND;
         }
-        let mut candidates = Vec::new();
+        let mut candidates = List::new();
         for (parent, Hypothesis { situation, score, .. }) in self.beam.iter().enumerate() {
             let mut best = f32::MIN;
             self.scorer.moves(table, situation, &self.context, |choice, gain| {
@@ -236,17 +254,17 @@ impl Decoder {
             candidates
                 .extend(unweighted.map(|(choice, share)| (score + best + share * UNWEIGHTED_RULE, parent, choice)));
         }
-        let mut chosen = Vec::new();
-        let mut outlooks = rustc_hash::FxHashMap::<u64, usize>::default();
-        for (score, parent, choice) in best_first(candidates) {
+        let mut chosen = List::new();
+        self.outlooks.clear();
+        for (score, parent, choice) in best_first(&mut candidates) {
             let outlook = self.beam[parent].situation.outlook(choice);
             let Some((node, observer)) = self.allow(parent, choice, openings, scene) else { continue };
-            if let Some(&twin) = outlooks.get(&outlook) {
+            if let Some(&twin) = self.outlooks.get(&outlook) {
                 let twin: &mut (Hypothesis, bool) = &mut chosen[twin];
                 twin.0.score = log_sum(twin.0.score, score);
                 continue;
             }
-            outlooks.insert(outlook, chosen.len());
+            self.outlooks.insert(outlook, chosen.len());
             let Hypothesis { situation, observers, retired, link, .. } = &self.beam[parent];
             let observers = observers.iter().copied().filter(|&other| Some(other) != observer).collect();
             let situation = situation.after(choice, &self.context.span, node.map_or(RETIRED, NodeId::number));
@@ -290,20 +308,28 @@ impl Decoder {
     }
 
     /// Shows the event to the attempts that did not take it, closes the idlest, and records the step.
-    fn finish_step(&mut self, mut hypothesis: Hypothesis, took: bool, openings: &Openings, scene: Scene) -> Hypothesis {
+    fn finish_step(
+        &mut self,
+        mut hypothesis: Hypothesis,
+        took: bool,
+        most: usize,
+        openings: &Openings,
+        scene: Scene,
+    ) -> Hypothesis {
         let taker = hypothesis.situation.open.first().filter(|_| took).and_then(|open| node_of(open.tag));
         self.update(&mut hypothesis, usize::from(took), |nodes, node, _| match &scene.moment.root {
             Some(root) if nodes[node].attempt.holds(root.id) => Some(nodes.within_child(node, scene)),
             _ => nodes.see(node, scene),
         });
         let Hypothesis { situation, observers, retired, score, .. } = &mut hypothesis;
-        let most = self.level_weights().open;
-        for idle in situation.open.drain(most.min(situation.open.len())..).filter_map(|open| node_of(open.tag)) {
+        let kept = most.min(situation.open.len());
+        for idle in situation.open.drain(kept..).filter_map(|open| node_of(open.tag)) {
             *score -= self.waste(idle);
             retired.push(idle);
         }
-        observers.extend(&openings.observing);
-        observers.drain(..observers.len().saturating_sub(4 * most));
+        observers.extend(openings.observing.iter().copied());
+        let excess = observers.len().saturating_sub(4 * most);
+        observers.drain(..excess);
         let owner = taker.and_then(|node| self.nodes[node].attempt.id());
         hypothesis.link = self.history.link(hypothesis.link, owner, hypothesis.retired.drain(..));
         hypothesis

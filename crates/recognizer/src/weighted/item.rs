@@ -2,9 +2,10 @@
 
 use behaviorc_events::{Event, Key, Name, Time, field, fold};
 use behaviorc_taxonomy::Forest;
-use smallvec::SmallVec;
+use serde::{Deserialize, Serialize};
 
 use super::digest;
+use crate::list::List;
 
 /// The fields that weights look at.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -41,18 +42,18 @@ fn kind_of(event: &Event, field: &Name) -> u64 {
 type Links = [u32; Schema::MOST_LINKS];
 
 /// An event that nothing holds yet, or an instance of a lower level.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Item {
     /// The part that an instance remembers of its last item.
     pub span: Span,
     /// Its other features.
-    pub(super) parts: SmallVec<[u64; 8]>,
+    pub(super) parts: List<u64>,
     /// What happened from it up to the next item.
-    pub(super) background: SmallVec<[u64; 4]>,
+    pub(super) background: List<u64>,
 }
 
 /// What an item is, and when.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Span {
     pub(super) token: u64,
     /// Its verb, or its task.
@@ -83,7 +84,7 @@ impl Item {
         let (token, verb) = (schema.token_of(event), event.action.kind().0);
         let object = event.object().map(Name::kind);
         let values = schema.parts.iter().filter_map(|field| Some((field.key().0, event.get(field.key())?.kind().0)));
-        let mut parts: SmallVec<_> =
+        let mut parts: List<_> =
             values.flat_map(|(field, value)| [digest!(1, field, value), digest!(2, field, value, verb)]).collect();
         parts.extend(object.and_then(|object| classes.parent(object)).map(|class| digest!(3, class.key().0, verb)));
         if let Some(text) = event.get(field::TEXT.key()) {
@@ -93,7 +94,7 @@ impl Item {
         }
         let noun = object.map_or(token, |object| object.0);
         let span = Span { token, verb, noun, links: schema.links_of(event), start: event.time, end: event.time };
-        Self { span, parts, background: SmallVec::new() }
+        Self { span, parts, background: List::new() }
     }
 
     /// The item for an instance of `task`, which starts with the event `first` and lasts until `end`.
@@ -101,7 +102,7 @@ impl Item {
         let token = task.key().0;
         let span = Span { token, verb: token, noun: token, links: schema.links_of(first), start: first.time, end };
         let parts = [digest!(5, token, super::duration(end - first.time))].into_iter().collect();
-        let mut item = Self { span, parts, background: SmallVec::new() };
+        let mut item = Self { span, parts, background: List::new() };
         item.overhear(first, schema);
         item
     }

@@ -2,9 +2,11 @@
 
 use behaviorc_events::{Key, Time};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Context, Dropout, Span, Table, digest, duration, magnitude};
+use crate::list::{List, recycled};
 
 /// How many of the most recent instances tell two hypotheses apart.
 const OUTLOOK: usize = 8;
@@ -21,10 +23,10 @@ pub enum Move {
 }
 
 /// The open instances of one hypothesis, and a little of its past.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Situation {
     /// Most recently active first.
-    pub open: Vec<Open>,
+    pub open: List<Open>,
     /// The classes that have been started, a bit each. Past 128 classes, some share one.
     started: u128,
     /// How many items in a row have been noise.
@@ -34,7 +36,7 @@ pub struct Situation {
 }
 
 /// An open instance.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Open {
     /// Its class.
     pub class: usize,
@@ -53,6 +55,8 @@ pub struct Open {
     identity: Key,
 }
 
+recycled!(Open);
+
 fn bit(digest: u64) -> u128 {
     1 << (digest >> 57)
 }
@@ -70,12 +74,7 @@ impl Situation {
     /// The situation after `choice`, in which the instance that took the item is first, and has `tag`.
     /// It may have one instance more than should stay open.
     pub fn after(&self, choice: Move, item: &Span, tag: u32) -> Self {
-        let mut next = Self {
-            open: Vec::with_capacity(self.open.len() + 1),
-            noise: 0,
-            items: self.items.wrapping_add(1),
-            ..*self
-        };
+        let mut next = Self { open: List::new(), noise: 0, items: self.items.wrapping_add(1), ..*self };
         let (last, last_item) = (*item, self.items);
         let (old, taken) = match choice {
             Move::Noise => {
@@ -114,7 +113,7 @@ impl Situation {
             identity: old.identity.and(last_item.into()),
             ..old
         }));
-        next.open.extend(self.open.iter().enumerate().filter(|&(rank, _)| Some(rank) != taken).map(|(_, open)| open));
+        next.open.extend(self.open.iter().enumerate().filter(|&(rank, _)| Some(rank) != taken).map(|(_, open)| *open));
         next
     }
 

@@ -6,7 +6,7 @@ use super::Move;
 pub type Candidate = (f32, usize, Move);
 
 /// The candidates from the best down. Only as many are put in order as are asked for.
-pub fn best_first(mut candidates: Vec<Candidate>) -> impl Iterator<Item = Candidate> {
+pub fn best_first(candidates: &mut [Candidate]) -> impl Iterator<Item = Candidate> {
     let order = |a: &Candidate, b: &Candidate| b.0.total_cmp(&a.0).then_with(|| (a.1, a.2).cmp(&(b.1, b.2)));
     let mut sorted = 0;
     (0..candidates.len()).map(move |index| {

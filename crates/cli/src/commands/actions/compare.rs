@@ -137,7 +137,7 @@ impl Compare {
                     Metric::Full => behaviorc_similarity::Metric::Full,
                 };
             // An object that only matches through the taxonomy cannot stand in for the other both ways.
-            let taxonomy = !self.no_taxonomy && !(self.groups && self.within == 0.0);
+            let taxonomy = !(self.no_taxonomy || self.groups && self.within == 0.0);
             let options =
                 Options { metric, components: self.components.of(&abilities)?, taxonomy, expand: self.expand };
             let mut actions: Vec<&Action> =

@@ -33,7 +33,7 @@ pub(crate) struct Organize {
     #[command(flatten)]
     generalize: Generalize,
     /// How to choose parents
-    #[arg(long, value_enum, default_value = "nest")]
+    #[arg(long, value_enum, default_value = "factor")]
     strategy: Strategy,
     /// WordNet's folder, which has index.verb and data.verb
     #[arg(long, value_name = "DIR", env = "WNSEARCHDIR", default_value = "/usr/share/wordnet")]
@@ -55,7 +55,9 @@ fn choice(text: &str) -> std::result::Result<(String, String), &'static str> {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Strategy {
-    /// Put equal sets under one template, and each set under its largest subset
+    /// Hold the fewest elements (Eq. 4): nest, and give what several actions share a template
+    Factor,
+    /// Have the fewest holders (Eq. 6): equal sets under one template, and each set under its largest subset
     Nest,
     /// Only put equal sets under one template, as the paper does by hand
     Exact,
@@ -146,6 +148,7 @@ impl Organize {
         let components = self.generalize.components.of(&loaded.abilities)?;
         loaded.abilities = match self.strategy {
             _ if self.list_senses => return self.write_senses(loaded, console),
+            Strategy::Factor => organize(&loaded.abilities, &components, behaviorc_similarity::Strategy::Factor),
             Strategy::Nest => organize(&loaded.abilities, &components, behaviorc_similarity::Strategy::Nest),
             Strategy::Exact => organize(&loaded.abilities, &components, behaviorc_similarity::Strategy::Exact),
             Strategy::Wordnet => self.by_wordnet(&loaded.abilities, console)?,

@@ -42,8 +42,12 @@ impl Sources {
             (read(path, &mut diagnostics), diagnostics)
         };
         let (mut parts, mut remainder) = (Vec::new(), Remainder::default());
-        for (path, ((abilities, rest), diagnostics)) in paths.iter().zip(paths.par_iter().map(read).collect::<Vec<_>>())
+        // A file that is included is read once for each that includes it.
+        let mut said = std::collections::HashSet::new();
+        for (path, ((abilities, rest), mut diagnostics)) in
+            paths.iter().zip(paths.par_iter().map(read).collect::<Vec<_>>())
         {
+            diagnostics.retain(|diagnostic| said.insert(diagnostic.to_string()));
             console.report_log(&diagnostics);
             remainder.extend(&rest);
             parts.push((qualifier(path, &paths), abilities));
@@ -144,9 +148,10 @@ fn include(first: &Path, from: &str, included: &str) -> std::result::Result<(Str
         return Err("there is no such file".to_owned());
     };
     let (folder, whole) = (first.parent().unwrap_or(Path::new("")), Disk.canonical(&path));
+    let nearby = whole.strip_prefix(Disk.canonical(Path::new("."))).unwrap_or(&whole);
     let name = whole
         .strip_prefix(Disk.canonical(&folder.join(".")))
-        .map_or(whole.clone(), |inside| folder.join(inside))
+        .map_or_else(|_| nearby.to_owned(), |inside| folder.join(inside))
         .display()
         .to_string();
     let text = decode(&name, &bytes, &mut Vec::new()).ok_or("it is not text")?;

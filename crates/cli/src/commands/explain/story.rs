@@ -142,7 +142,10 @@ impl Story<'_> {
             Fate::Waiting => self.waiting(task, &trace.awaited, &mut marks),
         };
         if matches!(trace.fate, Fate::TooLong(_) | Fate::TooSlow(_)) {
+            // The steps are shown, but not what came near them, which was not the cause.
+            let steps = marks.len() + trace.awaited.len().min(AWAITED);
             self.waiting(task, &trace.awaited, &mut marks);
+            marks.truncate(steps);
         }
         self.draw(
             "attempt",

@@ -1,0 +1,113 @@
+//! What has just happened to a task.
+
+use std::fmt;
+
+use behaviorc_events::Name;
+use behaviorc_recognizer as inner;
+
+/// Something that has happened to one occurrence of a task.
+///
+/// Each occurrence that is reported ends in one final [`Change::Closed`] or one final [`Change::Abandoned`]. The final
+/// `Closed` updates, taken alone, are the game's final reading.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Update(pub(crate) inner::Update);
+
+impl Update {
+    /// What has happened.
+    pub fn change(&self) -> Change {
+        match self.0.change {
+            inner::Change::Started => Change::Started,
+            inner::Change::Advanced => Change::Advanced,
+            inner::Change::Adopted => Change::Adopted,
+            inner::Change::Finished => Change::Finished,
+            inner::Change::Closed => Change::Closed,
+            inner::Change::Abandoned => Change::Abandoned,
+        }
+    }
+
+    /// Whether it stands whatever comes next. If not it is provisional: later events may revise it.
+    pub fn is_final(&self) -> bool {
+        self.0.is_final
+    }
+
+    /// The occurrence's number, which is the same in each update about it, and as [`Task::id`](crate::Task::id).
+    pub fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    /// The name of its rule.
+    pub fn task(&self) -> &str {
+        self.0.task.as_str()
+    }
+
+    /// The value of each of its parameters, where it has one.
+    pub fn arguments(&self) -> impl Iterator<Item = Option<&str>> {
+        self.0.arguments.iter().map(|value| value.as_ref().map(Name::as_str))
+    }
+
+    /// The events that it has gained, numbered from 0; or in a final [`Change::Closed`], all that it owns itself.
+    pub fn events(&self) -> &[usize] {
+        &self.0.events
+    }
+
+    /// The sub-tasks that it has adopted; or in a final [`Change::Closed`], all of them.
+    pub fn children(&self) -> &[u64] {
+        &self.0.children
+    }
+
+    /// Why it was abandoned; or that it was closed by an eviction.
+    pub fn reason(&self) -> Option<Reason> {
+        Some(match self.0.reason? {
+            inner::Reason::TimedOut => Reason::TimedOut,
+            inner::Reason::Cancelled => Reason::Cancelled,
+            inner::Reason::Forbidden => Reason::Forbidden,
+            inner::Reason::Evicted => Reason::Evicted,
+            inner::Reason::Revised => Reason::Revised,
+            inner::Reason::Ended => Reason::Ended,
+        })
+    }
+}
+
+/// As in `carry abandoned (timed_out)`.
+impl fmt::Display for Update {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.task(), self.0.change.word())?;
+        self.0.reason.map_or(Ok(()), |reason| write!(f, " ({})", reason.word()))
+    }
+}
+
+/// What can happen to an occurrence of a task.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Change {
+    /// It has taken its first step.
+    Started,
+    /// It has gained events, or lost some to a better reading.
+    Advanced,
+    /// It has adopted sub-tasks.
+    Adopted,
+    /// It has met its rule, and may still grow.
+    Finished,
+    /// It can grow no more.
+    Closed,
+    /// It has come to nothing, and holds no events or sub-tasks.
+    Abandoned,
+}
+
+/// Why an occurrence of a task came to nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Reason {
+    /// Its `within` or `gap` ran out.
+    TimedOut,
+    /// Its `unless` matched.
+    Cancelled,
+    /// An event came that a `!` step forbids.
+    Forbidden,
+    /// It passed `max_open` or `max_span`.
+    Evicted,
+    /// Its events are now read in another way.
+    Revised,
+    /// The game ended first.
+    Ended,
+}

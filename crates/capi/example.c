@@ -1,0 +1,96 @@
+// A game's use of behaviorc: load a pack, answer a guard, follow events, save, and go on from the save.
+//
+//     cargo build --release -p behaviorc-capi
+//     cc crates/capi/example.c -I crates/capi/include target/release/libbehaviorc_c.a -lm -o example
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "behaviorc.h"
+
+static const char RULES[] =
+    "guard is_heavy(what);\n"
+    "haul($what) within 10s : lift(object: $what) if is_heavy($what) drop(object: $what) ;\n";
+
+typedef struct {
+  uint8_t *bytes;
+  size_t size;
+} Saved;
+
+static void require(bool succeeded) {
+  if (!succeeded) {
+    fprintf(stderr, "%s\n", bhv_last_error());
+    exit(EXIT_FAILURE);
+  }
+}
+
+static bool is_heavy(void *heavy, double seconds, const char *const *arguments, size_t count) {
+  (void)seconds;
+  return count == 1 && strncmp(arguments[0], heavy, strlen(heavy)) == 0;
+}
+
+static void observe(BhvRecognizer *recognizer, double seconds, const char *action, const char *object) {
+  BhvField field = {"object", object};
+  BhvEvent *event = bhv_event_new(action, &field, 1);
+  require(event && bhv_observe(recognizer, seconds, event));
+  bhv_event_free(event);
+}
+
+static void show_update(void *context, const BhvUpdate *update) {
+  (void)context;
+  if (update->change == BHV_CHANGE_FINISHED) {
+    printf("%s(%s) is done\n", update->task, update->arguments[0]);
+  } else if (update->reason == BHV_REASON_TIMED_OUT && !update->is_final) {
+    printf("%s(%s) took too long\n", update->task, update->arguments[0]);
+  }
+}
+
+static void show_task(void *context, const BhvTask *task) {
+  (void)context;
+  for (size_t step = 0; step < task->expect_count; step++) {
+    printf("%s expects %s\n", task->name, task->expects[step]);
+  }
+}
+
+static void keep(void *context, const uint8_t *bytes, size_t size) {
+  Saved *saved = context;
+  *saved = (Saved){malloc(size), size};
+  require(saved->bytes);
+  memcpy(saved->bytes, bytes, size);
+}
+
+int main(void) {
+  BhvFile file = {"rules.bhv", (const uint8_t *)RULES, sizeof RULES - 1};
+  BhvGuard guard = {"is_heavy", is_heavy, "crate"};
+  BhvPack *pack = bhv_pack_load_from(&file, 1, file.path);
+  require(pack);
+  BhvRecognizer *recognizer = bhv_recognizer_new(pack, &guard, 1);
+  require(recognizer);
+
+  observe(recognizer, 1.0, "lift", "crate#1");
+  observe(recognizer, 2.0, "lift", "feather#1");
+  observe(recognizer, 3.0, "lift", "crate#2");
+  require(bhv_updates(recognizer, show_update, NULL) && bhv_tasks(recognizer, show_task, NULL));
+
+  Saved saved;
+  require(bhv_save(recognizer, keep, &saved));
+  bhv_recognizer_free(recognizer);
+  if (!bhv_recognizer_restore(pack, &guard, 1, saved.bytes, saved.size / 2)) {
+    printf("%s\n", bhv_last_error());
+  }
+  recognizer = bhv_recognizer_restore(pack, &guard, 1, saved.bytes, saved.size);
+  require(recognizer);
+  free(saved.bytes);
+  bhv_pack_free(pack);
+
+  observe(recognizer, 4.0, "drop", "crate#2");
+  require(bhv_updates(recognizer, show_update, NULL));
+  require(bhv_advance(recognizer, 20.0) && bhv_updates(recognizer, show_update, NULL) && bhv_forget(recognizer));
+  if (!bhv_observe(recognizer, 21.0, NULL)) {
+    printf("%s\n", bhv_last_error());
+  }
+  require(bhv_end(recognizer));
+  bhv_recognizer_free(recognizer);
+  return EXIT_SUCCESS;
+}

@@ -1,0 +1,183 @@
+//! Updates and readings.
+
+use std::ffi::{c_char, c_void};
+
+use behaviorc::{Change, Reason};
+
+use crate::boundary::{Texts, needed, to_c};
+use crate::recognizer::{BhvRecognizer, with};
+
+/// What can happen to an occurrence of a task.
+#[repr(C)]
+pub enum BhvChange {
+    /// It has taken its first step.
+    Started,
+    /// It has gained events, or lost some to a better reading.
+    Advanced,
+    /// It has adopted sub-tasks.
+    Adopted,
+    /// It has met its rule, and may still grow.
+    Finished,
+    /// It can grow no more.
+    Closed,
+    /// It has come to nothing.
+    Abandoned,
+}
+
+/// Why it came to nothing, or was closed early.
+#[repr(C)]
+pub enum BhvReason {
+    /// It did neither.
+    None,
+    /// Its `within` or `gap` ran out.
+    TimedOut,
+    /// Its `unless` matched.
+    Cancelled,
+    /// An event came that a `!` step forbids.
+    Forbidden,
+    /// It passed `max_open` or `max_span`.
+    Evicted,
+    /// Its events are now read in another way.
+    Revised,
+    /// The game ended first.
+    Ended,
+}
+
+/// Something that has happened to one occurrence of a task.
+#[repr(C)]
+pub struct BhvUpdate {
+    /// What has happened.
+    pub change: BhvChange,
+    /// Why.
+    pub reason: BhvReason,
+    /// Whether it stands whatever comes next.
+    pub is_final: bool,
+    /// The occurrence's number.
+    pub id: u64,
+    /// The name of its rule.
+    pub task: *const c_char,
+    /// Its parameters' values, each NULL if it has none.
+    pub arguments: *const *const c_char,
+    /// How many.
+    pub argument_count: usize,
+    /// The events that it has gained, numbered from 0; in a final close, all its own.
+    pub events: *const usize,
+    /// How many.
+    pub event_count: usize,
+    /// The sub-tasks that it has adopted; in a final close, all of them.
+    pub children: *const u64,
+    /// How many.
+    pub child_count: usize,
+}
+
+/// One occurrence of a task, in the best reading so far.
+#[repr(C)]
+pub struct BhvTask {
+    /// Its number.
+    pub id: u64,
+    /// The number of the task that it is a part of, or 0.
+    pub parent: u64,
+    /// The name of its rule.
+    pub name: *const c_char,
+    /// Whether it has met its rule.
+    pub is_finished: bool,
+    /// Its parameters' values, each NULL if it has none.
+    pub arguments: *const *const c_char,
+    /// How many.
+    pub argument_count: usize,
+    /// The events that it owns itself.
+    pub events: *const usize,
+    /// How many.
+    pub event_count: usize,
+    /// The steps that it could take next, as a rule would spell them.
+    pub expects: *const *const c_char,
+    /// How many.
+    pub expect_count: usize,
+}
+
+/// Calls `visit` with each thing that has happened to a task since this was last called.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_updates(
+    recognizer: *mut BhvRecognizer,
+    visit: Option<unsafe extern "C" fn(context: *mut c_void, update: *const BhvUpdate)>,
+    context: *mut c_void,
+) -> bool {
+    let work = |recognizer: &mut behaviorc::Recognizer| {
+        let visit = needed(visit, "visit")?;
+        for update in recognizer.updates() {
+            let Some(change) = change(update.change()) else { continue };
+            let (task, arguments) = (to_c(update.task()), Texts::new(update.arguments()));
+            let update = BhvUpdate {
+                change,
+                reason: reason(update.reason()),
+                is_final: update.is_final(),
+                id: update.id(),
+                task: task.as_ptr(),
+                arguments: arguments.pointers.as_ptr(),
+                argument_count: arguments.pointers.len(),
+                events: update.events().as_ptr(),
+                event_count: update.events().len(),
+                children: update.children().as_ptr(),
+                child_count: update.children().len(),
+            };
+            unsafe { visit(context, &update) };
+        }
+        Ok(())
+    };
+    unsafe { with(recognizer, work) }
+}
+
+/// Calls `visit` with each task of the best reading so far, in order of first event, a parent before its sub-tasks.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_tasks(
+    recognizer: *mut BhvRecognizer,
+    visit: Option<unsafe extern "C" fn(context: *mut c_void, task: *const BhvTask)>,
+    context: *mut c_void,
+) -> bool {
+    let work = |recognizer: &mut behaviorc::Recognizer| {
+        let visit = needed(visit, "visit")?;
+        for task in recognizer.so_far().tasks() {
+            let (name, arguments) = (to_c(task.name()), Texts::new(task.arguments()));
+            let expects = Texts::new(task.expects().map(|step| Some(step.to_string())));
+            let task = BhvTask {
+                id: task.id(),
+                parent: task.parent().map_or(0, |parent| parent.id()),
+                name: name.as_ptr(),
+                is_finished: task.is_finished(),
+                arguments: arguments.pointers.as_ptr(),
+                argument_count: arguments.pointers.len(),
+                events: task.events().as_ptr(),
+                event_count: task.events().len(),
+                expects: expects.pointers.as_ptr(),
+                expect_count: expects.pointers.len(),
+            };
+            unsafe { visit(context, &task) };
+        }
+        Ok(())
+    };
+    unsafe { with(recognizer, work) }
+}
+
+fn change(change: Change) -> Option<BhvChange> {
+    Some(match change {
+        Change::Started => BhvChange::Started,
+        Change::Advanced => BhvChange::Advanced,
+        Change::Adopted => BhvChange::Adopted,
+        Change::Finished => BhvChange::Finished,
+        Change::Closed => BhvChange::Closed,
+        Change::Abandoned => BhvChange::Abandoned,
+        _ => return None,
+    })
+}
+
+fn reason(reason: Option<Reason>) -> BhvReason {
+    match reason {
+        Some(Reason::TimedOut) => BhvReason::TimedOut,
+        Some(Reason::Cancelled) => BhvReason::Cancelled,
+        Some(Reason::Forbidden) => BhvReason::Forbidden,
+        Some(Reason::Evicted) => BhvReason::Evicted,
+        Some(Reason::Revised) => BhvReason::Revised,
+        Some(Reason::Ended) => BhvReason::Ended,
+        _ => BhvReason::None,
+    }
+}

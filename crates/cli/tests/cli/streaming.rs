@@ -1,0 +1,65 @@
+//! `behaviorc stream`
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use crate::{Scratch, command, root, run_in};
+
+const RULES: &str = "carry($what) within 5s : lift(object: $what) drop(object: $what) ;";
+
+#[test]
+fn sessions_are_kept_apart_and_a_bad_line_loses_no_other() {
+    let scratch = Scratch::new();
+    let lines = r#"{"session": "a", "time": 1, "action": "lift", "object": "crate#1"}
+{"session": "b", "time": 1, "action": "lift", "object": "crate#1"}
+{"session": "a", "time": 2, "action": "drop",
+{"session": "a", "time": 2, "verb": "drop"}
+{"session": "c", "action": "drop"}
+{"session": "a", "time": 0.5, "action": "drop", "object": "crate#1"}
+{"session": "b", "time": 7}
+{"session": "a", "end": true}
+"#;
+    let ran = run_in(&scratch.write("a.bhv", RULES).path(""), "stream -g a.bhv", lines);
+    assert_eq!(ran.status, Some(1));
+    insta::assert_snapshot!(ran.out + &ran.err);
+}
+
+#[test]
+fn each_event_is_answered_at_once_and_an_idle_session_ends() {
+    let scratch = Scratch::new();
+    let mut stream = command(&scratch.write("a.bhv", RULES).path(""), "stream -g a.bhv --idle 0.05");
+    let mut stream = stream.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    writeln!(stream.stdin.as_ref().unwrap(), r#"{{"time": 1, "action": "lift", "object": "crate"}}"#).unwrap();
+    let lines: Vec<String> =
+        BufReader::new(stream.stdout.take().unwrap()).lines().take(3).map(Result::unwrap).collect();
+    assert!(stream.wait().unwrap().success());
+    assert!(lines[0].contains("started") && lines[1].contains("abandoned") && lines[2].contains("idle"), "{lines:?}");
+}
+
+#[test]
+fn a_stream_closes_the_tasks_that_compile_finds() {
+    let scratch = Scratch::new();
+    let library = scratch.path("a.bhvl").display().to_string();
+    run_in(&root(), &format!("library build fixtures/restaurant -o {library}"), "").ok();
+    let rows = run_in(&root(), &format!("library export {library} --format jsonl"), "").ok();
+    let objects = |text: String| text.lines().map(|line| serde_json::from_str(line).unwrap()).collect::<Vec<Value>>();
+    let mut pending = objects(run_in(&root(), "compile -g grammars/restaurant - --format jsonl", &rows).ok());
+    let mut compiled = Vec::new();
+    while let Some(task) = pending.pop() {
+        pending.extend(task["tasks"].as_array().unwrap().clone());
+        compiled.extend(task["task"].as_str().map(|name| (name.to_owned(), task["events"].as_array().unwrap().len())));
+    }
+    compiled.sort();
+    assert!(compiled.len() > 50);
+    for flags in ["", "--final"] {
+        let updates = objects(run_in(&root(), &format!("stream -g grammars/restaurant {flags}"), &rows).ok());
+        let closed = updates.iter().filter(|update| update["update"] == "closed" && update["final"] == true);
+        let mut streamed: Vec<_> = closed
+            .map(|task| (task["task"].as_str().unwrap().to_owned(), task["events"].as_array().map_or(0, Vec::len)))
+            .collect();
+        streamed.sort();
+        assert_eq!(streamed, compiled);
+    }
+}

@@ -1,0 +1,66 @@
+//! One function for each parser and decoder. Given any bytes, each must return, and what it returns must be sound.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use behaviorc_grammar::Grammar;
+use behaviorc_grammar::syntax::format;
+use behaviorc_interop::{bracket, btcpp, planning};
+use behaviorc_lexer::{Entry, Log, Options, decode, parts};
+use behaviorc_library::{Advisor, Library};
+use behaviorc_pack::{Live, Pack};
+
+/// Every format of log, the cutting of a file into parts, and a line of a stream.
+pub fn logs(bytes: &[u8]) {
+    let options = Options::default();
+    for file in ["a.log", "a.csv", "a.jsonl", "a.xes"] {
+        let log = Log::read(file, bytes, &options);
+        let events: usize = log.sessions.iter().map(|session| session.events.len()).sum();
+        assert!(events + log.refused.len() <= log.table.row_count());
+        for part in parts(file, bytes, 16, &options).into_iter().flatten().flatten() {
+            let own = &bytes[part.bytes.start as usize..part.bytes.end as usize];
+            part.read(file, &[&part.header, own].concat(), &options);
+        }
+    }
+    _ = Entry::read("a", String::from_utf8_lossy(bytes).lines().next().unwrap_or_default(), 1, &options);
+}
+
+/// The rule language, its lints and its formatter.
+pub fn rules(bytes: &[u8]) {
+    let Some(text) = decode("a.bhv", bytes, &mut Vec::new()) else { return };
+    let lints = Grammar::from_text(&text).map(|grammar| grammar.lints());
+    if let Ok(tidy) = format("a.bhv", &text) {
+        assert_eq!(format("a.bhv", &tidy).ok().as_ref(), Some(&tidy));
+        assert_eq!(Grammar::from_text(&tidy).is_ok(), lints.is_ok());
+    }
+}
+
+/// BehaviorTree.CPP, PDDL, HDDL and bracket notation, and the writers of what they read.
+pub fn actions(bytes: &[u8]) {
+    let (text, diagnostics) = (String::from_utf8_lossy(bytes), &mut Vec::new());
+    let trees = btcpp::read("a.xml", &text, &mut |_, _| Err("there are no files".to_owned()), diagnostics);
+    for abilities in
+        [trees, planning::read("a.pddl", &text, diagnostics), bracket::read("a.bracket", &text, diagnostics)]
+    {
+        planning::write("a", &abilities);
+    }
+}
+
+/// `pack.toml`, weights, classifiers, saved recognizers and libraries. Weights and classifiers are also given a right
+/// checksum, so that what lies behind it is reached.
+pub fn stored(bytes: &[u8]) {
+    let body = &bytes[..bytes.len().saturating_sub(8)];
+    let sealed = [body, &xxhash_rust::xxh3::xxh3_64(body).to_le_bytes()].concat();
+    for (file, contents) in [("pack.toml", bytes), ("weights.bin", &sealed), ("acts.bin", &sealed), ("unread", bytes)] {
+        let rules = (PathBuf::from("p/a.bhv"), b"carry : lift() say() ;\njob : carry+ ;".to_vec());
+        let files = BTreeMap::from([rules, (Path::new("p").join(file), contents.to_vec())]);
+        if let Some(pack) = Pack::load(&files, Path::new("p"), &mut Vec::new()) {
+            let mut live = Live::restore(&pack, Vec::new(), bytes).unwrap_or_else(|_| Live::new(&pack, Vec::new()));
+            let log = Log::read("a.log", b"1 ann lift crate\n2 ann say \"thank you\"", &pack.options);
+            log.sessions.into_iter().flat_map(|session| session.events).for_each(|event| live.observe(event));
+            live.updates();
+        }
+    }
+    _ = Library::open(Cursor::new(bytes)).and_then(|mut library| Advisor::new(&mut library));
+}
