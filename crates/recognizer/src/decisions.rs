@@ -68,8 +68,10 @@ pub struct Outcome {
     /// The instances that were closed early.
     pub evictions: Vec<Eviction>,
     /// Each instance's number, and its attempt if that can go on, by its first event and its task.
-    details: FxHashMap<(usize, Name), (u64, Option<Box<Attempt>>)>,
+    details: FxHashMap<(usize, Name), Details>,
 }
+
+type Details = (u64, Option<Box<Attempt>>);
 
 impl Outcome {
     pub(crate) fn new(parts: &[&Decisions], grammar: &Grammar) -> Self {

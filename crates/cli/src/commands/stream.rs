@@ -126,12 +126,16 @@ impl Sessions<'_> {
         }
         let Entry { session, time, content } = match Entry::read(NAME, line, number, &self.options) {
             Ok(entry) => entry,
-            Err(errors) => return Ok(self.console.report_all(&errors)),
+            Err(errors) => {
+                self.console.report_all(&errors);
+                return Ok(());
+            }
         };
         let (name, place) = (session.unwrap_or(NAME.to_owned()), || Place::line(NAME, number, line));
         let timed = time.is_some() || !matches!(content, Content::Event(_));
         if let Some(error) = self.compiler.refusal(&Session { name: name.clone(), timed, ..Session::default() }) {
-            return Ok(self.console.report(&error.at(place())));
+            self.console.report(&error.at(place()));
+            return Ok(());
         }
         let pack = self.compiler.pack();
         let game = self.games.entry(name.clone()).or_insert_with(|| Game {

@@ -171,7 +171,7 @@ fn an_input_past_each_limit_is_refused() {
         shell.args(["-c", &format!("ulimit -v 1048576; exec \"$0\" {verb} {file}"), env!("CARGO_BIN_EXE_behaviorc")]);
         let ran = shell.env("RAYON_NUM_THREADS", "2").current_dir(scratch.path("")).output().unwrap();
         let message = String::from_utf8_lossy(&ran.stderr);
-        assert!(ran.status.code() == Some(1) && message.contains(cause), "{file}, {cause}: {:.2000}", message);
+        assert!(ran.status.code() == Some(1) && message.contains(cause), "{file}, {cause}: {message:.2000}");
     }
 }
 
