@@ -56,7 +56,9 @@ static void show_task(void *context, const BhvTask *task) {
 static void keep(void *context, const uint8_t *bytes, size_t size) {
   Saved *saved = context;
   *saved = (Saved){malloc(size), size};
-  require(saved->bytes);
+  if (!saved->bytes) {
+    abort();
+  }
   memcpy(saved->bytes, bytes, size);
 }
 

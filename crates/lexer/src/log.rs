@@ -27,8 +27,15 @@ pub struct Log {
 
 impl Log {
     /// The log that `table` holds. `text` is what it was read from, and `diagnostics` what was wrong with that.
-    pub fn new(table: Table, text: &str, options: &Options, diagnostics: Vec<Diagnostic>) -> Self {
-        let (mapped, misfits) = options.apply(&table).map(|Mapped { table, misfits }| (table, misfits)).unzip();
+    pub fn new(table: Table, text: &str, options: &Options, mut diagnostics: Vec<Diagnostic>) -> Self {
+        let mapped = options.apply(&table);
+        let is_native = [".log", ".test"].iter().any(|ending| table.file().ends_with(ending));
+        if !is_native && mapped.as_ref().is_some_and(|mapped| mapped.is_format_unused) {
+            let warning =
+                Diagnostic::warning("these times do not have the format that was given, so they were read as seconds");
+            diagnostics.push(warning.at(Place::file(table.file())).hint("check the format, or give `--time s`"));
+        }
+        let (mapped, misfits) = mapped.map(|Mapped { table, misfits, .. }| (table, misfits)).unzip();
         let mut reader = Reader::new(mapped.as_ref().unwrap_or(&table), text, diagnostics);
         reader.refused.extend((0..table.row_count()).filter(|&row| table.is_refused(row)));
         for (row, cell) in misfits.unwrap_or_default() {

@@ -1,6 +1,6 @@
 //! A game's own columns, words and clock, in behaviorc's terms.
 
-use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_diagnostic::{Diagnostic, Place, closest};
 use behaviorc_events::{Key, Name, Time, field, number};
 
 use crate::Table;
@@ -74,7 +74,11 @@ impl TimeFormat {
         match self {
             Self::Unit(seconds) => Some(Time::from_seconds(number(cell)? * seconds)?.to_string()),
             Self::Pattern(format) => {
-                let parts = jiff::fmt::strtime::parse(format, cell).ok()?;
+                // ISO 8601 means one thing whatever the format, and is what a library's export has.
+                let is_iso = || cell.get(4..5) == Some("-") && cell.get(10..11) == Some("T");
+                let Ok(parts) = jiff::fmt::strtime::parse(format, cell) else {
+                    return is_iso().then(|| cell.to_owned());
+                };
                 let whole = parts
                     .to_timestamp()
                     .map(|instant| instant.to_string())
@@ -90,6 +94,8 @@ pub(crate) struct Mapped {
     pub table: Table,
     /// The rows whose times do not fit the format, with those times.
     pub misfits: Vec<(usize, String)>,
+    /// Whether the times were all numbers that do not fit it, and so were left as seconds.
+    pub is_format_unused: bool,
 }
 
 impl Options {
@@ -98,12 +104,24 @@ impl Options {
         self.columns.iter().rfind(|(own, _)| Key::of(own) == Key::of(field)).map_or(field, |(_, column)| column)
     }
 
+    /// The column to write labels of the kind `field` in, unless another field is read from it.
+    pub fn label_column<'a>(&'a self, field: &'a str) -> Result<&'a str, String> {
+        let column = self.source(field);
+        let is_rival =
+            |(other, _): &&(String, String)| other != field && Key::of(self.source(other)) == Key::of(column);
+        self.columns.iter().find(is_rival).map_or(Ok(column), |(other, _)| {
+            Err(format!(
+                "`{other}` is read from the column `{column}`, so name another for labels, as in `--map {field}=label`"
+            ))
+        })
+    }
+
     /// `None` if there is nothing to change.
     pub(crate) fn apply(&self, table: &Table) -> Option<Mapped> {
         if self.columns.is_empty() && self.constants.is_empty() && self.speech.is_empty() && self.time.is_none() {
             return None;
         }
-        let mut mapped = Mapped { table: Table::new(table.file()), misfits: Vec::new() };
+        let mut mapped = Mapped { table: Table::new(table.file()), misfits: Vec::new(), is_format_unused: false };
         let moved: Vec<(&str, usize)> = self
             .columns
             .iter()
@@ -114,7 +132,8 @@ impl Options {
             let mut names: Vec<String> =
                 moved.iter().filter(|&&(_, source)| source == column).map(|(field, _)| (*field).to_owned()).collect();
             // A column whose name has been given to another is kept, under a new one.
-            let is_displaced = moved.iter().any(|(field, _)| Key::of(field) == name.key());
+            let is_displaced = moved.iter().any(|(field, _)| Key::of(field) == name.key())
+                || name.key() == Key::of("task") && Key::of(self.source("task")) != name.key();
             names.extend(names.is_empty().then(|| if is_displaced { format!("log.{name}") } else { name.to_string() }));
             names.iter().map(|name| mapped.table.add_column(name)).collect::<Vec<_>>()
         };
@@ -137,6 +156,7 @@ impl Options {
             .time
             .as_ref()
             .filter(|format| times().any(|(_, cell)| format.plain(cell).is_some() || number(cell).is_none()));
+        mapped.is_format_unused = self.time.is_some() && format.is_none() && times().next().is_some();
         for row in 0..table.row_count() {
             mapped.table.add_row(table.line(row), table.source(row));
             for (place, cell) in
@@ -177,11 +197,24 @@ impl Options {
             warning.at(place.clone()).suggest(column, names(), &format!("its columns are {}", listed(names())))
         };
         // Many logs have no chat at all, and a line of text has only the fields that its pattern gives.
-        self.columns
-            .iter()
-            .filter(|(field, _)| !has(field) && !["text", "act", "task"].contains(&field.as_str()))
-            .map(missing)
-            .collect()
+        let is_missed = |(field, column): &&(String, String)| {
+            let is_typo =
+                table.column(column).is_none() && closest(column, names().filter(|name| name != field)).is_some();
+            (!has(field) || is_typo) && !["text", "act", "task"].contains(&field.as_str())
+        };
+        let mut warnings: Vec<Diagnostic> = self.columns.iter().filter(is_missed).map(missing).collect();
+        for field in ["session", "time", "actor", "object", "target"].into_iter().filter(|field| !has(field)) {
+            let misspelt = self.columns.iter().find(|(own, _)| own != field && closest(own, [field]).is_some());
+            let inner = names().find(|name| name.to_lowercase().starts_with(&format!("{field}.")));
+            let (cause, column) = match (misspelt, inner) {
+                (Some((own, column)), _) => (format!("`{own}` is mapped"), column.as_str()),
+                (_, Some(inner)) => (format!("it has `{inner}`"), inner),
+                _ => continue,
+            };
+            let warning = Diagnostic::warning(format!("this log has no `{field}`, though {cause}"));
+            warnings.push(warning.at(place.clone()).hint(format!("to use that, give `--map {field}={column}`")));
+        }
+        warnings
     }
 
     pub(crate) fn no_action<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Diagnostic {
@@ -189,7 +222,7 @@ impl Options {
         let is_likely = |word: &str, name: &str| {
             name.to_lowercase().contains(word) && !["time", "id"].iter().any(|end| name.to_lowercase().ends_with(end))
         };
-        let likely = behaviorc_diagnostic::closest(self.source("action"), names.clone())
+        let likely = closest(self.source("action"), names.clone())
             .or_else(|| LIKELY.iter().find_map(|word| names.clone().find(|name| is_likely(word, name))));
         let example = format!("action={}", likely.unwrap_or("COLUMN"));
         Diagnostic::error(format!("this log has no `{}` column", self.source("action")))

@@ -17,6 +17,8 @@ pub struct Abilities {
     pub objects: Forest,
     /// Situations to plan from.
     pub scenes: Vec<Scene>,
+    /// The objects that every scene has, each with its type. [Merging](Self::merge) puts them into the scenes.
+    pub constants: Vec<(Name, Name)>,
 }
 
 /// A start state and goals.

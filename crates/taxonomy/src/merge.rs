@@ -51,6 +51,12 @@ impl Abilities {
             part.objects.links().for_each(|(parent, child)| _ = merged.objects.link(parent, child));
             merged.scenes.extend(part.scenes.iter().cloned());
         }
+        for scene in &mut merged.scenes {
+            for constant in parts.iter().flat_map(|(_, part)| &part.constants) {
+                let is_new = scene.objects.iter().all(|(name, _)| *name != constant.0);
+                scene.objects.extend(is_new.then(|| constant.clone()));
+            }
+        }
         merged.link_leaves();
         merged
     }

@@ -164,7 +164,11 @@ fn coverage(grammar: &Grammar, sessions: &[(&Session, &Reading)]) -> String {
     );
     text += &columns::aligned(&["task", "instances", "sessions", "own events", "share"], rows);
     if let Some((task, _)) = counts.iter().find(|(_, counts)| counts[0] == 0) {
-        _ = writeln!(text, "\nTo see why a task is never found: behaviorc explain --task {}", printable(task.as_str()));
+        _ = writeln!(
+            text,
+            "\nTo see why a task is never found: behaviorc explain -g PACK LOG --task {}",
+            printable(task.as_str())
+        );
     }
     let proposals = unexplained(sessions.iter().copied(), PROPOSALS, |name| counts.contains_key(name));
     text.extend((!proposals.is_empty()).then_some("\n// The commonest sequences that no task explains:\n"));

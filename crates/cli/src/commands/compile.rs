@@ -92,7 +92,8 @@ impl Compile {
         mut output: Output,
         console: &Console,
     ) -> Result {
-        let mut table = TableWriter::new(if self.format == Format::Csv { inputs } else { &[] }, options, &["task"]);
+        let (listed, filled) = if self.format == Format::Csv { (inputs, &["task"][..]) } else { Default::default() };
+        let mut table = TableWriter::new(listed, options, filled)?;
         let (palette, mut lexicon, mut sessions) = (Palette::new(output.is_colored()), Lexicon::default(), 0);
         let (before, after) =
             if self.format == Format::Html { page::frame(Purpose::Viewing) } else { Default::default() };

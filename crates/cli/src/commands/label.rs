@@ -36,7 +36,7 @@ impl Label {
         })?;
         let (inputs, options) = (Input::find(&self.logs, console), self.mapping.options(Some(&pack)));
         let mut output = self.destination.open(inputs.iter().map(|input| input.path.as_path()))?;
-        let mut table = TableWriter::new(&inputs, &options, &["act", "act_confidence"]);
+        let mut table = TableWriter::new(&inputs, &options, &["act", "act_confidence"])?;
         let mut any_session = false;
         for input in &inputs {
             let log = input.read(&options);

@@ -162,7 +162,10 @@ impl Sessions<'_> {
                 attributes.into_iter().for_each(|(name, value)| game.live.change(game.now, &object, &name, value));
             }
             Content::Tick => game.live.advance(game.now),
-            Content::End => return self.end(&name, "asked"),
+            Content::End => {
+                game.live.advance(game.now);
+                return self.end(&name, "asked");
+            }
         }
         Output::print(game.report(&name, self.flags.only_final))?;
         let flags = self.flags;

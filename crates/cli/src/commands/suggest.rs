@@ -61,6 +61,12 @@ enum Format {
 impl Suggest {
     pub(super) fn run(self, console: &Console) -> Result {
         let advisor = Arc::new(Opened::new(&self.library)?.advisor()?);
+        for veto in &self.veto {
+            if follower(&advisor).suggest(None, 1, &mut |suggestion| forbids(veto, suggestion)).is_empty() {
+                let warning = Diagnostic::warning(format!("the veto `{veto}` rules out nothing in this library"));
+                console.report(&warning.hint("give a verb, or a verb and an object, as `--replay` prints them"));
+            }
+        }
         let options = self.mapping.options(advisor.pack());
         let inputs = Input::find(&self.logs, console);
         let mut output =
@@ -79,7 +85,7 @@ impl Suggest {
         }
         self.threads.run(|| {
             let (mut table, mut any_session, mut rows) = (
-                TableWriter::new(if self.replay { &inputs } else { &[] }, &options, &["suggested"]),
+                TableWriter::new(if self.replay { &inputs } else { &[] }, &options, &["suggested"])?,
                 false,
                 Vec::new(),
             );
@@ -117,10 +123,7 @@ impl Suggest {
     }
 
     fn allows(&self, suggestion: &Suggestion) -> bool {
-        self.veto
-            .iter()
-            .map(|veto| Name::verbatim(veto.trim()))
-            .all(|veto| veto != suggestion.token.verb && veto != Name::verbatim(&brief(suggestion)))
+        !self.veto.iter().any(|veto| forbids(veto, suggestion))
     }
 
     fn next(&self, advisor: &Arc<Advisor>, session: &Session) -> Vec<Vec<String>> {
@@ -210,4 +213,10 @@ fn for_reading(row: &[String]) -> Vec<String> {
         suggestion,
         format!("{episode}, event {event}{}", marked(", in ", task, "")),
     ]
+}
+
+/// A suggestion has no identities, so any in `veto` is passed over.
+fn forbids(veto: &str, suggestion: &Suggestion) -> bool {
+    let veto = Name::new(&veto.split_whitespace().collect::<Vec<_>>().join(" ")).kind();
+    veto == suggestion.token.verb.key() || veto == Name::verbatim(&brief(suggestion)).key()
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::console::Console;
+use crate::console::{Console, Result};
 use crate::inputs::Input;
 
 pub(crate) struct TableWriter {
@@ -23,8 +23,10 @@ pub(crate) struct TableWriter {
 
 impl TableWriter {
     /// A writer for `inputs`, which puts values of its caller's in the `filled` columns.
-    pub(crate) fn new(inputs: &[Input], options: &Options, filled: &[&str]) -> Self {
-        let filled = filled.iter().copied().map(Name::verbatim).collect();
+    pub(crate) fn new(inputs: &[Input], options: &Options, filled: &[&str]) -> Result<Self> {
+        let filled =
+            filled.iter().map(|field| options.label_column(field).map(Name::verbatim).map_err(Diagnostic::error));
+        let filled = filled.collect::<std::result::Result<_, _>>()?;
         let mut writer = Self {
             columns: Vec::new(),
             filled,
@@ -38,7 +40,7 @@ impl TableWriter {
         let headed: Vec<&Input> = inputs.iter().filter(|input| inputs.len() > 1 && !input.repeats_columns()).collect();
         let headers: Vec<_> = headed.par_iter().map(|input| input.read(options).table.columns().to_vec()).collect();
         headers.iter().for_each(|header| writer.add_columns(header));
-        writer
+        Ok(writer)
     }
 
     fn add_columns(&mut self, names: &[Name]) {

@@ -56,7 +56,7 @@ fn a_cut_damaged_or_newer_library_is_refused_and_a_failed_build_keeps_the_old() 
         let message = scratch.write("bad.bhvl", bytes).run("library export bad.bhvl").refused();
         assert!(message.contains(cause), "{message}");
     }
-    scratch.write("bad.csv", "time,action\nsoon,x\n").run("library build bad.csv -o cafe.bhvl").refused();
+    scratch.write("bad.csv", "time,action\n1,x\nsoon,x\n").run("library build bad.csv -o cafe.bhvl").refused();
     assert_eq!(scratch.bytes("cafe.bhvl"), whole);
 }
 
@@ -78,6 +78,7 @@ fn what_was_heard_decides_the_suggestion_and_the_host_can_veto() {
     };
     assert!(best("tea", "").contains("fetch tea") && best("coffee", "").contains("fetch coffee"));
     assert!(best("tea", "--veto fetch").contains("give"));
+    assert!(scratch.run("suggest -l cafe.bhvl now.log --veto fecth").err.contains("`fecth` rules out nothing"));
 }
 
 #[test]
@@ -109,6 +110,24 @@ fn a_goal_out_of_reach_is_named() {
         let message = scratch.run("actions plan a.bhv --budget 50").refused();
         assert!(message.contains(cause), "{message}");
     }
+}
+
+#[test]
+fn a_pddl_problem_is_planned_with_its_constants_or_refused() {
+    let scratch = Scratch::new();
+    let plan = |action: &str, problem: &str| {
+        scratch.write("d.pddl", format!("(define (domain d) (:types room yard) (:constants home - room) {action})"));
+        scratch.write("p.pddl", format!("(define (problem p) (:objects lawn - yard hall - room) {problem})"));
+        scratch.run("actions plan d.pddl p.pddl --plans 1")
+    };
+    let go = "(:action go :parameters (?to - (either room yard)) :effect (at ?to))";
+    assert!(plan(go, "(:goal (at home))").ok().contains("go(home)"));
+    assert!(plan(go, "(:goal (at lawn))").ok().contains("go(lawn)"));
+    assert!(plan(go, "(:htn :subtasks (go home))").refused().contains("no goals"));
+    let rest = "(:action rest :precondition (forall (?r - room) (clean ?r)) :effect (done))";
+    assert!(plan(rest, "(:init (clean hall)) (:goal (done))").refused().contains("nothing can bring about"));
+    let bake = "(:durative-action bake :duration (= ?duration 5) :effect (at end (done)))";
+    assert!(plan(bake, "(:goal (done))").refused().contains("durative"));
 }
 
 #[test]

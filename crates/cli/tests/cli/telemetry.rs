@@ -106,6 +106,41 @@ fn a_pack_maps_columns_and_the_output_keeps_the_games_own() {
 }
 
 #[test]
+fn labels_never_replace_a_column_of_the_games_own() {
+    let scratch = Scratch::new();
+    scratch.write("a.bhv", "t : lift() ;").write("a.csv", "action,task\nlift,quest\n").write("b.csv", "task\nlift\n");
+    let compile = |flags: &str| scratch.run(&format!("compile -g a.bhv --format csv {flags}"));
+    assert_eq!(compile("a.csv --map task=label").ok(), "action,task,label\nlift,quest,t#1\n");
+    assert!(compile("b.csv --map action=task").refused().contains("--map task=label"));
+}
+
+#[test]
+fn a_mapping_that_misses_is_pointed_out() {
+    let scratch = Scratch::new();
+    scratch.write("a.bhv", "t : lift() ;").write("a.csv", "time,player,action\n100059,ann,lift\n");
+    scratch
+        .write("b.csv", "actor,player,action\nx,ann,lift\n")
+        .write("a.jsonl", r#"{"time":{"utc":5},"action":"lift"}"#);
+    for (flags, hint) in [
+        ("a.jsonl", "--map time=time.utc"),
+        ("a.csv --map actr=player", "--map actor=player"),
+        ("b.csv --map actor=playr", "did you mean `player`"),
+        ("a.csv --time %H:%M:%S", "read as seconds"),
+    ] {
+        let message = scratch.run(&format!("compile -g a.bhv {flags}")).err;
+        assert!(message.contains(hint), "{flags}: {message}");
+    }
+}
+
+#[test]
+fn chat_that_fits_a_line_pattern_does_not_stop_a_table_being_one() {
+    let scratch = Scratch::new();
+    scratch.write("p/a.bhv", "t : lift() ;").write("a.csv", "action,text\nlift,\nsay,bob opened it\n");
+    scratch.write("p/pack.toml", "[[lines]]\npattern = 'opened'\naction = \"open\"");
+    assert!(scratch.run("compile -g p a.csv").ok().contains("t#1"));
+}
+
+#[test]
 fn lines_that_match_no_pattern_are_counted() {
     let log = "L 03/04/2026 - 20:15:10: World triggered \"Round_Start\"\nsegfault\nout of ammo\n";
     let ran = run_in(&crate::root(), "compile -g grammars/half-life -", log);

@@ -49,10 +49,13 @@ fn domain(define: &Item, source: Source, abilities: &mut Abilities, diagnostics:
         match section.head() {
             ":types" => types(section, source, &mut abilities.objects, diagnostics),
             // A constant is below its type, as a kind is below its class.
-            ":constants" => typed(section.rest())
-                .into_iter()
-                .filter_map(|(item, kind)| item.word.as_ref().zip(kind))
-                .for_each(|(name, kind)| _ = abilities.objects.link(&kind, name)),
+            ":constants" => {
+                for (item, kind) in typed(section.rest()) {
+                    let name = Name::verbatim(item.text());
+                    kind.iter().for_each(|kind| _ = abilities.objects.link(kind, &name));
+                    abilities.constants.push((name, kind.unwrap_or_else(|| ANYTHING.clone())));
+                }
+            }
             ":action" | ":durative-action" | ":task" | ":method" => match action(section, &derived, source) {
                 Ok((action, scope)) if section.head() == ":method" => methods.push((section, action, scope)),
                 Ok((action, _)) => diagnostics.extend(add(action, abilities)),

@@ -45,7 +45,16 @@ pub fn write(name: &str, abilities: &Abilities) -> String {
     };
     let constants = notation.constants.iter().map(|(name, kind)| format!("\n    {name} - {kind}")).collect();
     let mut text = format!("(define (domain {})\n", Identifiers::new(&[]).fresh(name).to_lowercase());
-    text += "  (:requirements :hierarchy :typing :negative-preconditions :method-preconditions)\n";
+    let needs = [
+        ("(when ", "conditional-effects"),
+        ("(forall ", "universal-preconditions"),
+        ("(exists ", "existential-preconditions"),
+        ("(or ", "disjunctive-preconditions"),
+        ("(= ", "equality"),
+    ];
+    let needs = needs.iter().filter(|(form, _)| actions.contains(form) || methods.contains(form));
+    let needs: String = needs.map(|(_, requirement)| format!(" :{requirement}")).collect();
+    _ = writeln!(text, "  (:requirements :hierarchy :typing :negative-preconditions :method-preconditions{needs})");
     for (section, body) in [
         ("types", types),
         ("constants", constants),

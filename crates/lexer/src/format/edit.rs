@@ -32,7 +32,7 @@ impl<'a> Editor<'a> {
         let text = raw.replace("\r\n", "\n").replace('\r', "\n");
         match Format::of(table.file(), &text, options) {
             _ if bytes.starts_with(&[0x1f, 0x8b]) => Err("it is compressed"),
-            _ if super::Patterns::new(&options.lines).is_ok_and(|patterns| patterns.suit(&text)) => {
+            Format::Lines if super::Patterns::new(&options.lines).is_ok_and(|patterns| patterns.suit(&text)) => {
                 Err("it is read by line patterns")
             }
             Format::Xes => Err("it is XES"),
@@ -42,17 +42,18 @@ impl<'a> Editor<'a> {
 
     /// The file with these `cells`: for each row, each field and its new value. A field that the file lacks is added.
     pub fn with(&self, cells: &BTreeMap<usize, Vec<(&str, String)>>) -> Result<Vec<u8>, String> {
-        let column = |field: &'_ str| {
-            [self.options.source(field), field]
-                .into_iter()
-                .find(|column| self.table.column(column).is_some())
-                .unwrap_or(field)
-                .to_owned()
+        let column = |field: &str| {
+            let wanted = self.options.label_column(field)?;
+            // A log that lacks the mapped column has its acts, if any, under their own name.
+            let is_own = field != "task" && self.table.column(wanted).is_none() && self.table.column(field).is_some();
+            let is_read = self.options.columns.iter().any(|(_, source)| source.eq_ignore_ascii_case(field));
+            Ok::<_, String>(if is_own && !is_read { field } else { wanted }.to_owned())
         };
-        let cells: BTreeMap<usize, Vec<(String, &str)>> = cells
-            .iter()
-            .map(|(&row, cells)| (row, cells.iter().map(|(field, value)| (column(field), value.as_str())).collect()))
-            .collect();
+        let mut named = BTreeMap::<usize, Vec<(String, &str)>>::new();
+        for (&row, (field, value)) in cells.iter().flat_map(|(row, cells)| cells.iter().map(move |cell| (row, cell))) {
+            named.entry(row).or_default().push((column(field)?, value));
+        }
+        let cells = named;
         let mut splices = match self.format {
             Format::Delimited => self.in_table(&cells).ok_or("its header cannot be found")?,
             _ => cells.iter().map(|(&row, cells)| self.in_row(row, cells)).collect(),

@@ -107,7 +107,7 @@ fn fill(
         return Err(too_long(&file, line.number));
     }
     match format {
-        _ if patterns.suit(text) => patterns.read(text, table, diagnostics),
+        Format::Lines if patterns.suit(text) => patterns.read(text, table, diagnostics),
         Format::Lines => lines::read(text, table, diagnostics),
         Format::Json => json::read(text, options, table, diagnostics),
         Format::Xes => xes::read(text, table, diagnostics),

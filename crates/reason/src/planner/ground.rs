@@ -45,6 +45,9 @@ impl<'a> Problem<'a> {
             let hint = "the planner takes facts, `not`, `and`, `or`, `imply`, `=`, quantifiers and `when`";
             Box::new(Diagnostic::error(format!("cannot plan with this: {cause}")).at(place.clone()).hint(hint))
         };
+        if let Some(timed) = abilities.runnable().find(|action| is_durative(action)) {
+            return Err(refusal(format!("`{}` is a durative action", timed.name), &timed.place));
+        }
         let goals = scene
             .goals
             .iter()
@@ -209,4 +212,15 @@ impl<'a> Problem<'a> {
 /// In a character's action, one object cannot fill two roles. PDDL's, which have no acting agent, allow it.
 fn is_dramatic(action: &Action) -> bool {
     action.parameters.iter().any(Parameter::acts)
+}
+
+/// Whether it has a duration, and effects that come `at start` or `at end`.
+fn is_durative(action: &Action) -> bool {
+    let is_timed = |moment: &Name| ["start", "end"].contains(&moment.as_str());
+    !action.elements(&Name::new("duration")).is_empty()
+        && action
+            .elements(&ASSERTIONS)
+            .iter()
+            .filter_map(|term| term.arguments().first())
+            .any(|first| is_timed(first.head()))
 }

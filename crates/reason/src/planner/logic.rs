@@ -96,6 +96,7 @@ const NUMERIC_EFFECTS: [&str; 5] = ["increase", "decrease", "assign", "scale-up"
 pub(super) struct World<'a> {
     abilities: &'a Abilities,
     scene: &'a Scene,
+    unions: rustc_hash::FxHashMap<Key, Vec<Key>>,
     facts: IndexSet<Term, FxBuildHasher>,
     /// The scene's own facts come first.
     given: usize,
@@ -116,7 +117,14 @@ impl<'a> World<'a> {
             .runnable()
             .for_each(|action| action.elements(&ASSERTIONS).iter().for_each(|term| heads(term, &mut changing)));
         let facts: IndexSet<_, _> = scene.given.iter().filter(|fact| fact.denied().is_none()).cloned().collect();
-        Self { abilities, scene, given: facts.len(), facts, changing: simplify.then_some(changing) }
+        let kinds = abilities.runnable().flat_map(|action| &action.parameters).map(|parameter| parameter.kind());
+        let is_union =
+            |kind: &Name| kind.as_str().contains("_or_") && abilities.objects.subtree(kind.key()).count() <= 1;
+        let unions = kinds
+            .filter(is_union)
+            .map(|kind| (kind.key(), kind.as_str().split("_or_").map(Key::of).collect()))
+            .collect();
+        Self { abilities, scene, unions, given: facts.len(), facts, changing: simplify.then_some(changing) }
     }
 
     pub(super) fn start(&self) -> State {
@@ -127,9 +135,11 @@ impl<'a> World<'a> {
 
     pub(super) fn objects_of(&self, kind: Key) -> Vec<Name> {
         let forest = &self.abilities.objects;
+        // PDDL's `(either a b)` is read as the type `a_or_b`.
+        let either = self.unions.get(&kind).map_or(&[][..], Vec::as_slice);
         let fits = |(name, own): &&(Name, Name)| {
             kind == ANYTHING.key()
-                || forest.is_within(own.key(), kind)
+                || [kind].iter().chain(either).any(|&kind| forest.is_within(own.key(), kind))
                 || kind == AGENT.key() && self.scene.cast.contains(name)
         };
         self.scene.objects.iter().filter(fits).map(|(name, _)| name.clone()).collect()

@@ -10,7 +10,7 @@ use behaviorc_interop::{btcpp, planning};
 use behaviorc_lexer::Token;
 use behaviorc_library::script::script;
 use behaviorc_pack::Pack;
-use behaviorc_taxonomy::{Abilities, Action};
+use behaviorc_taxonomy::{ASSERTIONS, Abilities, Action};
 use rustc_hash::FxHashMap;
 
 use super::find;
@@ -92,7 +92,9 @@ impl Export {
         let name = only.and_then(|path| {
             std::path::absolute(path).ok()?.file_stem().map(|stem| stem.to_string_lossy().into_owned())
         });
-        output.write(match self.format.or_else(by_ending).unwrap_or(Format::Xml) {
+        let format = self.format.or_else(by_ending).unwrap_or(Format::Xml);
+        console.report_all(&losses(&abilities, format));
+        output.write(match format {
             Format::Xml => btcpp::write(&abilities),
             Format::Hddl => planning::write(name.as_deref().unwrap_or("actions"), &abilities),
         })?;
@@ -183,4 +185,20 @@ fn lexicon(opened: &mut Opened, pack: &Pack) -> Result<FxHashMap<FilterId, State
         facts.into_iter().filter(|&(_, count)| count as f64 >= USUAL * events as f64).map(|(fact, _)| fact).collect()
     };
     Ok(counts.into_iter().map(|(filter, (events, facts))| (filter, facts.map(|facts| usual(events, facts)))).collect())
+}
+
+/// A warning for each kind of thing that the export cannot keep.
+fn losses(abilities: &Abilities, format: Format) -> Vec<Diagnostic> {
+    let complex = || abilities.actions.values().filter(|action| action.behavior.is_some());
+    let attributes = complex().find(|action| action.place.file.to_lowercase().ends_with(".xml")).map(|action| {
+        let warning = Diagnostic::warning("only the shape of these trees is exported, and not their nodes' attributes");
+        warning.at(action.place.clone()).hint("counts, times, scripts and undeclared ports must be put back by hand")
+    });
+    let asserting = complex().find(|action| matches!(format, Format::Hddl) && !action.elements(&ASSERTIONS).is_empty());
+    let effects = asserting.map(|action| {
+        let message =
+            format!("HDDL gives a task no effects, so what `{}` and its like assert is left out", action.name);
+        Diagnostic::warning(message).at(action.place.clone()).hint("assert it in an action of the behavior")
+    });
+    attributes.into_iter().chain(effects).collect()
 }

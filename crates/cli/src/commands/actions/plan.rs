@@ -49,6 +49,10 @@ impl Plan {
         let Loaded { mut abilities, mut output, .. } = self.sources.load(console)?;
         abilities.generalize(&[CONDITIONS.clone(), ASSERTIONS.clone()]);
         let scene = self.scene(&abilities.scenes)?;
+        if scene.goals.is_empty() {
+            let error = Diagnostic::error(format!("`{}` has no goals", scene.name)).at(scene.place.clone());
+            return Err(error.hint("give it `wants`, or `:goal`; the planner does not decompose an `:htn`").into());
+        }
         let outcome = plan(
             &abilities,
             scene,

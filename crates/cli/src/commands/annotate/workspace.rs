@@ -188,11 +188,19 @@ impl Workspace {
             &self.options,
         );
         let sizes = |file: &File| (file.log.table.row_count(), file.log.refused.len(), file.log.sessions.len());
-        let saved = edited
-            .session(name)
-            .filter(|saved| saved.labels == wanted && saved.rows == session.rows && sizes(&edited) == sizes(file));
+        let deeds = |session: &Session| session.events.iter().map(|event| event.with_act("")).collect::<Vec<_>>();
+        let saved = edited.session(name).filter(|saved| {
+            saved.labels == wanted
+                && saved.rows == session.rows
+                && sizes(&edited) == sizes(file)
+                && deeds(saved) == deeds(session)
+        });
+        let advice = match file.log.refused.first() {
+            Some(&row) => format!("mend line {} first", file.log.table.line(row)),
+            None => "if it has a `task` or `act` of its own, name others, as in `--map task=label`".to_owned(),
+        };
         let saved = revision(saved.ok_or_else(|| {
-            (422, format!("these labels would not read back from `{shown}` as they are, so it was left alone"))
+            (422, format!("with these labels `{shown}` would read differently, so it was left alone: {advice}"))
         })?);
         std::fs::read(&file.path).ok().filter(|bytes| *bytes == file.bytes).ok_or_else(changed)?;
         Output::save(&file.path, &edited.bytes).map_err(|stop| {

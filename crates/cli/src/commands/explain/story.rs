@@ -251,7 +251,8 @@ impl Story<'_> {
             None if !attempts.is_empty() => "is noise, since no attempt that could use it met its rule".to_owned(),
             None if !fitting.is_empty() => {
                 marks.extend(fitting.values().take(RIVALS).map(|&span| self.in_rule(span, "it fits here", true)));
-                "is noise: it fits a step, but no attempt had got that far with values that agree".to_owned()
+                "is noise: it fits a step, but no attempt that was still open could take it; `--task` says why"
+                    .to_owned()
             }
             None if !steps.is_empty() => {
                 let why = |(demand, found, _): &(behaviorc_grammar::Demand, Option<Name>, _)| {

@@ -74,12 +74,11 @@ impl Gathering {
     }
 
     fn finish(self, pack: Option<PackFiles>, mut output: Output, path: &Path, console: &Console) -> Result {
-        if self.sessions == 0 {
-            return Err(if console.has_failed() {
-                Stop::Reported
-            } else {
-                Diagnostic::error("there are no sessions to make a library of").into()
-            });
+        // A library of part of a corpus would look just like the whole, and would replace it.
+        if console.has_failed() {
+            return Err(Stop::Reported);
+        } else if self.sessions == 0 {
+            return Err(Diagnostic::error("there are no sessions to make a library of").into());
         }
         let bytes = self.builder.finish(pack).map_err(Diagnostic::error)?;
         output.write(&bytes)?;

@@ -7,6 +7,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_lexer::TimeFormat;
 use behaviorc_library::Rows;
 use behaviorc_pack::{Pack, unreadable};
 
@@ -28,7 +29,7 @@ impl Library {
         match self {
             Self::Build(command) => command.run(console),
             Self::Merge(command) => command.run(console),
-            Self::Export(command) => command.run(),
+            Self::Export(command) => command.run(console),
             Self::Stats(command) => command.run(console),
         }
     }
@@ -112,8 +113,14 @@ enum Format {
 }
 
 impl Export {
-    fn run(self) -> Result {
+    fn run(self, console: &Console) -> Result {
         let mut opened = Opened::new(&self.file)?;
+        let pack = opened.library.pack().and_then(|files| files.load(&mut Vec::new()));
+        if pack.is_some_and(|pack| matches!(pack.options.time, Some(TimeFormat::Unit(seconds)) if seconds != 1.0)) {
+            let warning =
+                Diagnostic::warning("these times are in seconds, and the library's pack counts in another unit");
+            console.report(&warning.hint("to read them with that pack, give `--time s`"));
+        }
         let mut output = self.destination.open([self.file.as_path()])?;
         let named: Vec<usize> = self.session.iter().map(|name| opened.find(name)).collect::<Result<_>>()?;
         let sessions = if named.is_empty() { (0..opened.library.names().len()).collect() } else { named };
