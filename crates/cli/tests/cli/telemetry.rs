@@ -184,7 +184,7 @@ fn an_input_past_each_limit_is_refused() {
         ),
         ("a.bhv", format!("{}t99 : x() ;", many(99, &|at| format!("t{at} : t{} ;", at + 1))).into(), "64"),
         ("a.bhv", format!("t : {};", many(65, &|at| format!("x(f: $v{at}) "))).into(), "64"),
-        ("a.bhv", "use \"a.bhv\";".into(), "itself"),
+        ("a.bhv", "use \"a.bhv\";".into(), "leads back"),
         ("a.bracket", deep("{a", "", "}").into(), "5000"),
         (
             "a.xml",
