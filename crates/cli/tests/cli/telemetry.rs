@@ -180,7 +180,7 @@ fn an_input_past_each_limit_is_refused() {
         (
             "a.bhv",
             format!("t : _0 ;{}_40 : x() ;", many(40, &|at| format!("_{at} : _{0} _{0} ;", at + 1))).into(),
-            "too large",
+            "too long",
         ),
         ("a.bhv", format!("{}t99 : x() ;", many(99, &|at| format!("t{at} : t{} ;", at + 1))).into(), "64"),
         ("a.bhv", format!("t : {};", many(65, &|at| format!("x(f: $v{at}) "))).into(), "64"),

@@ -58,6 +58,8 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
     /// Starts on `entry`, whose parameters become the first variables.
     pub(super) fn new(entry: &Entry<'p>, context: &'c mut Context<'a, 'p>) -> Self {
         let (steps, absences, variables, labels, shared, scopes) = Default::default();
+        // Once one rule is too long, so is each that holds it, and finding that out again for each takes long.
+        let (damaged, size) = if context.has_overflowed { (true, limits::STEPS + 1) } else { (false, 0) };
         let mut inliner = Self {
             context,
             steps,
@@ -66,14 +68,14 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
             labels,
             spans: Vec::new(),
             here: (entry.base.name.span, false),
-            damaged: false,
+            damaged,
             shared,
             scopes,
             awaited_by: 0,
             thens: 0,
             most_thens: 0,
             depth: 0,
-            size: 0,
+            size,
         };
         entry.base.parameters.iter().for_each(|parameter| _ = inliner.slot(parameter));
         inliner
@@ -148,6 +150,7 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
             return Shape::NEVER;
         }
         if self.size > limits::STEPS || self.depth >= DEEPEST || self.scopes.len() > limits::NESTING {
+            self.context.has_overflowed |= self.size > limits::STEPS;
             self.size = limits::STEPS + 1;
             let message =
                 format!("with its fragments inlined, `{}` is too long or too deeply nested", self.scopes[0].name);

@@ -39,6 +39,7 @@ pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> G
         mentions: IndexSet::new(),
         used: FxHashSet::default(),
         warnings: Vec::new(),
+        has_overflowed: false,
     };
     let mut tasks: Vec<Task> = definitions.tasks().map(|entry| task::build(entry, &mut context)).collect();
     let (mentions, used) =
@@ -81,6 +82,8 @@ struct Context<'a, 'p> {
     used: FxHashSet<Key>,
     /// What only `check` reports.
     warnings: Vec<Diagnostic>,
+    /// Whether a rule has passed the limit on steps.
+    pub has_overflowed: bool,
 }
 
 /// Puts diagnostics in their places.

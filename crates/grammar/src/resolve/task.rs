@@ -17,7 +17,8 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
     let report = &mut context.report;
     let Word { name, span, .. } = &entry.base.name;
     let steps: Vec<Step> = steps.into_iter().collect();
-    let automaton = lower(&shape, &steps).unwrap_or_else(|TooLarge| {
+    let lowered = if context.has_overflowed { Ok(Automaton::default()) } else { lower(&shape, &steps) };
+    let automaton = lowered.unwrap_or_else(|TooLarge| {
         let hint = "a wide `all(…)` and nested counts multiply states; move some of their parts into sub-tasks";
         report.error(*span, format!("the automaton of `{name}` is too large"), hint);
         damaged = true;
