@@ -24,6 +24,9 @@ pub(crate) struct Bench {
     /// The folder of yardstick scripts [default: tools, beside the corpora]
     #[arg(long, value_name = "DIR")]
     tools: Option<PathBuf>,
+    /// Leave the table of a live game as it is, which saves minutes
+    #[arg(long)]
+    only_rates: bool,
 }
 
 impl Bench {
@@ -35,7 +38,9 @@ impl Bench {
         let setup =
             Setup { corpora, tools, binary: release_binary()?, scratch: tempfile::tempdir()?, kitchen, pack, games };
         // First, while the process has freed no memory that could hide what these take.
-        publish("performance.md", "live", &setup.live()?)?;
+        if !self.only_rates {
+            publish("performance.md", "live", &setup.live()?)?;
+        }
         let (peers, scaling) = setup.rates()?;
         publish("performance.md", "peers", &peers)?;
         publish("performance.md", "scaling", &scaling)
@@ -83,12 +88,12 @@ impl Setup {
 
         let table = write_table(1, 9_890, &self.scratch.path().join("restaurant.csv"))?;
         let (seconds, megabytes) = self.process(&root().join("grammars/restaurant"), &table, 2)?;
-        let [short, long] = [10, 100].map(|games| [joined(&self.games[..games])]);
+        let [short, long] = [1, 10].map(|times| [joined(&self.games[0], times)]);
         let mut scaling = header(&["change", "effect"]);
         for (change, effect) in [
             ("two threads, on the 40 copies", format!("{:.2} times the rate", one / two)),
             (
-                "ten times the events, in one session",
+                "one game ten times over, in one session",
                 format!("{:.1} times the time", 10.0 * rate(&self.pack, &short) / rate(&self.pack, &long)),
             ),
             ("ten times the sessions", format!("a peak of {small_peak:.0} MB becomes {peak:.0} MB")),
@@ -223,10 +228,10 @@ fn count(sessions: &[Session]) -> usize {
     sessions.iter().map(|session| session.events.len()).sum()
 }
 
-/// The games, played one after another in one session.
-fn joined(games: &[Session]) -> Session {
+/// The game, played so many times over in one session.
+fn joined(game: &Session, times: usize) -> Session {
     let mut events: Vec<Event> = Vec::new();
-    for game in games {
+    for _ in 0..times {
         let (start, known) = (events.last().map_or(Time::ZERO, |last| last.time), events.len());
         events.extend(game.events.iter().cloned());
         events[known..].iter_mut().for_each(|event| event.time = event.time + start);

@@ -22,8 +22,8 @@ impl Ci {
             "cargo fmt --manifest-path fuzz/Cargo.toml --check",
             "cargo clippy --workspace --all-targets --locked -- --deny warnings",
             "cargo doc --workspace --no-deps --locked",
+            "cargo build --workspace --all-targets --locked",
             "cargo test --workspace --locked",
-            "cargo build --workspace --locked",
         ] {
             run(command(line, root()).env("RUSTDOCFLAGS", "--deny warnings"))?;
         }
