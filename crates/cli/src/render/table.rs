@@ -24,9 +24,8 @@ pub(crate) struct TableWriter {
 impl TableWriter {
     /// A writer for `inputs`, which puts values of its caller's in the `filled` columns.
     pub(crate) fn new(inputs: &[Input], options: &Options, filled: &[&str]) -> Result<Self> {
-        let filled =
-            filled.iter().map(|field| options.label_column(field).map(Name::verbatim).map_err(Diagnostic::error));
-        let filled = filled.collect::<std::result::Result<_, _>>()?;
+        let filled = filled.iter().map(|field| options.label_column(field).map(Name::verbatim));
+        let filled = filled.collect::<std::result::Result<_, _>>().map_err(Diagnostic::error)?;
         let mut writer = Self {
             columns: Vec::new(),
             filled,
