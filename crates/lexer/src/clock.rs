@@ -94,7 +94,8 @@ pub(crate) fn look_like_day_numbers(first: Time, last: Time) -> bool {
 
 /// Whether a time can only be read in the light of the others in its column.
 pub(crate) fn needs_company(cell: &str) -> bool {
-    number(cell).is_none() && numeric_date(cell).is_some_and(|([first, ..], _)| first < 100)
+    let has_three_parts = cell.bytes().filter(|byte| !byte.is_ascii_digit()).nth(1).is_some();
+    has_three_parts && number(cell).is_none() && numeric_date(cell).is_some_and(|([first, ..], _)| first < 100)
 }
 
 /// A date that spells its month, in English: `1 Mar 2026 10:00`, or `Sunday, March 1, 2026 10:00 AM`.

@@ -114,6 +114,7 @@ impl<'a> Reader<'a> {
         let ordered =
             if timed { self.in_time_order(rows) } else { rows.iter().map(|&row| (Time::ZERO, row)).collect() };
         self.rows.begin_session();
+        session.events.reserve_exact(ordered.len());
         let mut tracker = Tracker::new(timed.then_some(options.effect_window));
         for &(time, row) in &ordered {
             let time = if timed { time } else { Time::from_micros(1_000_000 * (session.rows.len() as i64 + 1)) };
@@ -121,10 +122,12 @@ impl<'a> Reader<'a> {
                 Some(Meaning::Action(event)) => {
                     session.events.extend(tracker.act(event));
                     session.rows.push(row);
-                    let task = self.rows.cell(row, Role::Task).or(annotated.then_some(""));
-                    session.labels.push(
-                        task.map_or(Label::Unknown, |task| Label::parse(task, |part| self.rows.names.name(part))),
-                    );
+                    let task = self.rows.cell(row, Role::Task);
+                    session.labels.push(match task {
+                        Some(task) => Label::parse(task, |part| self.rows.names.name(part)),
+                        None if annotated => Label::Path(Vec::new()),
+                        None => Label::Unknown,
+                    });
                 }
                 None => {}
                 Some(Meaning::Change(object, attributes)) if !attributes.is_empty() => {

@@ -1,5 +1,7 @@
 //! What each row of a table means: an action, or a change of state.
 
+use std::sync::Arc;
+
 use behaviorc_events::{Event, Interner, Name, Time, field};
 
 use crate::Table;
@@ -46,6 +48,8 @@ pub(crate) struct Rows<'a> {
     /// Each column's name, as this session's events share it.
     fields: Vec<Option<Name>>,
     pub names: Interner,
+    /// The present row's fields; kept for its capacity.
+    found: Vec<(Name, Name)>,
 }
 
 /// What one row says.
@@ -59,7 +63,7 @@ impl<'a> Rows<'a> {
     pub(crate) fn new(table: &'a Table) -> Self {
         let mut roles = vec![Role::Attribute; table.columns().len()];
         let columns = ROLES.map(|(name, role)| table.column(name).inspect(|&column| roles[column] = role));
-        Self { table, fields: vec![None; roles.len()], roles, columns, names: Interner::default() }
+        Self { table, fields: vec![None; roles.len()], roles, columns, names: Interner::default(), found: Vec::new() }
     }
 
     /// Sessions go to different threads, which would contend for the counts of names that they shared.
@@ -97,8 +101,8 @@ impl<'a> Rows<'a> {
         })
     }
 
-    fn fields(&mut self, row: usize) -> Vec<(Name, Name)> {
-        let mut fields = Vec::with_capacity(8);
+    fn fields(&mut self, row: usize) -> Arc<[(Name, Name)]> {
+        let mut fields = std::mem::take(&mut self.found);
         for (column, cell) in self.table.cells(row) {
             let value = match self.roles[column] {
                 Role::Object => self.object(row),
@@ -116,6 +120,7 @@ impl<'a> Rows<'a> {
         for (name, value) in self.cell(row, Role::Act).into_iter().flat_map(field::of_act) {
             state::add(&mut fields, self.names.name(name.as_str()), self.names.name(value));
         }
-        fields
+        self.found = fields;
+        self.found.drain(..).collect()
     }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use behaviorc_events::number;
 
 /// `cell` behind an apostrophe, if a spreadsheet would otherwise run it.
+#[inline]
 pub fn protect(cell: &str) -> Cow<'_, str> {
     if needs_protection(cell) { Cow::Owned(format!("'{cell}")) } else { Cow::Borrowed(cell) }
 }
@@ -15,8 +16,11 @@ pub(crate) fn restore(cell: &str) -> &str {
 }
 
 /// Looks past apostrophes, so that text which only looks protected also comes back as it was.
+#[inline]
 fn needs_protection(cell: &str) -> bool {
-    cell.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@']) && number(cell).is_none()
+    cell.bytes().next().is_some_and(|first| !first.is_ascii_alphanumeric())
+        && cell.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@'])
+        && number(cell).is_none()
 }
 
 #[cfg(test)]

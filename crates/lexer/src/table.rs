@@ -78,15 +78,21 @@ impl Table {
     }
 
     /// A row's cells that are not empty, each with its column.
+    #[inline]
     pub fn cells(&self, row: usize) -> impl Iterator<Item = (usize, &str)> {
+        self.filled(row).iter().map(|cell| (cell.column, &self.contents[cell.text.clone()]))
+    }
+
+    #[inline]
+    fn filled(&self, row: usize) -> &[Cell] {
         let end = self.rows.get(row + 1).map_or(self.cells.len(), |next| next.first_cell);
-        self.cells[self.rows[row].first_cell..end].iter().map(|cell| (cell.column, &self.contents[cell.text.clone()]))
+        &self.cells[self.rows[row].first_cell..end]
     }
 
     /// One cell, unless it is empty or the column is absent.
     pub fn cell(&self, row: usize, column: Option<usize>) -> Option<&str> {
         let column = column?;
-        self.cells(row).find(|&(at, _)| at == column).map(|(_, text)| text)
+        self.filled(row).iter().find(|cell| cell.column == column).map(|cell| &self.contents[cell.text.clone()])
     }
 
     /// The first line of a row in the file's `text`, pointing at `part` if that is found in it.
@@ -117,6 +123,7 @@ impl Table {
     }
 
     /// Fills a cell of the last row.
+    #[inline]
     pub fn add_cell(&mut self, column: usize, text: &str) {
         if !text.is_empty() {
             let start = self.contents.len();

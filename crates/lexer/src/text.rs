@@ -2,17 +2,22 @@
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use memchr::memchr;
 
 /// The text of `file`, with `\n` for every line end. `None` if it is not text, with the reason in `diagnostics`.
 pub fn decode(file: &str, bytes: &[u8], diagnostics: &mut Vec<Diagnostic>) -> Option<String> {
     let (encoding, mark) = encoding_of(bytes);
     let (text, damaged) = encoding.decode_without_bom_handling(&bytes[mark..]);
-    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() };
+    let text = if memchr(b'\r', text.as_bytes()).is_some() {
+        text.replace("\r\n", "\n").replace('\r', "\n")
+    } else {
+        text.into_owned()
+    };
     let place_of = |found: fn(char) -> bool| {
         let at = text.find(found).unwrap_or(0);
         Place::in_text(file, &text, at..at + 1)
     };
-    if text.contains('\0') {
+    if memchr(0, text.as_bytes()).is_some() {
         let hint = match bytes {
             [0x1f, 0x8b, ..] => "it is compressed with gzip; unpack it first",
             [b'P', b'K', ..] => "it is a workbook or a zip archive; save the sheet as CSV",
@@ -33,6 +38,15 @@ pub fn decode(file: &str, bytes: &[u8], diagnostics: &mut Vec<Diagnostic>) -> Op
     Some(text)
 }
 
+/// [`str::trim`], which decodes a character at each end, only where it is needed.
+#[inline]
+pub(crate) fn trim(text: &str) -> &str {
+    match text.as_bytes() {
+        [] | [b'!'..=b'~'] | [b'!'..=b'~', .., b'!'..=b'~'] => text,
+        _ => text.trim(),
+    }
+}
+
 /// The encoding of `bytes`, and the length of their byte-order mark.
 pub(crate) fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
     Encoding::for_bom(bytes).unwrap_or_else(|| (guess(bytes), 0))
@@ -43,8 +57,9 @@ fn guess(bytes: &[u8]) -> &'static Encoding {
     match bytes {
         [1..=0x7f, 0, _, 0, ..] => UTF_16LE,
         [0, 1..=0x7f, 0, ..] => UTF_16BE,
+        _ if Encoding::utf8_valid_up_to(bytes) == bytes.len() => UTF_8,
         // Accents in Windows-1252 hardly ever spell UTF-8, so a file with any UTF-8 in it is UTF-8, if damaged.
-        _ if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) && !bytes.is_ascii() => WINDOWS_1252,
+        _ if bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii()) => WINDOWS_1252,
         _ => UTF_8,
     }
 }

@@ -77,7 +77,7 @@ impl TableWriter {
         let filled: Vec<_> = self.filled.iter().map(place_of).zip(values).collect();
         let session = place_of(&Name::verbatim("session"));
         let unnamed = table.default_session();
-        let mut cells = vec![""; self.columns.len()];
+        let (mut cells, mut record) = (vec![""; self.columns.len()], csv::ByteRecord::new());
         for row in 0..table.row_count() {
             cells.fill("");
             let own = table.cells(row).map(|(column, text)| (places[column], text));
@@ -85,8 +85,9 @@ impl TableWriter {
             for (place, text) in [(session, unnamed)].into_iter().chain(own).chain(given) {
                 place.into_iter().for_each(|place| cells[place] = text);
             }
-            cells.iter().for_each(|cell| _ = csv.write_field(spreadsheet::protect(cell).as_bytes()));
-            _ = csv.write_record(None::<&[u8]>);
+            record.clear();
+            cells.iter().for_each(|cell| record.push_field(spreadsheet::protect(cell).as_bytes()));
+            _ = csv.write_byte_record(&record);
         }
         csv.into_inner().unwrap_or_default()
     }

@@ -1,5 +1,6 @@
 //! CSV and its kin: a header, then rows parted by commas, semicolons, tabs or bars.
 
+use std::io::Cursor;
 use std::ops::Range;
 
 use behaviorc_diagnostic::{Diagnostic, Place, counted};
@@ -7,6 +8,7 @@ use behaviorc_events::{Key, number};
 use csv::StringRecord;
 
 use super::{Line, filled_lines};
+use crate::text::trim;
 use crate::{Options, Table, spreadsheet};
 
 /// In rising order of preference, where two split the header equally well.
@@ -53,12 +55,8 @@ pub(super) fn read(text: &str, keys: &[&str], table: &mut Table, diagnostics: &m
             return true;
         }
     }
-    let mut rows =
-        Rows { text, header: &header, width: named, line: header.line.number, counted_to: header.line.span.end };
-    let mut from = Some(header.line.span.end);
-    while let Some(start) = from {
-        from = rows.read_from(start, table, diagnostics);
-    }
+    let (at, line) = (header.line.span.end + 1, header.line.number + 1);
+    Rows { text, header: &header, width: named, at, line, table, diagnostics }.read();
     true
 }
 
@@ -85,7 +83,8 @@ pub(super) fn layout(line: &str, options: &Options) -> Option<(u8, usize, Option
 
 /// The bytes of each cell of one record, quotes included.
 pub(super) fn cell_spans(record: &str, separator: u8) -> impl Iterator<Item = Range<usize>> {
-    let has_quotes = record.contains('"') && Quoting::of(record, separator) == Quoting::Proper;
+    let has_quotes =
+        memchr::memchr(b'"', record.as_bytes()).is_some() && Quoting::of(record, separator) == Quoting::Proper;
     let mut next = Some(0);
     std::iter::from_fn(move || {
         let (start, mut inside) = (next?, false);
@@ -127,11 +126,16 @@ impl<'a> Header<'a> {
 
 /// A line's cells under each separator.
 fn splits(line: &str) -> impl Iterator<Item = (u8, StringRecord)> {
-    SEPARATORS.into_iter().filter_map(|separator| Some((separator, reader(line, separator).records().next()?.ok()?)))
+    SEPARATORS.into_iter().filter_map(|separator| {
+        let plain = (!line.contains(['"', '\u{feff}'])).then(|| line.split(char::from(separator)).collect());
+        Some((separator, plain.or_else(|| reader(line, separator).records().next()?.ok())?))
+    })
 }
 
-fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
-    csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes())
+fn reader(text: &str, separator: u8) -> csv::Reader<Cursor<&str>> {
+    let mut builder = csv::ReaderBuilder::new();
+    // Each seek throws the buffer away.
+    builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(256).from_reader(Cursor::new(text))
 }
 
 /// The error for a table with no column of verbs. The line with the most cells is taken for its header.
@@ -153,65 +157,90 @@ struct Rows<'a> {
     text: &'a str,
     header: &'a Header<'a>,
     width: usize,
-    /// The number of the line that holds the byte `counted_to`.
+    /// The byte at which the next row starts, and the number of its line.
+    at: usize,
     line: usize,
-    counted_to: usize,
+    table: &'a mut Table,
+    diagnostics: &'a mut Vec<Diagnostic>,
 }
 
 impl Rows<'_> {
-    /// Reads to the end, or else to a stray quote, and then returns where to go on: the `csv` crate would let the
-    /// quote swallow the rows after it.
-    fn read_from(&mut self, base: usize, table: &mut Table, diagnostics: &mut Vec<Diagnostic>) -> Option<usize> {
-        let separator = self.header.separator;
-        let mut reader = reader(&self.text[base..], separator);
-        let mut record = StringRecord::new();
-        let mut end = base;
-        // Valid UTF-8 in memory, with rows of any length: the reader has no way to fail.
-        while reader.read_record(&mut record).unwrap_or(false) {
-            let raw = &self.text[end..base + reader.position().byte() as usize];
-            let start = end + raw.len() - raw.trim_start_matches('\n').len();
-            end += raw.len();
-            let raw = raw.trim_matches('\n');
-            if record.iter().all(|cell| cell.trim().is_empty()) && !raw.contains('\n') || self.repeats_header(raw) {
+    fn read(&mut self) {
+        let (text, separator) = (self.text, self.header.separator);
+        let (mut quoted, mut record, mut cells) = (None, StringRecord::new(), Vec::new());
+        while self.at < text.len() {
+            let rest = &text[self.at..];
+            let stop = memchr::memchr2(b'\n', b'"', rest.as_bytes()).unwrap_or(rest.len());
+            if !rest[stop..].starts_with('"') {
+                split(&rest[..stop], separator, &mut cells);
+                self.add_row(&rest[..stop], &cells);
+                self.pass(stop);
                 continue;
             }
-            self.line += self.text[self.counted_to..start].matches('\n').count();
-            self.counted_to = start;
-            table.add_row(self.line, start..end);
-            let quoting = Quoting::of(raw, separator);
-            if quoting == Quoting::Literal {
-                record = raw.split(char::from(separator)).collect();
-            }
-            if self.looks_like_rows(raw) {
-                let warning = Diagnostic::warning(
-                    "a quoted cell takes in the lines after this one, though each looks like a row",
-                );
-                let hint = "if they are rows, put the cell in quotes, and write each quote inside it twice";
-                diagnostics.push(warning.at(table.place(self.text, table.row_count() - 1, Some("\""))).hint(hint));
-            }
-            if let Quoting::Stray(quote) = quoting {
-                let first_line = raw.lines().next().unwrap_or_default();
-                let mut place = Place::line(table.file(), self.line, first_line);
+            // Valid UTF-8 in memory, with rows of any length: the reader has no way to fail.
+            let reader = quoted.get_or_insert_with(|| reader(text, separator));
+            let mut start = csv::Position::new();
+            _ = reader.seek(start.set_byte(self.at as u64).clone()).and_then(|()| reader.read_record(&mut record));
+            let raw = text[self.at..reader.position().byte() as usize].trim_end_matches('\n');
+            let taken = self.add_quoted(raw, &record);
+            self.line += taken.matches('\n').count();
+            self.pass(taken.len());
+        }
+    }
+
+    /// Moves on by `length` bytes and a line end.
+    fn pass(&mut self, length: usize) {
+        (self.at, self.line) = (self.at + length + 1, self.line + 1);
+    }
+
+    /// Adds a record that has quotes, and returns as much of it as was one row: the `csv` crate lets a stray quote
+    /// swallow the rows after it.
+    fn add_quoted<'r>(&mut self, raw: &'r str, record: &StringRecord) -> &'r str {
+        let (separator, file) = (self.header.separator, self.table.file().to_owned());
+        let first_line = raw.lines().next().unwrap_or_default();
+        if self.looks_like_rows(raw) {
+            let mut place = Place::line(&file, self.line, first_line);
+            first_line.find('"').into_iter().for_each(|quote| place.span = quote..quote + 1);
+            let warning =
+                Diagnostic::warning("a quoted cell takes in the lines after this one, though each looks like a row");
+            let hint = "if they are rows, put the cell in quotes, and write each quote inside it twice";
+            self.diagnostics.push(warning.at(place).hint(hint));
+        }
+        match Quoting::of(raw, separator) {
+            Quoting::Proper => self.add_row(raw, &record.iter().collect::<Vec<_>>()),
+            Quoting::Literal => self.add_row(raw, &raw.split(char::from(separator)).collect::<Vec<_>>()),
+            Quoting::Stray(quote) => {
+                let mut place = Place::line(&file, self.line, first_line);
                 place.span.start = if quote < first_line.len() { quote } else { 0 };
                 let error = Diagnostic::error("this quote is not closed at the end of its cell").at(place);
-                diagnostics.push(error.hint("put the whole cell in quotes, and write each quote inside it twice"));
-                table.add_unread(first_line);
-                return Some(start + first_line.len());
-            }
-            if record.iter().skip(self.width).any(|cell| !cell.trim().is_empty()) {
-                let error = Diagnostic::error(format!(
-                    "this row has {}, but the header names {}",
-                    counted(record.len(), "cell"),
-                    self.width
-                ));
-                let place = table.place(self.text, table.row_count() - 1, None);
-                diagnostics.push(error.at(place).hint("put a cell in quotes if it holds the separator"));
-                table.add_unread(raw);
-            } else {
-                self.add_cells(&record, table);
+                self.diagnostics.push(error.hint("put the whole cell in quotes, and write each quote inside it twice"));
+                self.begin_row(first_line);
+                self.table.add_unread(first_line);
+                return first_line;
             }
         }
-        None
+        raw
+    }
+
+    fn add_row(&mut self, raw: &str, cells: &[&str]) {
+        let is_blank = |cells: &[&str]| cells.iter().all(|cell| trim(cell).is_empty());
+        if is_blank(cells) && !raw.contains('\n') || self.repeats_header(raw) {
+            return;
+        }
+        self.begin_row(raw);
+        let (named, others) = cells.split_at(self.width.min(cells.len()));
+        if is_blank(others) {
+            return self.add_cells(named);
+        }
+        let cause = format!("this row has {}, but the header names {}", counted(cells.len(), "cell"), self.width);
+        let place = self.table.place(self.text, self.table.row_count() - 1, None);
+        self.diagnostics
+            .push(Diagnostic::error(cause).at(place).hint("put a cell in quotes if it holds the separator"));
+        self.table.add_unread(raw);
+    }
+
+    fn begin_row(&mut self, raw: &str) {
+        self.table.add_row(self.line, self.at..self.text.len().min(self.at + raw.len() + 1));
     }
 
     fn looks_like_rows(&self, raw: &str) -> bool {
@@ -221,18 +250,29 @@ impl Rows<'_> {
 
     /// Files joined end to end repeat their header.
     fn repeats_header(&self, raw: &str) -> bool {
-        self.width > 1 && raw.trim_start_matches('\u{feff}') == self.header.line.text
+        self.width > 1 && raw.strip_prefix('\u{feff}').unwrap_or(raw) == self.header.line.text
     }
 
-    fn add_cells(&self, record: &StringRecord, table: &mut Table) {
-        for (column, cell) in record.iter().take(self.width).enumerate() {
-            let cell = spreadsheet::restore(cell.trim());
-            let is_label = || ["text", "session"].iter().any(|name| table.column(name) == Some(column));
+    fn add_cells(&mut self, cells: &[&str]) {
+        for (column, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+            let cell = spreadsheet::restore(trim(cell));
+            let is_label = || ["text", "session"].iter().any(|name| self.table.column(name) == Some(column));
             let pointed = (self.header.separator == b';' && cell.contains(',')).then(|| cell.replacen(',', ".", 1));
             let pointed = pointed.filter(|pointed| number(pointed).is_some() && !is_label());
-            table.add_cell(column, pointed.as_deref().unwrap_or(cell));
+            self.table.add_cell(column, pointed.as_deref().unwrap_or(cell));
         }
     }
+}
+
+/// Fills `cells` from a line that has no quotes. Cells are too short for a search to pay.
+fn split<'a>(line: &'a str, separator: u8, cells: &mut Vec<&'a str>) {
+    cells.clear();
+    let mut start = 0;
+    for (at, _) in line.bytes().enumerate().filter(|&(_, byte)| byte == separator) {
+        cells.push(&line[start..at]);
+        start = at + 1;
+    }
+    cells.push(&line[start..]);
 }
 
 /// How a record uses quotes.

@@ -103,7 +103,10 @@ fn fill(
     let (file, patterns) = (table.file().to_owned(), Patterns::new(&options.lines)?);
     let format = Format::of(&file, text, options);
     let is_document = format == Format::Xes || format == Format::Json && json::is_document(text);
-    if let Some(line) = filled_lines(text).filter(|_| !is_document).find(|line| line.text.len() > limits::LINE) {
+    if !is_document
+        && text.len() > limits::LINE
+        && let Some(line) = filled_lines(text).find(|line| line.text.len() > limits::LINE)
+    {
         return Err(too_long(&file, line.number));
     }
     match format {

@@ -5,11 +5,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use behaviorc_diagnostic::Diagnostic;
+use memchr::{memchr_iter, memchr2};
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Format, delimited, json, lines, too_long};
+use crate::text::trim;
 use crate::{Log, Options, clock, limits};
 
 /// Whole sessions of a file.
@@ -74,12 +76,13 @@ pub fn parts(
                 }
                 Ok(_) => lines += 1,
             }
-            quotes += record[known..].iter().filter(|&&byte| byte == b'"').count();
+            quotes += memchr_iter(b'"', &record[known..]).count();
         }
         let text = std::str::from_utf8(&record)
             .ok()
             .map(|text| text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']));
-        let Some(starts_session) = text.filter(|text| !text.contains(['\0', '\r'])).and_then(|text| scan.record(text))
+        let Some(starts_session) =
+            text.filter(|text| memchr2(0, b'\r', text.as_bytes()).is_none()).and_then(|text| scan.record(text))
         else {
             return Ok(None);
         };
@@ -108,20 +111,25 @@ struct Scan<'a> {
 impl Scan<'_> {
     /// Whether this record starts a session. `None` if the file cannot be cut.
     fn record(&mut self, text: &str) -> Option<bool> {
-        let name = |name: &str| Some(xxh3_64(name.trim().as_bytes()));
-        let is_plain = |time: &str| self.options.time.is_some() || !clock::needs_company(time.trim());
+        let name = |name: &str| Some(xxh3_64(trim(name).as_bytes()));
+        let is_plain = |time: &str| self.options.time.is_some() || !clock::needs_company(trim(time));
         let session = match (self.format, self.layout) {
             (Format::Delimited, None) => {
                 self.layout = Some(delimited::layout(text, self.options)?);
                 None
             }
-            _ if text.trim().is_empty() => None,
+            _ if trim(text).is_empty() => None,
             (Format::Delimited, Some((separator, session, time))) => {
-                let cell = |at: usize| {
-                    delimited::cell_spans(text, separator).nth(at).map(|span| text[span].trim().trim_matches('"'))
-                };
-                time.is_none_or(|time| cell(time).is_some_and(is_plain)).then_some(())?;
-                name(cell(session)?)
+                let cell = |span: Range<usize>| trim(&text[span]).trim_matches('"');
+                let (mut spans, mut named) = (delimited::cell_spans(text, separator), None);
+                for column in 0..=session.max(time.unwrap_or(0)) {
+                    let span = spans.next()?;
+                    if column == session {
+                        named = name(cell(span.clone()));
+                    }
+                    (time != Some(column) || is_plain(cell(span))).then_some(())?;
+                }
+                named
             }
             (Format::Json, _) => {
                 let object: Value = serde_json::from_str(text).ok()?;
