@@ -165,6 +165,25 @@ proptest! {
         let pack = ["", "beam = 3\nlag = 4", "max_open = 2\nlag = 8"].get(kind).map_or_else(learned, |search| pack(RULES, search));
         prop_assert_eq!(streamed(&pack, &events, cut), batch(&pack, &events));
     }
+
+    /// A restored recognizer does not know when it was last asked, so it works its updates out in full.
+    #[test]
+    fn updates_are_skipped_only_when_there_are_none(events in happenings(), kind in 0..2_usize) {
+        let pack = pack(&format!("{RULES}\nwait within 5s : bell() !sleep() ;"), ["", "lag = 4"][kind]);
+        let (mut running, mut restored) = (start(&pack), start(&pack));
+        for (event, now) in events.iter().zip((0..).step_by(2).map(f64::from)) {
+            for wait in [None, Some(0.0), Some(0.5), Some(1.5)] {
+                restored = pack.restore(&restored.save(), &Guards::new()).expect("a save opens");
+                for recognizer in [&mut running, &mut restored] {
+                    match wait {
+                        None => recognizer.observe(&event.at(now)),
+                        Some(wait) => recognizer.advance(now + wait),
+                    }
+                }
+                prop_assert_eq!(news(&mut running), news(&mut restored));
+            }
+        }
+    }
 }
 
 /// Work with no end: things are carried and polished, and with `drops` false, lifted and never put down.

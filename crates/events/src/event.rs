@@ -28,6 +28,7 @@ impl Event {
     }
 
     /// The value of the field with this key.
+    #[inline]
     pub fn get(&self, field: Key) -> Option<&Name> {
         self.fields.iter().find(|(name, _)| name.key() == field).map(|(_, value)| value)
     }

@@ -3,7 +3,7 @@
 use std::borrow::{Borrow, Cow};
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::fmt::{self, Write};
+use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -49,22 +49,25 @@ impl Name {
     /// A time, in seconds. Rules bind these at every step, so each thread respells the ones that nothing holds now.
     pub fn of_time(time: Time) -> Self {
         const MOST_KEPT: usize = 4096;
+        const MOST_TRIED: usize = 16;
         thread_local!(static KEPT: RefCell<VecDeque<(Time, Name)>> = const { RefCell::new(VecDeque::new()) });
         let respell = |kept: &mut VecDeque<(Time, Name)>| {
             if let Some((_, name)) = kept.back().filter(|(last, _)| *last == time) {
                 return name.clone();
             }
-            let free = kept.iter_mut().take(MOST_KEPT / 8).position(|(_, name)| Arc::get_mut(&mut name.0).is_some());
-            kept.rotate_left(free.unwrap_or(0));
+            let free = kept.iter().take(MOST_TRIED).position(|(_, name)| Arc::strong_count(&name.0) == 1);
+            kept.rotate_left(free.unwrap_or(MOST_TRIED.min(kept.len())));
             let oldest = (free.is_some() || kept.len() >= MOST_KEPT).then(|| kept.pop_front()).flatten();
-            // The longest time fits in this room.
-            let mut name =
-                oldest.filter(|_| free.is_some()).map_or_else(|| Self::new(&"-".repeat(24)), |(_, name)| name);
+            let mut name = oldest
+                .filter(|_| free.is_some())
+                .map_or_else(|| Self::new(&"-".repeat(Time::LONGEST)), |(_, name)| name);
             if let Some(spelling) = Arc::get_mut(&mut name.0) {
-                let mut text = std::mem::take(&mut spelling.text);
-                text.clear();
-                _ = write!(text, "{time}");
-                *spelling = Spelling::new(text.len(), text);
+                spelling.text.clear();
+                spelling.text.push_str(time.digits(&mut [0; Time::LONGEST]));
+                // It is in its folded form already.
+                let key = Key(xxhash_rust::xxh3::xxh3_64(spelling.text.as_bytes()));
+                (spelling.key, spelling.kind) = (key, key);
+                (spelling.number, spelling.kind_len) = (Some(time.seconds()), spelling.text.len());
             }
             kept.push_back((time, name.clone()));
             name
@@ -107,6 +110,7 @@ impl Name {
     }
 
     /// Whether both may name one thing: `steak#3` is not `steak#4`, and plain `steak` is either.
+    #[inline]
     pub fn agrees_with(&self, other: &Self) -> bool {
         self.kind() == other.kind() && (self == other || !self.has_identity() || !other.has_identity())
     }
@@ -168,6 +172,7 @@ impl Key {
     }
 
     /// A digest of this key and `value`, for naming a feature by its parts.
+    #[inline]
     pub const fn and(self, value: u64) -> Self {
         // A folded multiplication, by the golden ratio.
         let product =

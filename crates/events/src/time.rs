@@ -18,6 +18,9 @@ impl Time {
     /// Before every other time.
     pub const MIN: Self = Self(i64::MIN);
 
+    /// After every other time.
+    pub const MAX: Self = Self(i64::MAX);
+
     /// From microseconds.
     pub const fn from_micros(micros: i64) -> Self {
         Self(micros)
@@ -51,21 +54,40 @@ impl Add for Time {
 impl Sub for Time {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
+    }
+}
+
+impl Time {
+    /// The most bytes in the digits of a time.
+    pub(crate) const LONGEST: usize = 24;
+
+    /// Seconds, with no trailing zeros, written at the end of `room`.
+    pub(crate) fn digits(self, room: &mut [u8; Self::LONGEST]) -> &str {
+        let (mut rest, mut decimals, mut start) = (self.0.unsigned_abs(), 6, room.len());
+        while decimals > 0 && rest % 10 == 0 {
+            (rest, decimals) = (rest / 10, decimals - 1);
+        }
+        let mut put = |byte| {
+            start -= 1;
+            room[start] = byte;
+        };
+        while rest > 0 || decimals >= 0 {
+            put(b'0' + (rest % 10) as u8);
+            (rest, decimals) = (rest / 10, decimals - 1);
+            (decimals == 0).then(|| put(b'.'));
+        }
+        (self.0 < 0).then(|| put(b'-'));
+        std::str::from_utf8(&room[start..]).unwrap_or_default()
     }
 }
 
 /// Seconds, with no trailing zeros.
 impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (sign, micros) = (if self.0 < 0 { "-" } else { "" }, self.0.unsigned_abs());
-        let (mut fraction, mut digits) = (micros % MICROS as u64, 6);
-        while digits > 0 && fraction % 10 == 0 {
-            (fraction, digits) = (fraction / 10, digits - 1);
-        }
-        write!(f, "{sign}{}", micros / MICROS as u64)?;
-        if digits > 0 { write!(f, ".{fraction:0digits$}") } else { Ok(()) }
+        f.write_str(self.digits(&mut [0; Self::LONGEST]))
     }
 }
 

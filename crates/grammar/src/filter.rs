@@ -14,6 +14,13 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FilterId(pub u32);
 
+impl FilterId {
+    /// Its bit in a summary of some filters. Past 64 filters, several share one.
+    pub fn bit(self) -> u64 {
+        1 << (self.0 % 64)
+    }
+}
+
 /// A grammar's filters, indexed by verb and then by the values of one field.
 #[derive(Debug, Default)]
 pub struct Filters {
@@ -31,11 +38,17 @@ struct Bucket {
 impl Filters {
     /// Adds the filters that `event` passes to `passed`.
     pub fn find(&self, event: &Event, passed: &mut impl Extend<FilterId>) {
-        for bucket in self.by_verb.get(&event.action.kind()).into_iter().chain([&self.any_verb]) {
+        let mut sift = |ids: &[FilterId]| {
+            let passes = |id: &FilterId| self.filters[id.0 as usize].tests.iter().all(|test| test.holds(event));
+            passed.extend(ids.iter().copied().filter(passes));
+        };
+        let mut search = |bucket: &Bucket| {
             let keyed = bucket.by_value.iter().filter_map(|(field, index)| index.get(&field.of(event)?.kind()));
-            let passes = |id: &&FilterId| self.filters[id.0 as usize].tests.iter().all(|test| test.holds(event));
-            passed.extend(keyed.flatten().chain(&bucket.rest).filter(passes).copied());
-        }
+            keyed.for_each(|ids| sift(ids));
+            sift(&bucket.rest);
+        };
+        self.by_verb.get(&event.action.kind()).into_iter().for_each(&mut search);
+        search(&self.any_verb);
     }
 
     /// How many there are.
@@ -150,6 +163,7 @@ impl Field {
     }
 
     /// This field's value in `event`, unless it is empty.
+    #[inline]
     pub fn of<'a>(&'a self, event: &'a Event) -> Option<Cow<'a, Name>> {
         let value = match self {
             Self::Time => return Some(Cow::Owned(Name::of_time(event.time))),

@@ -5,6 +5,7 @@ use behaviorc_events::{Name, Time};
 use behaviorc_taxonomy::{Abilities, Forest};
 use serde::{Deserialize, Serialize};
 
+use crate::Linking;
 use crate::lints::Notes;
 use crate::packs::Program;
 use crate::{
@@ -29,8 +30,9 @@ pub struct Grammar {
     filter_levels: Vec<usize>,
     /// For each task, the highest level of a task that can adopt it; 0 if none can.
     parent_levels: Vec<usize>,
-    /// For each task, whether it [links late](Self::links_late).
-    late: Vec<bool>,
+    /// For each task, whether it [awaits ends](Self::awaits_ends), and whether any parent of it does.
+    ends: Vec<[bool; 2]>,
+    linkings: Vec<Linking>,
     /// For each filter, and for each task, the levels of the tasks that can own what passes it, or it: a bit each.
     taken_at: [Vec<u128>; 2],
 }
@@ -54,6 +56,8 @@ pub struct Task {
     pub variables: usize,
     /// The variables whose values can change once bound, a bit each.
     pub changeable: u64,
+    /// The variables that its own rule can bind anew, a bit each.
+    pub rebound: u64,
     /// Whether it has `&` or `!` steps, and so can change, or finish, without gaining an event.
     pub watches: bool,
     /// The longest time from its first step to its last event.
@@ -105,7 +109,7 @@ impl Task {
     }
 
     /// The parameters that are not settled by its first event, a bit each.
-    fn late_parameters(&self) -> u64 {
+    pub(crate) fn late_parameters(&self) -> u64 {
         let bound_by = |edge: &Edge| match &self.steps[edge.step as usize] {
             Step::Take(pattern) | Step::Observe(pattern) => pattern.variables,
             Step::Call(_) | Step::End(_) => 0,
@@ -176,10 +180,18 @@ impl Grammar {
                 }
             }
         }
-        let links_late = |step: &Step| matches!(step, Step::Call(call) if call.joins.iter().any(|join| tasks[call.task.0 as usize].late_parameters() >> join.source & 1 == 1));
-        let owns_events = |task: &Task| task.automaton.states.iter().any(|state| !state.takes.is_empty());
-        let late = tasks.iter().map(|task| task.steps.iter().any(links_late) && !owns_events(task)).collect();
+        let linkings = tasks.iter().map(|task| Linking::of(task, &tasks)).collect();
+        let mut ends = vec![[false; 2]; tasks.len()];
+        for (number, task) in tasks.iter().enumerate() {
+            let is_plain = |step: &Step| matches!(step, Step::Call(call) if call.awaited_by == 0);
+            if parent_levels[number] > 0 || task.watches || !task.unless.is_empty() || !task.steps.iter().all(is_plain)
+            {
+                ends[number][0] = true;
+                task.sub_tasks().for_each(|child| ends[child.0 as usize][1] = true);
+            }
+        }
         Self {
+            ends,
             levels: tasks.iter().map(|task| task.level).max().unwrap_or(0),
             tasks,
             filters,
@@ -191,7 +203,7 @@ impl Grammar {
             begun_by_task,
             filter_levels,
             parent_levels,
-            late,
+            linkings,
             taken_at,
         }
     }
@@ -251,9 +263,19 @@ impl Grammar {
         &self.begun_by_task[task.0 as usize]
     }
 
-    /// Whether `task` is made of sub-tasks alone, and tests values of theirs that are not known when they start.
-    pub fn links_late(&self, task: TaskId) -> bool {
-        self.late[task.0 as usize]
+    /// When `task` can tell which sub-tasks belong together.
+    pub fn linking(&self, task: TaskId) -> Linking {
+        self.linkings[task.0 as usize]
+    }
+
+    /// Whether it can matter to `task`, or to a parent of it, when its sub-tasks end.
+    pub fn awaits_ends(&self, task: TaskId) -> bool {
+        self.ends[task.0 as usize][0]
+    }
+
+    /// Whether that is so of any parent of `task`.
+    pub fn has_awaited_end(&self, task: TaskId) -> bool {
+        self.ends[task.0 as usize][1]
     }
 
     /// Whether a task of `level` could own an instance of `task`, or an event that passes these `filters`.

@@ -6,6 +6,7 @@
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
 pub mod actions;
+mod alerts;
 mod automaton;
 mod describe;
 mod filter;
@@ -15,9 +16,11 @@ mod lints;
 mod lower;
 mod packs;
 mod pattern;
+mod prospects;
 mod resolve;
 pub mod syntax;
 
+pub use alerts::Alerts;
 pub use automaton::{Automaton, Edge, Marks, State};
 pub use describe::{Demand, Want};
 pub use filter::{Field, FilterId, Filters};
@@ -26,4 +29,5 @@ pub use lints::Mention;
 pub use lower::Shape;
 pub use packs::{PackText, SourceFile, Sources};
 pub use pattern::{Call, Condition, GuardCall, Join, Operand, Pattern, Step, Variable};
+pub use prospects::Linking;
 pub use syntax::ast::Span;

@@ -1,5 +1,7 @@
 //! A rule's steps, and how they test and bind its variables.
 
+use std::ops::DerefMut;
+
 use behaviorc_events::Name;
 
 use crate::TaskId;
@@ -91,31 +93,36 @@ pub enum Condition {
 }
 
 impl Condition {
-    /// Tests `value`, which is `None` for an empty field, and binds it in `values` where the condition says to.
-    pub fn apply(&self, value: Option<&Name>, values: &mut [Option<Name>]) -> bool {
-        let Some(value) = value else { return matches!(self, Self::Differ(_)) };
-        let equals =
-            |variable: &Variable| values[variable.index()].as_ref().is_some_and(|bound| bound.agrees_with(value));
-        let unbound = |variable: &Variable| values[variable.index()].is_none();
-        let target = match self {
-            Self::Differ(variable) => return !equals(variable),
-            Self::Compare(comparison, variable) => {
-                return values[variable.index()].as_ref().is_some_and(|bound| comparison.holds(value, bound));
-            }
-            Self::Equal(variable) if equals(variable) => {
+    /// Tests `value`, which is `None` for an empty field. If that holds, gives the variable to bind it to, if any.
+    #[inline]
+    fn test(&self, value: Option<&Name>, values: &[Option<Name>]) -> Option<Option<Variable>> {
+        let Some(value) = value else { return matches!(self, Self::Differ(_)).then_some(None) };
+        let bound = |variable: &Variable| values[variable.index()].as_ref();
+        let equals = |variable: &Variable| bound(variable).is_some_and(|bound| bound.agrees_with(value));
+        match self {
+            Self::Differ(variable) => (!equals(variable)).then_some(None),
+            Self::Compare(comparison, variable) => comparison.holds(value, bound(variable)?).then_some(None),
+            Self::Equal(variable) => match bound(variable) {
                 // Once `steak` is known to be `steak#3`, it cannot also be `steak#4`.
-                let narrows = value.has_identity() && values[variable.index()].as_ref() != Some(value);
-                if !narrows {
-                    return true;
+                Some(bound) => {
+                    bound.agrees_with(value).then(|| Some(*variable).filter(|_| value.has_identity() && bound != value))
                 }
-                Some(*variable)
-            }
-            Self::OneOf(listed, variables) if listed.contains(value) || variables.iter().any(equals) => return true,
-            Self::Equal(variable) => Some(*variable).filter(unbound),
-            Self::OneOf(_, variables) => variables.iter().copied().find(unbound),
-            Self::Rebind(variable) => Some(*variable),
-        };
-        target.map(|variable| values[variable.index()] = Some(value.clone())).is_some()
+                None => Some(Some(*variable)),
+            },
+            Self::OneOf(listed, variables) if listed.contains(value) || variables.iter().any(equals) => Some(None),
+            Self::OneOf(_, variables) => variables.iter().copied().find(|variable| bound(variable).is_none()).map(Some),
+            Self::Rebind(variable) => Some(Some(*variable)),
+        }
+    }
+
+    /// Tests `value`, and binds it in `values` where the condition says to.
+    pub fn apply<V>(&self, value: Option<&Name>, values: &mut V) -> bool
+    where
+        V: DerefMut<Target = [Option<Name>]>,
+    {
+        let Some(binding) = self.test(value, values) else { return false };
+        binding.into_iter().for_each(|variable| values[variable.index()] = value.cloned());
+        true
     }
 
     /// The variables that it mentions, a bit each.

@@ -7,7 +7,7 @@ use behaviorc_grammar::{Edge, Grammar, Span, State, Task, TaskId, Want};
 use serde::{Deserialize, Serialize};
 
 use crate::list::{List, recycled};
-use crate::moment::{Extent, InstanceId, Root, Scene, Tally};
+use crate::moment::{Extent, InstanceId, Moment, Root, Scene, Tally};
 use crate::thread::{Child, Life, Thread};
 
 type Threads = List<Thread>;
@@ -67,8 +67,9 @@ impl Attempt {
     /// The attempt that the event begins, if the task can start by observing it.
     pub(crate) fn observing(id: TaskId, scene: Scene) -> Option<Self> {
         let task = scene.grammar.task(id);
-        let start = Some(task).filter(|task| task.watches).map(|task| Thread::at(0, task, scene.time()))?;
-        let threads: Threads = start.observe(task, scene).collect();
+        let Moment { filter_bits, event, .. } = scene.moment;
+        task.automaton.states.first().filter(|start| start.may_notice.pass(*filter_bits, event, &[]))?;
+        let threads = observers(&[Thread::at(0, task, scene.time())], task, scene);
         (!threads.is_empty())
             .then(|| Self::from_states(id, &[], scene).settle(threads, scene.grammar, scene.moment.position))
     }
@@ -98,15 +99,22 @@ impl Attempt {
     }
 
     /// Feeds `hasher` all that its future depends on.
-    pub(crate) fn hash_future(&self, task: &Task, hasher: &mut impl Hasher) {
-        (
-            self.task,
-            &self.threads,
-            self.first.is_some(),
-            task.within.map(|_| self.began),
-            self.cancellable.then_some(self.taken.finished_at),
-        )
-            .hash(hasher);
+    pub(crate) fn hash_future(&self, task: &Task, is_sought: bool, hasher: &mut impl Hasher) {
+        let limits = (task.within.map(|_| self.began), self.cancellable.then_some(self.taken.finished_at));
+        (self.task, self.first.is_some(), limits).hash(hasher);
+        self.threads.iter().for_each(|thread| thread.hash_future(task, is_sought, hasher));
+    }
+
+    /// Whether `is_likely` holds of any of its threads. If so, the others are dropped.
+    pub(crate) fn narrow(&mut self, is_likely: impl Fn(&Thread) -> bool) -> bool {
+        let Some(first) = self.threads.iter().position(&is_likely) else { return false };
+        let mut places = 0..;
+        self.threads.retain(|thread| places.next().is_some_and(|at| at == first || at > first && is_likely(thread)));
+        true
+    }
+
+    pub(crate) fn threads(&self) -> &[Thread] {
+        &self.threads
     }
 
     /// How its parent sees it.
@@ -115,13 +123,29 @@ impl Attempt {
         Some(Child::new(self.id()?, life, self.finished, self.taken.arguments.clone()))
     }
 
+    /// False if it certainly cannot take what the moment offers.
+    #[inline]
+    pub(crate) fn may_take(&self, scene: Scene) -> bool {
+        let task = scene.grammar.task(self.task);
+        scene.moment.root.is_some() || self.threads.iter().any(|thread| thread.may_take(task, scene))
+    }
+
+    /// False if seeing the event certainly leaves it as it is.
+    #[inline]
+    pub(crate) fn may_notice(&self, scene: Scene) -> bool {
+        let task = scene.grammar.task(self.task);
+        task.unless.iter().any(|pattern| pattern.filter.bit() & scene.moment.filter_bits != 0)
+            || self.threads.iter().any(|thread| thread.may_notice(task, scene))
+    }
+
     /// Takes what the moment offers, if it can: the event, or the instance of a lower level that starts with it.
     pub(crate) fn take(&self, scene: Scene) -> Option<Self> {
         scene.moment.offer()?;
         let Some(root) = &scene.moment.root else { return self.take_event(scene) };
-        let child = Child::new(root.id, Life::Known, true, root.extent.arguments.clone());
+        let life = if scene.grammar.awaits_ends(self.task) { Life::Known } else { Life::Over };
+        let child = Child::new(root.id, life, true, root.extent.arguments.clone());
         let next = self.adopt_child(&child, &root.extent, scene)?;
-        if root.extent.last == scene.moment.position {
+        if life == Life::Known && root.extent.last == scene.moment.position {
             Some(next.end_of(root, scene)).filter(|next| !next.has_failed())
         } else {
             Some(next)
@@ -130,7 +154,10 @@ impl Attempt {
 
     fn take_event(&self, scene: Scene) -> Option<Self> {
         let task = scene.grammar.task(self.task);
-        let threads: Threads = self.threads.iter().flat_map(|thread| thread.take(task, scene)).collect();
+        let mut threads = Threads::new();
+        for thread in self.threads.iter().filter(|thread| thread.may_take(task, scene)) {
+            thread.take(task, scene, &mut threads);
+        }
         let event = Extent { last: scene.moment.position, end: scene.time(), tally: Tally::EVENT, ..Extent::default() };
         (!threads.is_empty() && self.is_in_time(task, event.end))
             .then(|| self.grown(threads, 1, &event, event.tally, scene))
@@ -196,9 +223,7 @@ impl Attempt {
     /// What it becomes on seeing an event that is neither its own nor a sub-task's, if that changes it.
     pub(crate) fn see(&self, scene: Scene) -> Option<Self> {
         let task = scene.grammar.task(self.task);
-        if !task.watches && task.unless.is_empty() {
-            return None;
-        }
+        self.may_notice(scene).then_some(())?;
         let position = scene.moment.position;
         let cancelled = self.threads.iter().any(|thread| thread.is_cancelled(task, scene));
         let mut threads = None;
@@ -226,10 +251,14 @@ impl Attempt {
     pub(crate) fn expire(&self, grammar: &Grammar, now: Time, position: usize) -> Option<Self> {
         let task = grammar.task(self.task);
         let fate = |thread: &Thread| thread.expire(task, now, !self.is_in_time(task, now));
-        (task.is_timed() && self.threads.iter().any(|thread| fate(thread).is_some())).then(|| {
-            let threads = self.threads.iter().filter_map(|thread| fate(thread).unwrap_or_else(|| Some(thread.clone())));
-            self.with(threads.collect(), grammar, position)
-        })
+        Some(self.with(task.is_timed().then(|| changed(&self.threads, fate))??, grammar, position))
+    }
+
+    /// The last time at which it is sure to be as it is `now`, unless no time limit lies ahead.
+    pub(crate) fn deadline(&self, grammar: &Grammar, now: Time) -> Option<Time> {
+        let task = grammar.task(self.task);
+        let gaps = self.threads.iter().filter_map(|thread| thread.deadline(task));
+        gaps.chain(task.within.map(|within| self.began + within)).filter(|&deadline| deadline >= now).min()
     }
 
     /// It as it stands, with no future.
@@ -265,7 +294,7 @@ impl Attempt {
 
     /// Whether the event is one of its `&` steps.
     pub(crate) fn observes(&self, scene: Scene) -> bool {
-        self.threads.iter().any(|thread| thread.observe(scene.grammar.task(self.task), scene).next().is_some())
+        !observers(&self.threads, scene.grammar.task(self.task), scene).is_empty()
     }
 
     /// The clause or `!` step that matches the event, and whether it is an `unless`.
@@ -295,6 +324,7 @@ impl Attempt {
         let mut next = Self { first: self.first.or(Some(position)), touched: position, ..self.without_threads() };
         let taken = &mut next.taken;
         taken.members += members;
+        taken.positions += (members * position) as u64;
         taken.tally = taken.tally.plus(gain);
         taken.finished_at = taken.finished_at.max(reach.finished_at);
         if reach.last >= taken.last {
@@ -339,10 +369,13 @@ impl Attempt {
         self.cancellable = !task.unless.is_empty() && self.taken.finished_at > position;
         let finished = self.threads.iter().find_map(|thread| thread.finished_values(task, grammar));
         self.finished = finished.is_some() && self.first.is_some();
-        self.taken.arguments = match finished {
-            Some(values) => values[..task.parameters].into(),
-            None => (0..task.parameters).map(|parameter| Thread::agreed(&self.threads, parameter)).collect(),
-        };
+        let arguments = (0..task.parameters).map(|parameter| match &finished {
+            Some(values) => values[parameter].as_ref(),
+            None => Thread::agreed(&self.threads, parameter),
+        });
+        if !arguments.clone().eq(self.taken.arguments.iter().map(Option::as_ref)) {
+            self.taken.arguments = arguments.map(Option::<&Name>::cloned).collect();
+        }
         if self.finished {
             // A sub-task that a lower stage has settled counts as finished from its start, which only `unless` can tell.
             let finished_at = self.taken.finished_at.max(self.kept.as_ref().map_or(position, |kept| kept.finished_at));
@@ -358,17 +391,26 @@ impl Attempt {
 
 /// What `threads` become by their `&` and `!` steps, if that changes them.
 fn watch(threads: &[Thread], task: &Task, scene: Scene) -> Option<Threads> {
-    let mut observers: Threads = threads.iter().flat_map(|thread| thread.observe(task, scene)).collect();
+    let mut observers = observers(threads, task, scene);
     if observers.is_empty() {
-        let broken = |thread: &Thread| thread.break_absences(task, scene);
-        let changed = threads.iter().any(|thread| broken(thread).is_some());
-        return changed.then(|| {
-            threads.iter().filter_map(|thread| broken(thread).unwrap_or_else(|| Some(thread.clone()))).collect()
-        });
+        return changed(threads, |thread| thread.break_absences(task, scene));
     }
     // An `&` step is no choice, so the other alternatives are lost. What was finished stays so, if it leads nowhere.
     if !observers.iter().any(|thread| thread.may_end(task)) {
         observers.extend(threads.iter().filter_map(|thread| thread.clone().closed(thread.may_end(task))));
     }
     Some(observers)
+}
+
+fn observers(threads: &[Thread], task: &Task, scene: Scene) -> Threads {
+    let mut observers = Threads::new();
+    threads.iter().for_each(|thread| thread.observe(task, scene, &mut observers));
+    observers
+}
+
+/// What is left of `threads`, if any has a `fate`, which is what is left of that one.
+fn changed(threads: &[Thread], fate: impl Fn(&Thread) -> Option<Option<Thread>>) -> Option<Threads> {
+    let (first, left) = threads.iter().enumerate().find_map(|(at, thread)| Some((at, fate(thread)?)))?;
+    let later = threads[first + 1..].iter().filter_map(|thread| fate(thread).unwrap_or_else(|| Some(thread.clone())));
+    Some(threads[..first].iter().cloned().chain(left).chain(later).collect())
 }

@@ -1,18 +1,21 @@
 //! What the engines have decided, and the reading that it makes.
 
-use behaviorc_events::{Instance, Name, Reading};
+use behaviorc_events::{Instance, Name, Reading, Time};
 use behaviorc_grammar::{Grammar, Want};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::attempt::Attempt;
 use crate::list::List;
-use crate::moment::{InstanceId, Member, Root};
+use crate::moment::{InstanceId, Member, Root, Scene};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Decisions {
     pub instances: Vec<Settled>,
     pub evictions: Vec<Eviction>,
+    /// In a preview, the first time limit that lies ahead of any attempt that was considered.
+    #[serde(skip)]
+    pub deadline: Option<Time>,
 }
 
 /// An instance that will not change again, or one as it stands in a preview.
@@ -52,6 +55,11 @@ impl Decisions {
         members.truncate(extent.members);
         let root = Root { id, extent: extent.clone(), adoptable: attempt.kept.is_some() };
         self.instances.push(Settled { root, members, open: in_progress.then(|| attempt.clone().into()) });
+    }
+
+    pub(crate) fn note_deadlines<'a>(&mut self, attempts: impl Iterator<Item = &'a Attempt>, last: Scene) {
+        let deadlines = attempts.filter_map(|attempt| attempt.deadline(last.grammar, last.time()));
+        self.deadline = deadlines.chain(self.deadline).min();
     }
 
     pub(crate) fn evict(&mut self, attempt: &Attempt, grammar: &Grammar) {

@@ -18,6 +18,7 @@ mod stage;
 mod thread;
 pub mod trace;
 mod updates;
+mod values;
 pub mod weighted;
 
 pub use decisions::{Eviction, Outcome};

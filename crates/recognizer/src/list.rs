@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 const ROOM: usize = 8;
 
 /// How many spare buffers of one type a thread keeps, and the most bytes in one.
-const MOST_SPARES: usize = 8192;
+pub(crate) const MOST_SPARES: usize = 8192;
 const LARGEST_SPARE: usize = 256 << 10;
 
 /// A type whose lists are recycled.
@@ -33,7 +33,7 @@ macro_rules! recycled {
 }
 pub(crate) use recycled;
 
-recycled!(usize, u64, behaviorc_events::Name, Option<behaviorc_events::Name>);
+recycled!(usize, u64, behaviorc_events::Name);
 recycled!(behaviorc_grammar::TaskId, behaviorc_grammar::FilterId);
 
 /// An empty list has no buffer.
@@ -48,22 +48,27 @@ impl<T: Recycled> List<T> {
     }
 
     /// Adds `item` at the end.
+    #[inline]
     pub fn push(&mut self, item: T) {
         self.buffer().push(item);
     }
 
+    #[inline]
     fn buffer(&mut self) -> &mut Vec<T> {
         if self.0.capacity() == 0 {
-            let spare = T::spares().try_with(|spares| spares.borrow_mut().pop());
-            self.0 = spare.ok().flatten().unwrap_or_else(|| Vec::with_capacity(ROOM));
+            // What is replaced has no buffer, and so nothing to drop.
+            std::mem::forget(std::mem::replace(&mut self.0, Self::spare()));
         }
         &mut self.0
     }
-}
 
-impl<T: Recycled> Drop for List<T> {
-    fn drop(&mut self) {
-        if (1..=LARGEST_SPARE / size_of::<T>()).contains(&self.0.capacity()) {
+    fn spare() -> Vec<T> {
+        let spare = T::spares().try_with(|spares| spares.borrow_mut().pop());
+        spare.ok().flatten().unwrap_or_else(|| Vec::with_capacity(ROOM))
+    }
+
+    fn recycle(&mut self) {
+        if self.0.capacity() <= LARGEST_SPARE / size_of::<T>() {
             self.0.clear();
             // A thread that is ending has no spares, and then the buffer is freed as usual.
             _ = T::spares().try_with(|spares| {
@@ -76,6 +81,15 @@ impl<T: Recycled> Drop for List<T> {
     }
 }
 
+impl<T: Recycled> Drop for List<T> {
+    #[inline]
+    fn drop(&mut self) {
+        if self.0.capacity() > 0 {
+            self.recycle();
+        }
+    }
+}
+
 impl<T: Recycled> Default for List<T> {
     fn default() -> Self {
         Self::new()
@@ -83,6 +97,7 @@ impl<T: Recycled> Default for List<T> {
 }
 
 impl<T: Recycled + Clone> From<&[T]> for List<T> {
+    #[inline]
     fn from(items: &[T]) -> Self {
         let mut list = Self::new();
         if !items.is_empty() {
@@ -93,6 +108,7 @@ impl<T: Recycled + Clone> From<&[T]> for List<T> {
 }
 
 impl<T: Recycled + Clone> Clone for List<T> {
+    #[inline]
     fn clone(&self) -> Self {
         self.as_slice().into()
     }

@@ -8,6 +8,7 @@ use behaviorc_grammar::{FilterId, Grammar, TaskId};
 use serde::{Deserialize, Serialize};
 
 use crate::list::{List, recycled};
+use crate::values::Values;
 
 /// An event, with what the levels below have made of it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -17,6 +18,8 @@ pub(crate) struct Moment {
     pub event: Event,
     /// The filters that it passes.
     pub filters: List<FilterId>,
+    /// Their [bits](FilterId::bit).
+    pub filter_bits: u64,
     /// The outermost instance that holds it so far.
     pub root: Option<Root>,
     /// The host's answers, kept so that a higher stage, which runs later, gets the answers that held at the time.
@@ -30,7 +33,17 @@ recycled!(Answer, Member, Moment);
 
 impl Moment {
     pub(crate) fn new(position: usize, event: Event, filters: List<FilterId>) -> Self {
-        Self { position, event, filters, root: None, answers: RefCell::default() }
+        let filter_bits = filters.iter().fold(0, |bits, filter| bits | filter.bit());
+        Self { position, event, filters, filter_bits, root: None, answers: RefCell::default() }
+    }
+
+    /// The filters that `event` passes, in order.
+    #[inline]
+    pub(crate) fn filters_of(event: &Event, grammar: &Grammar) -> List<FilterId> {
+        let mut filters = List::new();
+        grammar.filters().find(event, &mut filters);
+        filters.sort_unstable();
+        filters
     }
 
     /// What an instance could take here: the event if nothing holds it, or else an instance that starts with it.
@@ -80,14 +93,13 @@ pub(crate) struct Root {
     pub adoptable: bool,
 }
 
-/// The values of a task's variables, by number.
-pub(crate) type Values = List<Option<Name>>;
-
 /// How far an instance reaches.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Extent {
     /// How many events and sub-tasks it owns.
     pub members: usize,
+    /// The sum of the positions at which they start.
+    pub positions: u64,
     /// The position of its last event, its sub-tasks' included.
     pub last: usize,
     /// The time of that event.

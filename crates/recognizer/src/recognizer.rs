@@ -18,6 +18,8 @@ pub struct Recognizer {
     model: Arc<Model>,
     guards: Vec<GuardFn>,
     progress: Progress,
+    /// The time up to which the last updates stand, if no event that matters has come since.
+    quiet_until: Option<Time>,
 }
 
 /// All that a recognizer has made of its session. It only has meaning with a model of the same [`Model::digest`].
@@ -43,7 +45,7 @@ impl Recognizer {
 
     /// A recognizer that goes on from `progress`.
     pub fn resume(model: Arc<Model>, guards: Vec<GuardFn>, progress: Progress) -> Self {
-        Self { model, guards, progress }
+        Self { model, guards, progress, quiet_until: None }
     }
 
     /// What to keep, to [resume](Self::resume) from here.
@@ -61,6 +63,7 @@ impl Recognizer {
     pub fn observe(&mut self, event: &Event) {
         self.advance(event.time);
         if let Some(moment) = self.moment(event) {
+            self.quiet_until = None;
             self.progress.reporter.note(&moment);
             let Progress { stages, decisions, .. } = &mut self.progress;
             Chain { model: &self.model, guards: &self.guards, decisions }.feed(stages, moment);
@@ -82,12 +85,19 @@ impl Recognizer {
 
     /// What has changed since the last call. `next` is as for [`Self::so_far`].
     pub fn updates(&mut self, next: Option<&Event>) -> Vec<Update> {
-        let (preview, held) = (self.preview(next), next.and_then(|event| self.moment(event)));
+        let held = next.and_then(|event| self.moment(event));
+        let now = next.map_or(self.progress.now, |event| event.time.max(self.progress.now));
+        if held.is_none() && self.quiet_until.is_some_and(|until| now <= until) {
+            return Vec::new();
+        }
+        let preview = self.preview(next);
+        self.quiet_until = held.is_none().then(|| preview.deadline.unwrap_or(Time::MAX));
         self.report(preview, held)
     }
 
     /// The same, with no preview, for a host that only ever wants what is final.
     pub fn final_updates(&mut self) -> Vec<Update> {
+        self.quiet_until = None;
         self.report(Decisions::default(), None)
     }
 
@@ -121,7 +131,7 @@ impl Recognizer {
         let mut ended = std::mem::replace(&mut self.progress.stages, stages(&self.model));
         let mut chain = Chain { model: &self.model, guards: &self.guards, decisions: &mut self.progress.decisions };
         chain.end(&mut ended, Ending::Final, last);
-        self.progress.has_ended = true;
+        (self.progress.has_ended, self.quiet_until) = (true, None);
     }
 
     /// Ends the session, and gives its final reading.
@@ -132,11 +142,9 @@ impl Recognizer {
 
     /// The next event as the stages would see it, unless it can make no difference to them.
     fn moment(&self, event: &Event) -> Option<Moment> {
-        let mut filters = List::new();
-        self.model.grammar().filters().find(event, &mut filters);
+        let filters = Moment::filters_of(event, self.model.grammar());
         // Weights take every event as context.
         (!filters.is_empty() || self.model.weights().is_some()).then(|| {
-            filters.sort_unstable();
             let mut event = event.clone();
             event.time = event.time.max(self.progress.now);
             Moment::new(self.progress.events, event, filters)

@@ -52,8 +52,9 @@ impl Run {
         self.retire(scene, model.settings().max_open, decisions);
     }
 
-    pub(crate) fn end(&mut self, ending: Ending, last: &Moment, grammar: &Grammar, decisions: &mut Decisions) {
-        self.expire(grammar, last.event.time, last.position);
+    pub(crate) fn end(&mut self, ending: Ending, last: Scene, decisions: &mut Decisions) {
+        self.expire(last.grammar, last.time(), last.moment.position);
+        decisions.note_deadlines(self.open.iter().chain(&self.closed).flat_map(|sequence| &sequence.beginnings), last);
         self.close_completed();
         self.closed.drain(..).chain(self.open.drain(..)).for_each(|sequence| sequence.settle(ending, decisions));
     }

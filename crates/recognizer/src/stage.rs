@@ -43,7 +43,7 @@ impl Stage {
         let decider = match model.settings().engine {
             Engine::Search => match Decoder::new(level, max_span, model) {
                 Some(decoder) => Decider::Weighted(decoder.into()),
-                None => Decider::Search(Search::new(level, max_span).into()),
+                None => Decider::Search(Search::new(level, max_span, model).into()),
             },
             Engine::Run => Decider::Run(Run::new(level, max_span)),
         };
@@ -75,7 +75,7 @@ impl Stage {
     pub(crate) fn is_undecided(&self, first: usize) -> bool {
         first >= self.seen
             || match &self.decider {
-                Decider::Search(search) => search.history.is_undecided(first),
+                Decider::Search(search) => search.is_undecided(first),
                 Decider::Weighted(decoder) => decoder.is_undecided(first),
                 Decider::Run(run) => run.is_undecided(first),
             }
@@ -86,7 +86,8 @@ impl Stage {
         self.seen = moment.position + 1;
         let bounds_sub_task = |root: &Root| {
             let InstanceId { first, task } = root.id;
-            grammar.parent_level(task) >= self.level && [first, root.extent.last].contains(&moment.position)
+            let is_awaited_end = moment.position == root.extent.last && grammar.has_awaited_end(task);
+            grammar.parent_level(task) >= self.level && (moment.position == first || is_awaited_end)
         };
         let matters = moment.filters.iter().any(|&filter| grammar.filter_level(filter) >= self.level)
             || moment.root.iter().any(bounds_sub_task);
@@ -96,7 +97,7 @@ impl Stage {
         match &mut self.decider {
             Decider::Weighted(decoder) => decoder.push(&moment, matters || backlog, model, guards, decisions),
             _ if !matters && !backlog => {}
-            Decider::Search(search) => search.push(scene, model.settings(), decisions),
+            Decider::Search(search) => search.push(scene, backlog, model.settings(), decisions),
             Decider::Run(run) => run.push(scene, model, decisions),
         }
         self.claim(&decisions.instances[known..]);
@@ -116,9 +117,9 @@ impl Stage {
     ) {
         let known = decisions.instances.len();
         match &mut self.decider {
-            Decider::Search(search) => search.end(ending, last, model.grammar(), decisions),
+            Decider::Search(search) => search.end(ending, last, model, guards, decisions),
             Decider::Weighted(decoder) => decoder.end(ending, last, model, guards, decisions),
-            Decider::Run(run) => run.end(ending, last, model.grammar(), decisions),
+            Decider::Run(run) => run.end(ending, Scene { grammar: model.grammar(), guards, moment: last }, decisions),
         }
         self.claim(&decisions.instances[known..]);
     }
@@ -132,7 +133,7 @@ impl Stage {
     /// The next moment for the stage above, if its fate at this level is known.
     pub(crate) fn release(&mut self) -> Option<Moment> {
         let undecided = match &self.decider {
-            Decider::Search(search) => search.history.first_undecided(),
+            Decider::Search(search) => search.first_undecided(),
             Decider::Weighted(decoder) => decoder.first_undecided(),
             Decider::Run(run) => run.first_undecided(),
         };

@@ -1,13 +1,16 @@
 //! One way of reading an instance's steps against its rule: an automaton state and the values bound on the way.
 
-use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 
 use behaviorc_events::{Name, Time};
-use behaviorc_grammar::{Call, Condition, Edge, Grammar, GuardCall, Operand, Pattern, State, Step, Task};
+use behaviorc_grammar::{
+    Alerts, Call, Condition, Edge, Field, Grammar, GuardCall, Join, Operand, Pattern, State, Step, Task,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::list::{List, recycled};
-use crate::moment::{InstanceId, Scene, Values};
+use crate::moment::{InstanceId, Scene};
+use crate::values::Values;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Thread {
@@ -82,7 +85,7 @@ impl Child {
                 *unsure |= variables;
             }
             match (&join.condition, argument) {
-                (Condition::Rebind(variable), None) => values[variable.index()] = None,
+                (Condition::Rebind(variable), None) => forget(values, variable.bit()),
                 (_, None) => {}
                 (condition, _) if condition.apply(argument, values) => {}
                 _ => return Err(Conflict { lasting: changeable >> join.source & 1 == 0 && *unsure & variables == 0 }),
@@ -109,6 +112,21 @@ impl Thread {
         self.state.map(|state| &task.automaton.states[state as usize])
     }
 
+    pub(crate) fn value(&self, variable: usize) -> Option<&Name> {
+        self.values.get(variable)?.as_ref()
+    }
+
+    /// Feeds `hasher` all that its future depends on. Only a parent, if one `is_sought`, looks at its parameters.
+    pub(crate) fn hash_future(&self, task: &Task, is_sought: bool, hasher: &mut impl Hasher) {
+        (self.state, self.broken, self.active, &self.children).hash(hasher);
+        let tested = self.state(task).map_or(0, |state| state.tested);
+        for (variable, value) in self.values.iter().enumerate() {
+            if tested >> variable & 1 == 1 || is_sought && variable < task.parameters || !self.children.is_empty() {
+                hasher.write_u64(value.as_ref().map_or(0, |value| value.key().0));
+            }
+        }
+    }
+
     /// Whether nothing can happen to it any more.
     pub(crate) fn is_over(&self) -> bool {
         self.state.is_none() && self.children.is_empty()
@@ -119,15 +137,15 @@ impl Thread {
     }
 
     /// Its values, if it has met its rule and its sub-tasks have met theirs.
-    pub(crate) fn finished_values(&self, task: &Task, grammar: &Grammar) -> Option<Cow<'_, Values>> {
+    pub(crate) fn finished_values(&self, task: &Task, grammar: &Grammar) -> Option<Values> {
         (self.may_end(task) && self.children.iter().all(|child| child.finished))
             .then(|| self.present_values(task, grammar).ok())?
     }
 
     /// The value that all of `threads` give a variable, if they agree on one.
-    pub(crate) fn agreed(threads: &[Self], variable: usize) -> Option<Name> {
+    pub(crate) fn agreed(threads: &[Self], variable: usize) -> Option<&Name> {
         let value = &threads.first()?.values[variable];
-        value.clone().filter(|_| threads.iter().all(|thread| thread.values[variable] == *value))
+        value.as_ref().filter(|_| threads.iter().all(|thread| thread.values[variable] == *value))
     }
 
     pub(crate) fn may_end(&self, task: &Task) -> bool {
@@ -136,22 +154,22 @@ impl Thread {
 
     /// Its values, with as much of its sub-tasks' arguments as agrees with them.
     pub(crate) fn values(&self, task: &Task, grammar: &Grammar) -> Values {
-        self.present_values(task, grammar).map_or_else(|_| self.values.clone(), Cow::into_owned)
+        self.present_values(task, grammar).unwrap_or_else(|_| self.values.clone())
     }
 
     /// Its values, with its sub-tasks' arguments as they stand.
-    fn present_values(&self, task: &Task, grammar: &Grammar) -> Result<Cow<'_, Values>, Conflict> {
-        let mut values = Cow::Borrowed(&self.values);
+    fn present_values(&self, task: &Task, grammar: &Grammar) -> Result<Values, Conflict> {
+        let mut values = self.values.clone();
         let mut unsure = 0;
         for child in self.children.iter().filter(|child| child.spent != EVERY && !child.call(task).joins.is_empty()) {
             let changeable = if child.life == Life::Growing { grammar.task(child.id.task).changeable } else { 0 };
-            child.join(task, changeable, values.to_mut(), &mut unsure)?;
+            child.join(task, changeable, &mut values, &mut unsure)?;
         }
         Ok(values)
     }
 
     fn step(&self, edge: &Edge, pattern: &Pattern, task: &Task, scene: Scene) -> Option<Self> {
-        if self.children.is_empty() && self.contradicts(pattern, pattern.private | edge.marks.forget, scene) {
+        if self.cannot_match(pattern, edge.marks.forget, scene) {
             return None;
         }
         let mut next = self.cross(edge, pattern.variables, task, scene)?;
@@ -160,12 +178,17 @@ impl Thread {
     }
 
     /// A quick refusal, which spares most threads the copying of their values.
-    fn contradicts(&self, pattern: &Pattern, forgotten: u64, scene: Scene) -> bool {
-        pattern.joins.iter().any(|join| match join.condition {
+    fn cannot_match(&self, pattern: &Pattern, forgotten: u64, scene: Scene) -> bool {
+        let differs =
+            |bound: &Name, field: &Field| field.of(&scene.moment.event).is_none_or(|value| !bound.agrees_with(&value));
+        self.children.is_empty() && self.contradicts(&pattern.joins, pattern.private | forgotten, differs)
+    }
+
+    /// Whether one of `joins` needs a variable to equal something from which it `differs`.
+    fn contradicts<'j, S>(&self, joins: &'j [Join<S>], forgotten: u64, differs: impl Fn(&Name, &'j S) -> bool) -> bool {
+        joins.iter().any(|join| match join.condition {
             Condition::Equal(variable) if forgotten & variable.bit() == 0 => {
-                self.values[variable.index()].as_ref().is_some_and(|bound| {
-                    join.source.of(&scene.moment.event).is_none_or(|value| !bound.agrees_with(&value))
-                })
+                self.values[variable.index()].as_ref().is_some_and(|bound| differs(bound, &join.source))
             }
             _ => false,
         })
@@ -173,10 +196,20 @@ impl Thread {
 
     /// Adopts `child`, whose latest event is at `end`, along `edge`.
     pub(crate) fn adopt(&self, edge: &Edge, child: &Child, end: Time, task: &Task, scene: Scene) -> Option<Self> {
+        let Step::Call(call) = &task.steps[edge.step as usize] else { return None };
+        let is_settled = self.children.is_empty() && child.life != Life::Growing;
+        let argument = |source: &usize| child.arguments[*source].as_ref();
+        let differs = |bound: &Name, source| argument(source).is_some_and(|value| !bound.agrees_with(value));
+        if is_settled && self.contradicts(&call.joins, edge.marks.forget, differs) {
+            return None;
+        }
         let mut next = self.cross(edge, 0, task, scene)?;
-        let child = Child { step: edge.step, ..child.clone() };
-        let guards = &child.call(task).guards;
-        next.children.push(child);
+        let (child, guards) = (Child { step: edge.step, ..child.clone() }, &call.guards);
+        if is_settled && child.life == Life::Over {
+            child.join(task, 0, &mut next.values, &mut 0).ok()?;
+        } else {
+            next.children.push(child);
+        }
         next.touch(task, end);
         let allowed = guards.is_empty()
             || next.present_values(task, scene.grammar).is_ok_and(|values| confirmed(guards, &values, scene));
@@ -200,7 +233,7 @@ impl Thread {
             }
         }
         if next.children.iter().any(|child| child.call(task).variables & settled & !child.spent != 0) {
-            let present = next.present_values(task, scene.grammar).ok()?.into_owned();
+            let present = next.present_values(task, scene.grammar).ok()?;
             bits(settled).for_each(|variable| next.values[variable].clone_from(&present[variable]));
             next.children.iter_mut().for_each(|child| child.spent |= settled);
         }
@@ -215,6 +248,11 @@ impl Thread {
         if task.gap.is_some() {
             self.active = self.active.max(time);
         }
+    }
+
+    /// When its `gap` runs out.
+    pub(crate) fn deadline(&self, task: &Task) -> Option<Time> {
+        task.gap.map(|gap| self.active + gap)
     }
 
     fn has_waited_too_long(&self, task: &Task, now: Time) -> bool {
@@ -234,8 +272,8 @@ impl Thread {
         self.children.retain(|child| child.life != Life::Over || !has_no_say(child));
         let stuck =
             |child: &Child| child.life == Life::Stopped && !child.finished && !grammar.task(child.id.task).watches;
-        if self.children.iter().any(stuck) || self.present_values(task, grammar).is_err_and(|conflict| conflict.lasting)
-        {
+        let conflicts = || self.present_values(task, grammar).is_err_and(|conflict| conflict.lasting);
+        if self.children.iter().any(stuck) || !self.children.is_empty() && conflicts() {
             return None;
         }
         if self.state(task).is_some_and(|state| state.edges().next().is_none() && state.exits.contains(&0)) {
@@ -277,32 +315,59 @@ impl Thread {
             |&absence: &usize| task.absences[absence].iter().any(|pattern| self.sees(pattern, false, task, scene));
         let broken =
             bits(state.absences & !self.broken).filter(breaks).fold(self.broken, |all, absence| all | 1 << absence);
-        let mut ways = state.edges().map(|edge| edge.marks.absent).chain(state.exits.iter().copied());
-        (broken != self.broken)
-            .then(|| ways.any(|absences| absences & broken == 0).then(|| Self { broken, ..self.clone() }))
-    }
-
-    /// The threads that take the event as an `&` step.
-    pub(crate) fn observe(&self, task: &Task, scene: Scene) -> impl Iterator<Item = Self> {
-        self.follow(self.state(task).map_or(&[], |state| &state.observes), task, scene)
-    }
-
-    /// The threads that take the event for their own.
-    pub(crate) fn take(&self, task: &Task, scene: Scene) -> impl Iterator<Item = Self> {
-        self.follow(self.state(task).map_or(&[], |state| &state.takes), task, scene)
-    }
-
-    fn follow(&self, edges: &[Edge], task: &Task, scene: Scene) -> impl Iterator<Item = Self> {
-        let triggered = scene.moment.filters.iter().flat_map(move |filter| Edge::on(edges, filter.0));
-        triggered.filter_map(move |edge| match &task.steps[edge.step as usize] {
-            Step::Take(pattern) | Step::Observe(pattern) => self.step(edge, pattern, task, scene),
-            Step::Call(_) | Step::End(_) => None,
+        (broken != self.broken).then(|| {
+            let is_open = |absences: u64| absences & broken == 0;
+            let awaits_time = state.exits.iter().any(|&absences| absences != 0 && is_open(absences));
+            if awaits_time || state.edges().any(|edge| is_open(edge.marks.absent)) {
+                Some(Self { broken, ..self.clone() })
+            } else {
+                self.may_end(task).then(|| self.clone().closed(true))?
+            }
         })
+    }
+
+    /// False if it certainly cannot take the event.
+    pub(crate) fn may_take(&self, task: &Task, scene: Scene) -> bool {
+        self.state(task).is_some_and(|state| self.is_alerted(&state.may_take, scene))
+    }
+
+    /// False if the event is certainly none of its `&` or `!` steps.
+    pub(crate) fn may_notice(&self, task: &Task, scene: Scene) -> bool {
+        self.state(task).is_some_and(|state| self.is_alerted(&state.may_notice, scene))
+    }
+
+    #[inline]
+    fn is_alerted(&self, alerts: &Alerts, scene: Scene) -> bool {
+        // A sub-task may change the values.
+        let known = if self.children.is_empty() { &self.values[..] } else { &[] };
+        alerts.pass(scene.moment.filter_bits, &scene.moment.event, known)
+    }
+
+    /// Adds the threads that take the event as an `&` step to `next`.
+    pub(crate) fn observe(&self, task: &Task, scene: Scene, next: &mut List<Self>) {
+        self.follow(self.state(task).map_or(&[], |state| &state.observes), task, scene, next);
+    }
+
+    /// Adds those that take it for their own.
+    pub(crate) fn take(&self, task: &Task, scene: Scene, next: &mut List<Self>) {
+        self.follow(self.state(task).map_or(&[], |state| &state.takes), task, scene, next);
+    }
+
+    fn follow(&self, edges: &[Edge], task: &Task, scene: Scene, next: &mut List<Self>) {
+        for filter in scene.moment.filters.iter().filter(|_| !edges.is_empty()) {
+            for edge in Edge::on(edges, filter.0) {
+                if let Step::Take(pattern) | Step::Observe(pattern) = &task.steps[edge.step as usize]
+                    && let Some(thread) = self.step(edge, pattern, task, scene)
+                {
+                    next.push(thread);
+                }
+            }
+        }
     }
 
     /// Whether the event matches `pattern`, which binds nothing for later steps.
     pub(crate) fn sees(&self, pattern: &Pattern, needs_values: bool, task: &Task, scene: Scene) -> bool {
-        if !scene.moment.filters.contains(&pattern.filter) {
+        if !scene.moment.filters.contains(&pattern.filter) || self.cannot_match(pattern, 0, scene) {
             return false;
         }
         let mut values = self.values(task, scene.grammar);
@@ -360,11 +425,15 @@ fn confirmed(guards: &[GuardCall], values: &[Option<Name>], scene: Scene) -> boo
 }
 
 fn forget(values: &mut Values, variables: u64) {
-    bits(variables).for_each(|variable| values[variable] = None);
+    for variable in bits(variables) {
+        if values[variable].is_some() {
+            values[variable] = None;
+        }
+    }
 }
 
 /// The positions of the bits that are set.
-fn bits(mut set: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn bits(mut set: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (set != 0).then(|| set.trailing_zeros() as usize)?;
         set &= set - 1;

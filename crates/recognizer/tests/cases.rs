@@ -54,6 +54,24 @@ fn a_parent_goes_on_settling_ties_long_after_the_beam_is_full() {
 }
 
 #[test]
+fn a_parent_whose_last_step_links_the_others_is_found_among_many() {
+    let rules =
+        "head($h) : forge(object: $h) ; haft($w) : carve(object: $w) ; fit($h, $w) : join(object: $h, target: $w) ;
+        axe : all(head($h), haft($w)) fit($h, $w) ;";
+    let each = |line: &dyn Fn(usize) -> String| (0..12).map(line).collect::<String>();
+    let session = session(
+        &[
+            each(&|number| format!("ann forge iron#{number}\n")),
+            each(&|number| format!("ann carve ash#{number}\n")),
+            each(&|number| format!("ann join iron#{number} target=ash#{}\n", number * 5 % 12)),
+        ]
+        .concat(),
+    );
+    let reading = read(rules, &session, Settings::default()).reading;
+    assert_eq!(reading.roots().filter(|&root| reading.instances()[root].task.as_str() == "axe").count(), 12);
+}
+
+#[test]
 fn evictions_are_reported_and_spare_the_recent() {
     let lifts: String = (0..10).map(|number| format!("ann lift box#{number}\n")).collect();
     let session = session(&format!("{lifts}ann drop box#0\nann drop box#9\n"));

@@ -8,7 +8,7 @@ use super::inline::Inliner;
 use super::{Context, Report};
 use crate::lower::{TooLarge, lower};
 use crate::syntax::ast::{LimitKind, Span, Word};
-use crate::{Automaton, Condition, Origin, State, Step, Task};
+use crate::{Automaton, Condition, Origin, State, Step, Task, alerts, prospects};
 
 pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Task {
     let mut inliner = Inliner::new(entry, context);
@@ -30,7 +30,7 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
         entry.parts().flat_map(|part| &part.limits).find(|limit| limit.kind == kind).map(|limit| limit.span)
     });
     let names = variables.iter().map(|word| word.name.clone()).collect();
-    let task = Task {
+    let mut task = Task {
         origin: Origin { shape, variables: names, steps: spans, absences: absence_spans, unless: unless_spans, limits },
         name: name.clone(),
         place: report.place(*span),
@@ -38,6 +38,7 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
         parameters: entry.base.parameters.len().min(variables.len()),
         variables: variables.len(),
         changeable: changeable(&steps),
+        rebound: 0,
         watches: !absences.is_empty() || steps.iter().any(|step| matches!(step, Step::Observe(_))),
         within: limit(entry, LimitKind::Within, report),
         gap: limit(entry, LimitKind::Gap, report),
@@ -46,6 +47,9 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
         steps,
         automaton,
     };
+    task.rebound = prospects::rebound(&task);
+    prospects::survey(&mut task);
+    alerts::post(&mut task);
     if !damaged {
         check_ownership(&task, *span, report);
         check_absences(&task, &task.origin.absences, report);

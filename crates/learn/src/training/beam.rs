@@ -99,7 +99,7 @@ impl Trainer {
         let (mut candidates, mut next) =
             (Vec::with_capacity(layer.len() * (self.classes + self.open)), Vec::with_capacity(BEAM + 1));
         for (parent, Node { situation, score, is_true, .. }) in layer.iter().enumerate() {
-            self.scorer.moves(table, situation, context, |choice, gain| {
+            self.scorer.moves(table, situation, context, f32::MIN, |choice, gain| {
                 let misplaced = match choice {
                     Move::Extend(rank) => situation.open[rank].tag != tag,
                     _ => {

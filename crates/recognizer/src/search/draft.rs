@@ -1,7 +1,7 @@
 //! Changes to a hypothesis, kept apart from it so that the many which are pruned cost no copy.
 
-use super::Hypothesis;
-use super::node::{News, NodeId, Nodes};
+use super::beam::Hypothesis;
+use super::nodes::{News, NodeId, Nodes};
 use super::score::Standing;
 use crate::list::{List, recycled};
 use crate::moment::Scene;
@@ -60,15 +60,15 @@ impl Draft {
         nodes: &mut Nodes,
         scene: Scene,
     ) {
-        while let Some(index) = self.parent_of(open, child, nodes, scene) {
+        while let Some(index) = self.parent_of(open, child, nodes) {
             let Some(parent) = nodes.tell(self.get(open, index), news, child, scene) else { return };
             self.set(open, Some(index), parent, nodes);
             child = parent;
         }
     }
 
-    fn parent_of(&self, open: &[NodeId], child: NodeId, nodes: &Nodes, scene: Scene) -> Option<usize> {
-        let id = nodes[child].attempt.id().filter(|id| scene.grammar.parent_level(id.task) > 0)?;
+    fn parent_of(&self, open: &[NodeId], child: NodeId, nodes: &Nodes) -> Option<usize> {
+        let id = nodes[child].attempt.id().filter(|id| nodes.is_sought(id.task))?;
         let level = nodes[child].level;
         (0..self.len).rev().find(|&index| {
             let node = &nodes[self.get(open, index)];

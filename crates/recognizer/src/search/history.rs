@@ -6,7 +6,8 @@ use std::ops::Range;
 use behaviorc_grammar::Grammar;
 use serde::{Deserialize, Serialize};
 
-use super::node::{Node, NodeId, Nodes};
+use super::node::Node;
+use super::nodes::{NodeId, Nodes};
 use crate::decisions::{Decisions, Ending};
 use crate::list::{List, recycled};
 use crate::moment::{InstanceId, Member, Moment};

@@ -1,186 +1,104 @@
 //! A beam search for the best reading.
 //!
-//! A hypothesis is a set of open attempts. At each event it lets one of them take the event, starts a new one, or
-//! calls the event noise. Hypotheses whose open attempts agree have the same future, so only the better goes on.
-//!
 //! The stage for one level searches the levels above along with its own, so that a parent can settle an ambiguity
 //! among its sub-tasks. It keeps only its own level: the next stage finds the parents again, knowing by then how each
 //! sub-task turned out, so a parent that guessed wrongly here costs nothing.
+//!
+//! A *thorough* beam tries every move, which is exact but soon fills any width. So a session is followed by a lean one,
+//! and if it turns out short, is searched again thoroughly.
 
 mod beam;
 mod draft;
+mod foresight;
 mod history;
 mod moves;
 mod node;
+mod nodes;
 mod score;
+mod selector;
 
-use std::cmp::Reverse;
+use std::collections::VecDeque;
 
-use behaviorc_grammar::Grammar;
 use serde::{Deserialize, Serialize};
 
-use self::beam::{Candidate, Selector};
-use self::draft::Draft;
+use self::beam::Beam;
 pub(crate) use self::history::History;
-pub(crate) use self::moves::Openings;
-pub(crate) use self::node::{NodeId, Nodes};
-use self::score::Standing;
-use crate::Settings;
+pub(crate) use self::moves::tasks_begun;
+pub(crate) use self::nodes::{NodeId, Nodes, Scope};
 use crate::decisions::{Decisions, Ending};
-use crate::list::{List, recycled};
-use crate::moment::{Moment, Scene};
+use crate::list::List;
+use crate::moment::{GuardFn, Moment, Scene};
+use crate::{Model, Settings};
+
+/// The most moments in a session that is searched again.
+const SHORT: usize = 24;
 
 /// The search at one level.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Search {
-    level: usize,
-    max_span: usize,
-    nodes: Nodes,
-    /// In the order of their choices, so that of two that tie, the earlier wins.
-    beam: List<Hypothesis>,
-    pub history: History,
-    #[serde(skip)]
-    selector: Selector,
-    steps: usize,
+    beam: Beam,
+    /// The moments that the beam has foreseen, and is yet to take.
+    waiting: VecDeque<Moment>,
+    /// Every moment so far, while they are few and nothing is final.
+    whole: Option<List<Moment>>,
 }
-
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Hypothesis {
-    open: List<NodeId>,
-    standing: Standing,
-    /// Orders hypotheses by which events they own: lower if the earliest event on which two differ is owned.
-    noise: u64,
-    /// Its last entry in the history.
-    link: usize,
-}
-
-recycled!(Hypothesis);
 
 impl Search {
-    pub(crate) fn new(level: usize, max_span: usize) -> Self {
-        Self {
-            level,
-            max_span,
-            nodes: Nodes::new(level),
-            beam: std::iter::once(Hypothesis::default()).collect(),
-            selector: Selector::default(),
-            history: History::default(),
-            steps: 0,
-        }
+    pub(crate) fn new(level: usize, max_span: usize, model: &Model) -> Self {
+        let is_thorough = model.settings().beam == Settings::EXHAUSTIVE.beam;
+        let scope = if is_thorough { Scope::Thorough } else { Scope::Lean };
+        let beam = Beam::new(Nodes::new(level, scope, model.grammar()), max_span);
+        Self { beam, waiting: VecDeque::new(), whole: (!is_thorough).then(List::new) }
     }
 
-    pub(crate) fn push(&mut self, scene: Scene, settings: &Settings, decisions: &mut Decisions) {
-        self.expire(scene);
-        let openings = Openings::at(scene, &mut self.nodes);
-        let mut candidates = List::new();
-        for (parent, hypothesis) in self.beam.iter().enumerate() {
-            moves::each(hypothesis, &openings, &mut self.nodes, scene, &mut |draft, taker| {
-                candidates.push(Candidate {
-                    parent,
-                    draft,
-                    taker,
-                    noise: hypothesis.noise << 1 | u64::from(taker.is_none()),
-                });
-            });
+    /// Takes a moment. In a `hurry`, because the stages above are held up, it does not wait to see what follows.
+    pub(crate) fn push(&mut self, scene: Scene, hurry: bool, settings: &Settings, decisions: &mut Decisions) {
+        match &mut self.whole {
+            Some(whole) if whole.len() < SHORT.min(settings.lag) && !hurry => whole.push(scene.moment.clone()),
+            _ => self.whole = None,
         }
-        let mut kept = self.selector.merge(&candidates);
-        if kept.len() > settings.beam {
-            self.nodes.pruned = true;
-            self.selector.prune(&mut kept, &candidates, settings.beam);
-        }
-        self.history.begin_step(scene.moment);
-        self.beam = kept
-            .iter()
-            .map(|&index| self.realize(&mut candidates[index], &openings, settings.max_open, scene))
-            .collect();
-        self.steps += 1;
-        if self.steps.is_multiple_of(16) {
-            self.renumber();
-        }
-        if let Some(undecided) = self.history.due(settings.lag) {
-            self.commit(undecided, scene.grammar, decisions);
-        }
-        let in_use = self.beam.iter().flat_map(|hypothesis| &hypothesis.open).copied().chain(self.history.nodes());
-        self.nodes.sweep(in_use);
-    }
-
-    pub(crate) fn end(&mut self, ending: Ending, last: &Moment, grammar: &Grammar, decisions: &mut Decisions) {
-        self.expire(Scene { grammar, guards: &[], moment: last });
-        let best = match ending {
-            Ending::Interim => self.most_promising(),
-            Ending::Final => {
-                let score =
-                    |hypothesis: &Hypothesis| self.nodes.final_score(&hypothesis.open, hypothesis.standing.hope);
-                self.beam.iter().min_by_key(|hypothesis| (Reverse(score(hypothesis)), hypothesis.noise))
-            }
+        let Some(foresight) = &mut self.beam.nodes.foresight else {
+            return self.beam.step(scene, self.whole.is_none(), settings, decisions);
         };
-        let Some(best) = best.cloned() else { return };
-        self.history.commit(best.link, 0, &self.nodes, grammar, decisions);
-        for node in best.open.iter().map(|&node| &self.nodes[node]).filter(|node| node.level == self.level) {
-            self.history.settle(node, ending, grammar, decisions);
+        foresight.expect(scene.moment);
+        self.waiting.push_back(scene.moment.clone());
+        self.catch_up(if hurry { 0 } else { settings.lag }, scene, settings, decisions);
+    }
+
+    pub(crate) fn end(
+        &mut self,
+        ending: Ending,
+        last: &Moment,
+        model: &Model,
+        guards: &[GuardFn],
+        decisions: &mut Decisions,
+    ) {
+        let (scene, settings) = (Scene { grammar: model.grammar(), guards, moment: last }, model.settings());
+        let whole = self.whole.take().filter(|_| ending == Ending::Final);
+        if let Some(exact) = whole.and_then(|whole| self.beam.again(&whole, scene, settings)) {
+            self.beam = exact;
+            self.waiting.clear();
         }
+        self.beam.nodes.foresight.iter_mut().for_each(|foresight| foresight.is_complete = ending == Ending::Final);
+        self.catch_up(0, scene, settings, decisions);
+        self.beam.end(ending, scene, decisions);
     }
 
-    fn most_promising(&self) -> Option<&Hypothesis> {
-        self.beam.iter().min_by_key(|hypothesis| (Reverse(hypothesis.standing.credit), hypothesis.noise))
+    pub(crate) fn first_undecided(&self) -> Option<usize> {
+        self.beam.history.first_undecided().or(self.waiting.front().map(|moment| moment.position))
     }
 
-    /// Applies the time that has passed before the moment's event.
-    fn expire(&mut self, scene: Scene) {
-        self.nodes.begin_moment();
-        for hypothesis in &mut self.beam {
-            let mut draft = Draft::of(hypothesis);
-            for index in 0..hypothesis.open.len() {
-                let node = draft.get(&hypothesis.open, index);
-                if let Some(expired) = self.nodes.expire(node, self.max_span, scene) {
-                    draft.change(&hypothesis.open, index, expired, &mut self.nodes, scene);
-                }
-            }
-            hypothesis.standing = draft.apply(&mut hypothesis.open);
-        }
+    pub(crate) fn is_undecided(&self, first: usize) -> bool {
+        self.beam.history.is_undecided(first) || self.waiting.front().is_some_and(|moment| moment.position <= first)
     }
 
-    fn realize(&mut self, candidate: &mut Candidate, openings: &Openings, max_open: usize, scene: Scene) -> Hypothesis {
-        let Candidate { parent, ref mut draft, taker, noise } = *candidate;
-        let before = &self.beam[parent];
-        // With no room, calling the event noise scores as well as evicting for it, and loses as much.
-        let opening =
-            openings.taking.iter().map(|&node| &self.nodes[node]).find(|node| node.level == self.level && !node.over);
-        let is_full = || before.open.iter().filter(|&&node| self.nodes[node].level == self.level).count() >= max_open;
-        if let Some(task) = opening
-            .filter(|_| taker.is_none() && before.open.len() >= max_open && is_full())
-            .map(|node| node.attempt.task)
+    /// Gives the beam all but the last `ahead` of the waiting moments.
+    fn catch_up(&mut self, ahead: usize, scene: Scene, settings: &Settings, decisions: &mut Decisions) {
+        while self.waiting.len() > ahead
+            && let Some(moment) = self.waiting.pop_front()
         {
-            draft.set(&before.open, None, self.nodes.turn_away(task, scene), &self.nodes);
+            self.beam.nodes.foresight.iter_mut().for_each(|foresight| foresight.pass(&moment));
+            self.beam.step(Scene { moment: &moment, ..scene }, self.whole.is_none(), settings, decisions);
         }
-        if draft.len() > max_open {
-            draft.evict_idlest(&before.open, max_open, &mut self.nodes, scene);
-        }
-        let mut open = before.open.clone();
-        let standing = draft.apply(&mut open);
-        let over =
-            open.extract_if(.., |node| self.nodes[*node].over).filter(|&node| self.nodes[node].level == self.level);
-        let owner = taker.filter(|taker| scene.grammar.task(taker.task).level == self.level);
-        let link = self.history.link(before.link, owner, over);
-        Hypothesis { open, standing, noise, link }
-    }
-
-    /// Keeps the hypotheses' order and differences, in numbers small enough to go on growing.
-    fn renumber(&mut self) {
-        let mut order: List<u64> = self.beam.iter().map(|hypothesis| hypothesis.noise).collect();
-        order.sort_unstable();
-        let origin = self.beam.first().map_or(0, |hypothesis| hypothesis.standing.credit);
-        for hypothesis in &mut self.beam {
-            hypothesis.noise = order.partition_point(|&noise| noise < hypothesis.noise) as u64;
-            hypothesis.standing.credit -= origin;
-        }
-    }
-
-    /// Makes all but the last `undecided` of the leading hypothesis's choices final, and drops those that disagree.
-    fn commit(&mut self, undecided: usize, grammar: &Grammar, decisions: &mut Decisions) {
-        let Some(link) = self.most_promising().map(|best| best.link) else { return };
-        let agreed = self.history.ancestor(link, undecided);
-        self.beam.retain(|hypothesis| self.history.ancestor(hypothesis.link, undecided) == agreed);
-        self.history.commit(link, undecided, &self.nodes, grammar, decisions);
     }
 }

@@ -5,44 +5,62 @@ use std::cmp::Reverse;
 
 use behaviorc_grammar::TaskId;
 
-use super::Hypothesis;
+use super::beam::Hypothesis;
 use super::draft::Draft;
-use super::node::{News, NodeId, Nodes};
+use super::nodes::{News, NodeId, Nodes, Scope};
 use crate::attempt::Attempt;
 use crate::list::{List, recycled};
 use crate::moment::{InstanceId, Member, Scene};
 
-/// The attempts that a moment can begin, which are the same for every hypothesis.
-pub(crate) struct Openings {
-    /// Those that take what it offers.
+/// What a moment opens up, which is the same for every hypothesis.
+pub(super) struct Openings {
+    /// The attempts that begin by taking what it offers.
     pub taking: List<NodeId>,
     /// Those of the stage's own level again, as one node of rivals, for when no parent adopts them.
     rivals: Option<NodeId>,
     /// Those that start by observing its event. That is no choice: every hypothesis gets them all.
-    pub observing: List<NodeId>,
+    observing: List<NodeId>,
+    /// Whether a move is refused if nothing in sight could finish its attempt.
+    is_strict: bool,
+    max_open: usize,
 }
 
 impl Openings {
-    pub(crate) fn at(scene: Scene, nodes: &mut Nodes) -> Self {
-        let Scene { grammar, moment, .. } = scene;
-        let mut tasks: List<TaskId> =
-            moment.filters.iter().flat_map(|&filter| grammar.begun_by_filter(filter)).copied().collect();
-        if let Some(Member::Child(child)) = moment.offer() {
-            tasks.extend(grammar.begun_by_task(child.task).iter().copied());
-        }
-        tasks.retain(|&task| nodes.searches(task, grammar));
-        tasks.sort_unstable();
-        tasks.dedup();
+    /// `open` are the attempts of all the hypotheses.
+    pub(super) fn at(scene: Scene, open: impl Iterator<Item = NodeId>, max_open: usize, nodes: &mut Nodes) -> Self {
+        let (grammar, tasks) = (scene.grammar, tasks_begun(scene, nodes));
         let mut begin = |first_step: &dyn Fn(TaskId) -> Option<Attempt>| {
             tasks.iter().filter_map(|&task| first_step(task)).map(|attempt| nodes.add(attempt, None, grammar)).collect()
         };
-        let taking: List<NodeId> = begin(&|task| Attempt::new(task, scene).take(scene));
+        let mut taking: List<NodeId> = begin(&|task| Attempt::new(task, scene).take(scene));
         let observing = begin(&|task| Attempt::observing(task, scene));
-        let own: List<NodeId> = taking.iter().copied().filter(|&node| nodes.is_open_to_rivals(node)).collect();
-        let rivals = (own.len() > 1)
-            .then(|| nodes.add_rivals(own.iter().map(|&node| nodes[node].attempt.clone()).collect(), None, grammar));
-        Self { taking, rivals: rivals.flatten(), observing }
+        let is_strict = nodes.foresight.as_ref().map(|foresight| foresight.is_complete).is_some_and(|is_complete| {
+            let is_supported = |nodes: &Nodes, node: NodeId| nodes[node].supported == Some(true);
+            is_complete
+                || taking.iter().any(|&node| is_supported(nodes, node))
+                || open.into_iter().any(|node| nodes.take(node, scene).is_some_and(|next| is_supported(nodes, next)))
+        });
+        taking.retain(|&node| !is_strict || nodes[node].supported != Some(false));
+        let own = || taking.iter().map(|&node| &nodes[node]).filter(|node| node.level == nodes.level);
+        let rivals = own().nth(1).map(|_| own().map(|node| node.attempt.clone()).collect());
+        let rivals = rivals.and_then(|rivals| nodes.add_rivals(rivals, None, grammar));
+        Self { taking, rivals, observing, is_strict, max_open }
     }
+}
+
+/// The tasks that the stage searches for, and that the moment may begin, in order.
+pub(crate) fn tasks_begun(scene: Scene, nodes: &Nodes) -> List<TaskId> {
+    let Scene { grammar, moment, .. } = scene;
+    let by_filters = moment.filters.iter().flat_map(|&filter| grammar.begun_by_filter(filter));
+    let by_child = match moment.offer() {
+        Some(Member::Child(child)) => grammar.begun_by_task(child.task),
+        _ => &[],
+    };
+    let mut tasks: List<TaskId> =
+        by_filters.chain(by_child).copied().filter(|&task| nodes.searches(task, grammar)).collect();
+    tasks.sort_unstable();
+    tasks.dedup();
+    tasks
 }
 
 /// Calls `emit` with each move's result, and with the attempt that took what the moment offered.
@@ -54,21 +72,31 @@ pub(super) fn each(
     emit: &mut dyn FnMut(Draft, Option<InstanceId>),
 ) {
     let open = hypothesis.open.as_slice();
-    let watchers = (0..open.len()).filter(|&index| nodes.see(open[index], scene).is_some()).collect();
+    let mut watchers = List::new();
+    for (index, &node) in open.iter().enumerate() {
+        nodes.see(node, scene).into_iter().for_each(|_| watchers.push(index));
+    }
     let mut moves = Moves { open, openings, watchers, taker: None, nodes, scene, emit };
     let mut unowned = Draft::of(hypothesis);
     if scene.moment.offer().is_some() {
-        let existing = moves.willing(&unowned, |nodes, node| nodes.take(node, scene));
+        let take = |nodes: &mut Nodes, node| {
+            nodes.take(node, scene).filter(|&next| !openings.is_strict || nodes[next].supported != Some(false))
+        };
+        let existing = moves.willing(&unowned, take);
         let mut rivals = openings.rivals;
         for (index, node) in existing.iter().copied().chain(openings.taking.iter().map(|&node| (None, node))) {
             moves.taker = moves.nodes[node].attempt.id();
-            let has_rivals = index.is_none() && openings.rivals.is_some() && moves.nodes.is_open_to_rivals(node);
+            let has_rivals =
+                index.is_none() && openings.rivals.is_some() && moves.nodes[node].level == moves.nodes.level;
             moves.grow(unowned.clone(), index, node, !has_rivals);
             if let Some(rivals) = rivals.take_if(|_| has_rivals) {
                 let mut draft = unowned.clone();
                 draft.set(open, None, rivals, moves.nodes);
                 moves.finish(draft);
             }
+        }
+        if moves.nodes.scope == Scope::Lean && moves.outdoes_noise(&existing) {
+            return;
         }
         moves.taker = None;
     } else if let Some(root) = &scene.moment.root
@@ -99,13 +127,30 @@ recycled!((Option<usize>, NodeId));
 impl Moves<'_> {
     /// The open attempts that can take a step, most recently active first, each with what it becomes.
     fn willing(&mut self, draft: &Draft, mut step: impl FnMut(&mut Nodes, NodeId) -> Option<NodeId>) -> Options {
-        let untouched = (0..self.open.len()).rev().filter(|&index| !draft.has_edited(index));
-        let mut options: Options =
-            untouched.filter_map(|index| Some((Some(index), step(self.nodes, self.open[index])?))).collect();
+        let mut options = Options::new();
+        for (index, &node) in self.open.iter().enumerate().filter(|&(index, _)| !draft.has_edited(index)) {
+            step(self.nodes, node).into_iter().for_each(|next| options.push((Some(index), next)));
+        }
         options.sort_unstable_by_key(|(index, _)| {
             Reverse(index.map(|index| (self.nodes[self.open[index]].attempt.touched, index)))
         });
         options
+    }
+
+    /// Whether some move leaves open all that calling the event noise would. `existing` are the attempts that can take it.
+    fn outdoes_noise(&mut self, existing: &Options) -> bool {
+        // A new attempt need never take another step.
+        let can_begin = !self.openings.taking.is_empty() && self.open.len() < self.openings.max_open;
+        can_begin
+            || existing.iter().filter_map(|&(index, taken)| Some((self.open[index?], taken))).any(|(node, taken)| {
+                let seen = self.nodes.see(node, self.scene).unwrap_or(node);
+                let (seen, taken) = (&self.nodes[seen], &self.nodes[taken]);
+                // A parent would be let down by a sub-task that went on from a finish, and then failed.
+                let is_alone = taken.level == self.nodes.level && !self.nodes.is_sought(taken.attempt.task);
+                let assured = if is_alone { taken.best().kept_members() } else { 0 };
+                let adds_nothing = seen.over || is_alone && seen.standing.own_future == taken.standing.own_future;
+                taken.supported == Some(true) || adds_nothing && seen.best().kept_members() <= assured
+            })
     }
 
     /// Goes on from an attempt that has gained the moment's event. If that is its first, a parent may adopt it;
@@ -117,7 +162,7 @@ impl Moves<'_> {
         let task = attempt.task;
         if attempt.id().is_some_and(|id| id.first < scene.moment.position) {
             draft.tell_ancestors(self.open, node, News::Grew, self.nodes, scene);
-        } else if scene.grammar.parent_level(task) > 0 {
+        } else if self.nodes.is_sought(task) {
             let adopt = |nodes: &mut Nodes, parent| {
                 (nodes[parent].level > level).then(|| nodes.tell(parent, News::Began, node, scene))?
             };

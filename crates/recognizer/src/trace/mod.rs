@@ -11,7 +11,6 @@ use behaviorc_grammar::{Grammar, Span, Step, Task, TaskId};
 pub use self::misses::{Cause, Miss};
 use crate::GuardFn;
 use crate::attempt::Attempt;
-use crate::list::List;
 use crate::moment::{Extent, InstanceId, Member, Moment, Root, Scene};
 
 /// For how many events that matter to a task one attempt at it is followed.
@@ -107,8 +106,7 @@ impl<'a> Tracer<'a> {
     pub fn level(&'a self, level: usize) -> Level<'a> {
         let instances = self.reading.instances();
         let sight = |(position, event): (usize, &Event)| {
-            let mut moment = Moment::new(position, event.clone(), List::new());
-            self.grammar.filters().find(event, &mut moment.filters);
+            let mut moment = Moment::new(position, event.clone(), Moment::filters_of(event, self.grammar));
             let mut owner = self.owners[position];
             while let Some((at, task)) =
                 owner.and_then(|at| Some((at, self.tasks[at].filter(|&task| self.grammar.task(task).level < level)?)))

@@ -1,8 +1,9 @@
 //! The features of an item that are the same in every hypothesis: what it is, and what surrounds it.
 
 use behaviorc_events::Time;
+use smallvec::SmallVec;
 
-use super::{Item, Span, digest, duration, magnitude};
+use super::{Item, Schema, Span, digest, duration, magnitude};
 
 /// How many items before each one the features look at.
 pub const BEHIND: usize = 32;
@@ -76,40 +77,61 @@ impl Context {
         features.extend([digest!(6, 0, magnitude(before.len() as u64)), digest!(6, 1, magnitude(after.len() as u64))]);
         self.near = features.len();
 
-        for (side, items) in
-            [&mut before.iter().rev() as &mut dyn Iterator<Item = &Item>, &mut after.iter()].into_iter().enumerate()
-        {
-            let mut unmatched = own.links.map(|link| link != 0);
-            for (distance, other) in items.enumerate() {
-                let Span { token, noun, start, links, .. } = other.span;
-                let apart = duration((start - own.start).max(own.start - start));
-                features.push(digest!(37, noun));
-                if distance < 4 {
-                    features.push(digest!(39, side, token));
-                }
-                if distance < 16 {
-                    features.push(digest!(112, side, noun));
-                }
-                if distance < 8 {
-                    features.push(digest!(31, side, token));
-                    features.push(digest!(32, side, apart / 2, noun));
-                    features.extend(other.background.iter().map(|&noun| digest!(33, side, noun)));
-                }
-                if distance < 4 {
-                    features.push(digest!(34, side, own.noun, noun));
-                }
-                for link in (0..links.len()).filter(|&link| links[link] == own.links[link]) {
-                    if std::mem::take(&mut unmatched[link]) {
-                        features.push(digest!(35, side, link, own.verb, other.span.verb, own.likeness(&other.span)));
-                    }
-                }
+        let mut bag = Bag { features, places: [0; Bag::PLACES] };
+        bag.add_neighbours(0, &own, before.iter().rev());
+        bag.add_neighbours(1, &own, after.iter());
+        item.background.iter().filter(|_| look_ahead > 0).for_each(|&noun| bag.add(digest!(36, noun)));
+    }
+}
+
+/// Adds features that count once, however many items have them.
+struct Bag<'a> {
+    features: &'a mut Vec<u64>,
+    /// A hash table, with no allocation: each entry is 0, or the place in `features` after one of those added.
+    places: [u16; Bag::PLACES],
+}
+
+impl Bag<'_> {
+    const PLACES: usize = 1024;
+
+    #[inline]
+    fn add(&mut self, feature: u64) {
+        let mut slot = feature as usize % Self::PLACES;
+        while let Some(place) = self.places[slot].checked_sub(1) {
+            if self.features[usize::from(place)] == feature {
+                return;
+            }
+            slot = (slot + 1) % Self::PLACES;
+        }
+        if self.features.len() < Self::PLACES / 4 * 3 {
+            self.features.push(feature);
+            self.places[slot] = self.features.len() as u16;
+        }
+    }
+
+    /// Adds the features of the items on one `side` of `own`, from the nearest.
+    fn add_neighbours<'i>(&mut self, side: u8, own: &Span, items: impl Iterator<Item = &'i Item>) {
+        let mut unmatched: SmallVec<[usize; Schema::MOST_LINKS]> =
+            (0..own.links.len()).filter(|&link| own.links[link] != 0).collect();
+        for (distance, Item { span: other, background, .. }) in items.enumerate() {
+            let Span { token, noun, start, .. } = *other;
+            self.add(digest!(37, noun));
+            if distance < 16 {
+                self.add(digest!(112, side, noun));
+            }
+            if distance < 8 {
+                self.add(digest!(31, side, token));
+                self.add(digest!(32, side, duration((start - own.start).max(own.start - start)) / 2, noun));
+                background.iter().for_each(|&noun| self.add(digest!(33, side, noun)));
+            }
+            if distance < 4 {
+                self.add(digest!(39, side, token));
+                self.add(digest!(34, side, own.noun, noun));
+            }
+            while let Some(at) = unmatched.iter().position(|&link| other.links[link] == own.links[link]) {
+                self.add(digest!(35, side, unmatched.swap_remove(at), own.verb, other.verb, own.likeness(other)));
             }
         }
-        if look_ahead > 0 {
-            features.extend(item.background.iter().map(|&noun| digest!(36, noun)));
-        }
-        features[self.near..].sort_unstable();
-        features.dedup();
     }
 }
 

@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{BEHIND, Candidate, Context, Item, Move, Scorer, Situation, Weights, best_first, log_sum};
 use crate::Model;
+use crate::attempt::Attempt;
 use crate::decisions::{Decisions, Ending};
 use crate::list::{List, recycled};
 use crate::moment::{GuardFn, Member, Moment, Scene};
-use crate::search::{History, NodeId, Nodes, Openings};
+use crate::search::{History, NodeId, Nodes, Scope, tasks_begun};
 
 /// What each step of an instance costs if it never leads to a finish.
 const WASTED_STEP: f32 = 3.0;
@@ -21,6 +22,13 @@ const WASTED_STEP: f32 = 3.0;
 /// task, which leaves the weights too ready to break an instance up.
 const START_COST: f32 = 2.0;
 const NOISE_COST: f32 = 0.3;
+
+/// How far below the best move another may score and still be followed.
+const REACH: f32 = 6.0;
+
+/// The share of the `beam` setting that the decoder keeps. Weights tell readings apart sooner than rules do, and its
+/// hypotheses cost more.
+const BEAM_DIVISOR: usize = 4;
 
 /// By how much a rule that has no weights beats the best move that has: who adds a rule by hand means it.
 const UNWEIGHTED_RULE: f32 = 2.0;
@@ -84,7 +92,8 @@ impl Decoder {
             }
         }
         let (waiting, items, history, context, scorer, outlooks) = Default::default();
-        let (nodes, beam) = (Nodes::alone(level), std::iter::once(Hypothesis::default()).collect());
+        let (nodes, beam) =
+            (Nodes::new(level, Scope::Weighted, model.grammar()), std::iter::once(Hypothesis::default()).collect());
         Some(Self {
             level,
             max_span,
@@ -156,7 +165,10 @@ impl Decoder {
             self.step(model, guards, decisions);
         }
         let grammar = model.grammar();
-        self.expire(Scene { grammar, guards, moment: last });
+        let scene = Scene { grammar, guards, moment: last };
+        self.expire(scene);
+        let all = self.beam.iter().flat_map(Hypothesis::nodes);
+        decisions.note_deadlines(all.flat_map(|node| self.nodes[node].attempts()), scene);
         let open =
             |hypothesis: &Hypothesis| hypothesis.nodes().chain(hypothesis.retired.iter().copied()).collect::<Vec<_>>();
         let waste = |hypothesis: &Hypothesis| {
@@ -183,17 +195,19 @@ impl Decoder {
         let (grammar, settings) = (model.grammar(), model.settings());
         let scene = Scene { grammar, guards, moment: &moment };
         self.expire(scene);
-        let openings = Openings::at(scene, &mut self.nodes);
+        let begun = tasks_begun(scene, &self.nodes);
+        let observing = begun.iter().filter_map(|&task| Attempt::observing(task, scene));
+        let observing: List<NodeId> = observing.map(|attempt| self.nodes.add(attempt, None, grammar)).collect();
         let most = weights.levels[self.level - 1].open;
         let mut next = if is_item {
-            self.choose(weights, &openings, settings.beam, scene)
+            self.choose(weights, settings.beam.div_ceil(BEAM_DIVISOR), scene)
         } else {
             self.beam.drain(..).map(|hypothesis| (hypothesis, false)).collect()
         };
         self.history.begin_step(&moment);
         self.beam = next
             .drain(..)
-            .map(|(hypothesis, took)| self.finish_step(hypothesis, took, most, &openings, scene))
+            .map(|(hypothesis, took)| self.finish_step(hypothesis, took, most, &observing, scene))
             .collect();
         self.beam.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.link.cmp(&b.link)));
         let (best, link) = self.beam.first().map_or((0.0, 0), |best| (best.score, best.link));
@@ -216,13 +230,7 @@ impl Decoder {
     }
 
     /// The best `width` moves that the rules allow, each with whether an instance took the item.
-    fn choose(
-        &mut self,
-        weights: &Weights,
-        openings: &Openings,
-        width: usize,
-        scene: Scene,
-    ) -> List<(Hypothesis, bool)> {
+    fn choose(&mut self, weights: &Weights, width: usize, scene: Scene) -> List<(Hypothesis, bool)> {
         let (table, classes) = (&weights.levels[self.level - 1].table, weights.levels[self.level - 1].classes());
         self.context.fill(&self.items, self.next_item, weights.look_ahead, self.origin.unwrap_or_default());
         self.scorer.begin(table, classes, &self.context);
@@ -231,21 +239,15 @@ impl Decoder {
             self.items.drain(..self.next_item - BEHIND);
             self.next_item = BEHIND;
         }
-        let mut candidates = List::new();
-        for (parent, Hypothesis { situation, score, .. }) in self.beam.iter().enumerate() {
+        let (mut candidates, mut floor) = (List::new(), f32::MIN);
+        for parent in 0..self.beam.len() {
+            let (known, Hypothesis { situation, score, .. }) = (candidates.len(), &self.beam[parent]);
             let mut best = f32::MIN;
-            self.scorer.moves(table, situation, &self.context, |choice, gain| {
+            // A rule with no weights is scored from the best move that has, so none may be skipped.
+            let least = if self.tasks.len() > classes { f32::MIN } else { floor - score };
+            self.scorer.moves(table, situation, &self.context, least, |choice, gain| {
                 best = best.max(gain);
-                candidates.push((
-                    score + gain
-                        - match choice {
-                            Move::Start(_) => START_COST,
-                            Move::Noise => NOISE_COST,
-                            Move::Extend(_) => 0.0,
-                        },
-                    parent,
-                    choice,
-                ));
+                candidates.push((score + gain - cost(choice), parent, choice));
             });
             let extensions = (0..situation.open.len())
                 .filter(|&rank| situation.open[rank].class >= classes)
@@ -253,12 +255,14 @@ impl Decoder {
             let unweighted = extensions.chain((classes..self.tasks.len()).map(|class| (Move::Start(class), 0.9)));
             candidates
                 .extend(unweighted.map(|(choice, share)| (score + best + share * UNWEIGHTED_RULE, parent, choice)));
+            floor = self.raise(floor, &candidates[known..], scene);
         }
+        candidates.retain(|&(score, ..)| score >= floor);
         let mut chosen = List::new();
         self.outlooks.clear();
         for (score, parent, choice) in best_first(&mut candidates) {
             let outlook = self.beam[parent].situation.outlook(choice);
-            let Some((node, observer)) = self.allow(parent, choice, openings, scene) else { continue };
+            let Some((node, observer)) = self.allow(parent, choice, scene) else { continue };
             if let Some(&twin) = self.outlooks.get(&outlook) {
                 let twin: &mut (Hypothesis, bool) = &mut chosen[twin];
                 twin.0.score = log_sum(twin.0.score, score);
@@ -279,14 +283,21 @@ impl Decoder {
         chosen
     }
 
+    /// The score below which moves are not followed, once these `candidates` are known. The rules have the last word on
+    /// a move, so only one that they allow can raise the `floor`.
+    fn raise(&mut self, mut floor: f32, candidates: &[Candidate], scene: Scene) -> f32 {
+        let mut allowed = |&&(_, parent, choice): &&Candidate| self.allow(parent, choice, scene).is_some();
+        let best = candidates.iter().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 - REACH > floor);
+        match best {
+            Some(best) if allowed(&best) => floor = best.0 - REACH,
+            Some(_) => floor = candidates.iter().filter(allowed).fold(floor, |floor, next| floor.max(next.0 - REACH)),
+            None => {}
+        }
+        floor
+    }
+
     /// If the rules allow `choice`: the attempt that takes the item, and the observer that it comes of.
-    fn allow(
-        &mut self,
-        parent: usize,
-        choice: Move,
-        openings: &Openings,
-        scene: Scene,
-    ) -> Option<(Option<NodeId>, Option<NodeId>)> {
+    fn allow(&mut self, parent: usize, choice: Move, scene: Scene) -> Option<(Option<NodeId>, Option<NodeId>)> {
         let (Hypothesis { situation, observers, .. }, nodes) = (&self.beam[parent], &mut self.nodes);
         match choice {
             Move::Noise => Some((None, None)),
@@ -301,7 +312,8 @@ impl Decoder {
                     ))
                 });
                 observed.or_else(|| {
-                    Some((Some(*openings.taking.iter().find(|&&node| nodes[node].attempt.task == task)?), None))
+                    let blank = nodes.blank(task, scene);
+                    Some((Some(nodes.take(blank, scene)?), None))
                 })
             }
         }
@@ -313,7 +325,7 @@ impl Decoder {
         mut hypothesis: Hypothesis,
         took: bool,
         most: usize,
-        openings: &Openings,
+        observing: &[NodeId],
         scene: Scene,
     ) -> Hypothesis {
         let taker = hypothesis.situation.open.first().filter(|_| took).and_then(|open| node_of(open.tag));
@@ -327,7 +339,7 @@ impl Decoder {
             *score -= self.waste(idle);
             retired.push(idle);
         }
-        observers.extend(openings.observing.iter().copied());
+        observers.extend(observing.iter().copied());
         let excess = observers.len().saturating_sub(4 * most);
         observers.drain(..excess);
         let owner = taker.and_then(|node| self.nodes[node].attempt.id());
@@ -368,6 +380,14 @@ impl Decoder {
 impl Hypothesis {
     fn nodes(&self) -> impl Iterator<Item = NodeId> {
         self.situation.open.iter().filter_map(|open| node_of(open.tag)).chain(self.observers.iter().copied())
+    }
+}
+
+fn cost(choice: Move) -> f32 {
+    match choice {
+        Move::Start(_) => START_COST,
+        Move::Noise => NOISE_COST,
+        Move::Extend(_) => 0.0,
     }
 }
 

@@ -3,13 +3,15 @@
 use behaviorc_events::{Key, Time};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use super::{Context, Dropout, Span, Table, digest, duration, magnitude};
 use crate::list::{List, recycled};
 
 /// How many of the most recent instances tell two hypotheses apart.
 const OUTLOOK: usize = 8;
+
+/// About the most that a move gains from the features that differ between hypotheses with the same instances.
+const SWAY: f32 = 2.0;
 
 /// What to do with an item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -242,7 +244,13 @@ pub struct Scorer {
     /// The context's score for each class, and then for starting each.
     shared: Vec<f32>,
     starts: Vec<f32>,
+    /// What each instance's own features add.
     extensions: FxHashMap<Key, f32>,
+    /// The best start, or noise, by the context alone.
+    best_start: f32,
+    /// The most that an instance's features have added for this item, and the most that a start has been above the best.
+    most_gained: f32,
+    most_helped: f32,
 }
 
 impl Scorer {
@@ -255,22 +263,42 @@ impl Scorer {
         let kept = |feature: &&u64| self.dropout.keeps(**feature);
         near.iter().filter(kept).for_each(|&feature| table.add_row(feature, &mut self.shared));
         far.iter().filter(kept).for_each(|&feature| table.add_row(feature, &mut self.shared[..classes]));
+        let (any, starting) = self.shared.split_at(classes);
+        self.best_start = any.iter().zip(starting).map(|(any, starting)| any + starting).fold(f32::MIN, f32::max);
+        (self.most_gained, self.most_helped) = (0.0, 0.0);
     }
 
     /// Calls `visit` with each move from `situation`, and its score. An instance of a class that the weights do not
-    /// know has no move.
-    pub fn moves(&mut self, table: &Table, situation: &Situation, context: &Context, mut visit: impl FnMut(Move, f32)) {
+    /// know has no move. Moves that are unlikely to score `least` are left out.
+    pub fn moves(
+        &mut self,
+        table: &Table,
+        situation: &Situation,
+        context: &Context,
+        least: f32,
+        mut visit: impl FnMut(Move, f32),
+    ) {
         let (any, starting) = self.shared.split_at(self.shared.len() / 2);
         let dropout = self.dropout;
         let weight = |feature| if dropout.keeps(feature) { table.cells[table.place(feature)] } else { 0.0 };
         for (rank, open) in situation.open.iter().enumerate().filter(|(_, open)| open.class < any.len()) {
-            let mut score = *self.extensions.entry(open.identity).or_insert_with(|| {
-                let mut features = SmallVec::<[u64; 32]>::new();
-                open.features(situation.items, context, |feature| features.push(feature));
-                any[open.class] + features.into_iter().map(weight).sum::<f32>()
+            if any[open.class] + self.most_gained + SWAY < least {
+                continue;
+            }
+            let gain = *self.extensions.entry(open.identity).or_insert_with(|| {
+                let mut gain = 0.0;
+                open.features(situation.items, context, |feature| gain += weight(feature));
+                gain
             });
-            situation.rank_features(rank, context, |feature| score += weight(feature));
-            visit(Move::Extend(rank), score);
+            self.most_gained = self.most_gained.max(gain);
+            let mut score = any[open.class] + gain;
+            if score + SWAY >= least {
+                situation.rank_features(rank, context, |feature| score += weight(feature));
+                visit(Move::Extend(rank), score);
+            }
+        }
+        if self.best_start + self.most_helped + SWAY < least {
+            return;
         }
         self.starts.clear();
         self.starts.extend(any.iter().zip(starting).map(|(any, starting)| any + starting));
@@ -279,7 +307,10 @@ impl Scorer {
                 table.add_row(feature, &mut self.starts)
             }
         });
-        for (class, mut score) in self.starts.iter().copied().enumerate().skip(1) {
+        self.most_helped = self.starts.iter().fold(self.most_helped, |most, start| most.max(start - self.best_start));
+        for (class, mut score) in
+            self.starts.iter().copied().enumerate().skip(1).filter(|(_, score)| score + SWAY >= least)
+        {
             situation.restart_features(class, context, |feature| score += weight(feature));
             visit(Move::Start(class), score);
         }

@@ -65,6 +65,7 @@ impl Table {
     }
 
     /// Adds the row of `feature` to `sums`.
+    #[inline]
     pub(super) fn add_row(&self, feature: u64, sums: &mut [f32]) {
         let row = &self.cells[self.place(feature)..][..sums.len()];
         sums.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight);
