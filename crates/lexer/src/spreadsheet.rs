@@ -11,6 +11,7 @@ pub fn protect(cell: &str) -> Cow<'_, str> {
 }
 
 /// Undoes [`protect`].
+#[inline]
 pub(crate) fn restore(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| needs_protection(rest)).unwrap_or(cell)
 }

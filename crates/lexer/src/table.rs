@@ -72,6 +72,20 @@ impl Table {
         self.rows.len()
     }
 
+    /// The bytes of text in all its cells.
+    pub fn size(&self) -> usize {
+        self.contents.len()
+    }
+
+    /// Makes room for the cells of so many `bytes` of a file.
+    pub(crate) fn reserve(&mut self, bytes: usize) {
+        // Room that is never touched costs nothing, but a limit on address space counts it.
+        let bytes = bytes.min(1 << 20);
+        self.contents.reserve(bytes);
+        self.cells.reserve(bytes / 4);
+        self.rows.reserve(bytes / 24);
+    }
+
     /// The line of the file on which a row starts, from 1.
     pub fn line(&self, row: usize) -> usize {
         self.rows[row].line

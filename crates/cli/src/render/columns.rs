@@ -29,14 +29,40 @@ pub(crate) fn aligned(header: &[&str], rows: impl IntoIterator<Item = Vec<String
 
 /// CSV, under `header` unless that is empty.
 pub(crate) fn csv(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut csv = csv::Writer::from_writer(Vec::new());
-    // Writing to memory cannot fail.
+    let mut out = Vec::new();
     if !header.is_empty() {
-        _ = csv.write_record(header);
+        csv_row(header, &mut out);
     }
-    for row in rows {
-        row.iter().for_each(|cell| _ = csv.write_field(spreadsheet::protect(cell).as_bytes()));
-        _ = csv.write_record(None::<&[u8]>);
+    rows.into_iter().for_each(|row| csv_row(&row, &mut out));
+    String::from_utf8(out).unwrap_or_default()
+}
+
+/// Adds one row of CSV. The `csv` crate's writer takes several times as long over a log's short and empty cells.
+pub(crate) fn csv_row(cells: &[impl AsRef<str>], out: &mut Vec<u8>) {
+    for (column, cell) in cells.iter().map(AsRef::as_ref).enumerate() {
+        out.extend((column > 0).then_some(b','));
+        // One empty cell is quoted, or it would be a blank line.
+        if cell.is_empty() && cells.len() > 1 {
+            continue;
+        }
+        let cell = spreadsheet::protect(cell);
+        if cell.is_empty() || cell.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
+            out.extend(format!("\"{}\"", cell.replace('"', "\"\"")).bytes());
+        } else {
+            out.extend_from_slice(cell.as_bytes());
+        }
     }
-    String::from_utf8(csv.into_inner().unwrap_or_default()).unwrap_or_default()
+    out.push(b'\n');
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cells_are_quoted_only_where_they_must_be() {
+        let rows = [&["a", "", "b,c", "say \"hi\"", "x\ny", "=1"][..], &[""]];
+        let rows = rows.map(|row| row.iter().map(|&cell| cell.to_owned()).collect());
+        assert_eq!(csv(&[], rows), "a,,\"b,c\",\"say \"\"hi\"\"\",\"x\ny\",'=1\n\"\"\n");
+    }
 }

@@ -2,7 +2,7 @@
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, fold};
-use behaviorc_lexer::{Log, Options, spreadsheet};
+use behaviorc_lexer::{Log, Options};
 use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -70,26 +70,22 @@ impl TableWriter {
     /// The rows of a log that has been [begun](Self::begin).
     pub(crate) fn rows(&self, log: &Log, values: &[Vec<String>]) -> Vec<u8> {
         let table = &log.table;
-        // Writing to memory cannot fail.
-        let mut csv = csv::WriterBuilder::new().flexible(true).from_writer(Vec::new());
+        let mut out = Vec::with_capacity(table.size() + table.row_count() * 2 * self.columns.len());
         let place_of = |name: &Name| self.columns.iter().position(|column| column == name);
         let places: Vec<_> = table.columns().iter().map(place_of).collect();
         let filled: Vec<_> = self.filled.iter().map(place_of).zip(values).collect();
         let session = place_of(&Name::verbatim("session"));
         let unnamed = table.default_session();
-        let (mut cells, mut record) = (vec![""; self.columns.len()], csv::ByteRecord::new());
+        let mut cells = vec![""; self.columns.len()];
         for row in 0..table.row_count() {
             cells.fill("");
-            let own = table.cells(row).map(|(column, text)| (places[column], text));
-            let given = filled.iter().map(|(place, values)| (*place, values[row].as_str()));
-            for (place, text) in [(session, unnamed)].into_iter().chain(own).chain(given) {
-                place.into_iter().for_each(|place| cells[place] = text);
-            }
-            record.clear();
-            cells.iter().for_each(|cell| record.push_field(spreadsheet::protect(cell).as_bytes()));
-            _ = csv.write_byte_record(&record);
+            let mut set = |place: Option<usize>, text| place.into_iter().for_each(|place| cells[place] = text);
+            set(session, unnamed);
+            table.cells(row).for_each(|(column, text)| set(places[column], text));
+            filled.iter().for_each(|(place, values)| set(*place, &values[row]));
+            super::columns::csv_row(&cells, &mut out);
         }
-        csv.into_inner().unwrap_or_default()
+        out
     }
 
     fn check_sessions(&mut self, log: &Log, console: &Console) {

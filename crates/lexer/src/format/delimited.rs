@@ -55,6 +55,7 @@ pub(super) fn read(text: &str, keys: &[&str], table: &mut Table, diagnostics: &m
             return true;
         }
     }
+    table.reserve(text.len());
     let (at, line) = (header.line.span.end + 1, header.line.number + 1);
     Rows { text, header: &header, width: named, at, line, table, diagnostics }.read();
     true
