@@ -33,6 +33,8 @@ pub struct Grammar {
     /// For each task, whether it [awaits ends](Self::awaits_ends), and whether any parent of it does.
     ends: Vec<[bool; 2]>,
     linkings: Vec<Linking>,
+    is_timed: bool,
+    starts_by_observing: bool,
     /// For each filter, and for each task, the levels of the tasks that can own what passes it, or it: a bit each.
     taken_at: [Vec<u128>; 2],
 }
@@ -192,6 +194,9 @@ impl Grammar {
         }
         Self {
             ends,
+            is_timed: tasks.iter().any(Task::is_timed),
+            starts_by_observing: (tasks.iter().flat_map(|task| task.automaton.states.first()))
+                .any(|start| !start.observes.is_empty()),
             levels: tasks.iter().map(|task| task.level).max().unwrap_or(0),
             tasks,
             filters,
@@ -261,6 +266,16 @@ impl Grammar {
     /// The tasks that an instance of `task` may begin, in order.
     pub fn begun_by_task(&self, task: TaskId) -> &[TaskId] {
         &self.begun_by_task[task.0 as usize]
+    }
+
+    /// Whether any task has a time limit.
+    pub fn is_timed(&self) -> bool {
+        self.is_timed
+    }
+
+    /// Whether any task can start with an `&` step.
+    pub fn starts_by_observing(&self) -> bool {
+        self.starts_by_observing
     }
 
     /// When `task` can tell which sub-tasks belong together.

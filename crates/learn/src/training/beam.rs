@@ -1,10 +1,11 @@
 //! One update: the beam over a stretch of items, and the gradient of its softmax.
 
-use behaviorc_recognizer::weighted::{Context, Dropout, Move, Scorer, Situation, Table, best_first, log_sum};
+use behaviorc_recognizer::weighted::{Context, Move, Scorer, Situation, Table, best_first, log_sum};
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::descent::Descent;
+use super::dropout::Dropout;
 use super::sequence::Step;
 
 const BEAM: usize = 8;
@@ -59,8 +60,7 @@ impl Trainer {
         let mut layers =
             vec![vec![Node { situation: first.situation.clone(), score: 0.0, is_true: true, ways: Vec::new() }]];
         for ((step, context), dropout) in steps.iter().zip(&contexts).zip(&dropouts) {
-            self.scorer.dropout = *dropout;
-            let next = self.advance(&layers[layers.len() - 1], step, context, &descent.table);
+            let next = self.advance(&layers[layers.len() - 1], step, context, &descent.table, *dropout);
             layers.push(next);
         }
         let last = &layers[steps.len()];
@@ -81,7 +81,14 @@ impl Trainer {
     }
 
     /// The next layer: the true path's node first, and then the best of the others.
-    fn advance(&mut self, layer: &[Node], step: &Step, context: &Context, table: &Table) -> Vec<Node> {
+    fn advance(
+        &mut self,
+        layer: &[Node],
+        step: &Step,
+        context: &Context,
+        table: &Table,
+        dropout: Dropout,
+    ) -> Vec<Node> {
         let node = |(score, parent, choice): (f32, usize, Move), tag, is_true| {
             let mut situation = layer[parent].situation.after(choice, &context.span, tag);
             situation.open.truncate(self.open);
@@ -95,11 +102,12 @@ impl Trainer {
                 .collect();
         };
         let true_class = step.situation.class_of(truth);
-        self.scorer.begin(table, self.classes, context);
+        let keeps = |feature| dropout.keeps(feature);
+        self.scorer.begin(table, self.classes, context, keeps);
         let (mut candidates, mut next) =
             (Vec::with_capacity(layer.len() * (self.classes + self.open)), Vec::with_capacity(BEAM + 1));
         for (parent, Node { situation, score, is_true, .. }) in layer.iter().enumerate() {
-            self.scorer.moves(table, situation, context, f32::MIN, |choice, gain| {
+            self.scorer.moves(table, situation, context, f32::MIN, keeps, |choice, gain| {
                 let misplaced = match choice {
                     Move::Extend(rank) => situation.open[rank].tag != tag,
                     _ => {

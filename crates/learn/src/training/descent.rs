@@ -1,6 +1,8 @@
 //! AdaGrad, with the weights averaged over every update.
 
-use behaviorc_recognizer::weighted::{Dropout, Table};
+use behaviorc_recognizer::weighted::Table;
+
+use super::dropout::Dropout;
 
 const RATE: f32 = 0.04;
 

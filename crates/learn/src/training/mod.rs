@@ -6,6 +6,7 @@
 
 mod beam;
 mod descent;
+mod dropout;
 mod sequence;
 
 use behaviorc_events::Name;

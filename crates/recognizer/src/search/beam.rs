@@ -128,7 +128,10 @@ impl Beam {
 
     /// Applies the time that has passed before the moment's event.
     fn expire(&mut self, scene: Scene) {
-        self.nodes.begin_moment();
+        let open = self.beam.iter().flat_map(|hypothesis| &hypothesis.open).copied();
+        if !self.nodes.begin_moment(scene.moment.position, self.max_span, open, scene.grammar) {
+            return;
+        }
         for hypothesis in &mut self.beam {
             let mut is_due = |&node: &NodeId| self.nodes.expire(node, self.max_span, scene).is_some();
             let Some(first) = hypothesis.open.iter().position(&mut is_due) else { continue };

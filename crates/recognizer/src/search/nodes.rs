@@ -56,6 +56,8 @@ pub(crate) struct Nodes {
     #[serde(skip)]
     blanks: FxHashMap<TaskId, NodeId>,
     moment: usize,
+    /// No open attempt started before this position.
+    oldest: usize,
     pub scope: Scope,
     /// For each task, whether a parent of it is searched for.
     sought: Vec<bool>,
@@ -88,10 +90,10 @@ const FEWEST_TO_SWEEP: usize = 32;
 
 impl Nodes {
     pub(crate) fn new(level: usize, scope: Scope, grammar: &Grammar) -> Self {
-        let (nodes, memos, pair_memos, blanks, moment, sought, foresight, free) = Default::default();
+        let (nodes, memos, pair_memos, blanks, moment, oldest, sought, foresight, free) = Default::default();
         let sweep_at = FEWEST_TO_SWEEP;
         let mut new =
-            Self { level, nodes, memos, pair_memos, blanks, moment, scope, sought, foresight, free, sweep_at };
+            Self { level, nodes, memos, pair_memos, blanks, moment, oldest, scope, sought, foresight, free, sweep_at };
         let tasks = || (0..).map(TaskId).zip(grammar.tasks());
         let mut sought = vec![false; grammar.tasks().len()];
         for (_, parent) in tasks().filter(|&(id, _)| new.searches(id, grammar)) {
@@ -103,10 +105,23 @@ impl Nodes {
         new
     }
 
-    pub(crate) fn begin_moment(&mut self) {
+    /// Moves on to the moment at `position`, and says whether to [expire](Self::expire) the `open` nodes.
+    pub(crate) fn begin_moment(
+        &mut self,
+        position: usize,
+        max_span: usize,
+        open: impl Iterator<Item = NodeId>,
+        grammar: &Grammar,
+    ) -> bool {
         self.moment += 1;
         self.pair_memos.clear();
         self.blanks.clear();
+        // An attempt gains at most one member at each position.
+        let is_young = |oldest: usize| position - oldest < max_span.min(MOST_MEMBERS);
+        if !is_young(self.oldest) {
+            self.oldest = open.filter_map(|id| self[id].attempt.id()).fold(position, |oldest, id| oldest.min(id.first));
+        }
+        grammar.is_timed() || !is_young(self.oldest)
     }
 
     /// Whether this stage searches for `task`.
@@ -136,7 +151,14 @@ impl Nodes {
         let (Node { attempt, over, .. }, Scene { grammar, moment, .. }) = (&self[id], scene);
         let is_old = attempt.id().is_some_and(|id| moment.position - id.first > max_span);
         if !over && (is_old || attempt.taken.members > MOST_MEMBERS) {
-            return self.once(id, Change::Expire, |nodes| Some(nodes.evict(id, grammar)));
+            return self.once(id, Change::Expire, |nodes| {
+                // If this cost anything, the beam would stop each attempt just short of the limit, and keep them all.
+                let evicted = nodes.evict(id, grammar);
+                if !is_old {
+                    nodes.nodes[evicted.0 as usize].standing.credit = nodes[id].standing.credit;
+                }
+                Some(evicted)
+            });
         }
         self[id].any(|attempt| grammar.task(attempt.task).is_timed()).then_some(())?;
         let expire = |attempt: &Attempt| attempt.expire(grammar, scene.time(), moment.position);

@@ -1,9 +1,8 @@
 //! The features of an item that are the same in every hypothesis: what it is, and what surrounds it.
 
 use behaviorc_events::Time;
-use smallvec::SmallVec;
 
-use super::{Item, Schema, Span, digest, duration, magnitude};
+use super::{Item, Span, digest, duration, magnitude};
 
 /// How many items before each one the features look at.
 pub const BEHIND: usize = 32;
@@ -77,7 +76,7 @@ impl Context {
         features.extend([digest!(6, 0, magnitude(before.len() as u64)), digest!(6, 1, magnitude(after.len() as u64))]);
         self.near = features.len();
 
-        let mut bag = Bag { features, places: [0; Bag::PLACES] };
+        let mut bag = Bag { features, seen: [0; Bag::WORDS] };
         bag.add_neighbours(0, &own, before.iter().rev());
         bag.add_neighbours(1, &own, after.iter());
         item.background.iter().filter(|_| look_ahead > 0).for_each(|&noun| bag.add(digest!(36, noun)));
@@ -87,33 +86,26 @@ impl Context {
 /// Adds features that count once, however many items have them.
 struct Bag<'a> {
     features: &'a mut Vec<u64>,
-    /// A hash table, with no allocation: each entry is 0, or the place in `features` after one of those added.
-    places: [u16; Bag::PLACES],
+    /// A bit for each, by its digest. A few in a thousand meet another's, and are lost, in training as in use.
+    seen: [u64; Bag::WORDS],
 }
 
 impl Bag<'_> {
-    const PLACES: usize = 1024;
+    const WORDS: usize = 256;
 
+    /// It takes no branch, since which features are new cannot be predicted.
     #[inline]
     fn add(&mut self, feature: u64) {
-        let mut slot = feature as usize % Self::PLACES;
-        while let Some(place) = self.places[slot].checked_sub(1) {
-            if self.features[usize::from(place)] == feature {
-                return;
-            }
-            slot = (slot + 1) % Self::PLACES;
-        }
-        if self.features.len() < Self::PLACES / 4 * 3 {
-            self.features.push(feature);
-            self.places[slot] = self.features.len() as u16;
-        }
+        let (word, bit) = (&mut self.seen[feature as usize / 64 % Self::WORDS], 1 << (feature % 64));
+        let length = self.features.len() + usize::from(*word & bit == 0);
+        *word |= bit;
+        self.features.push(feature);
+        self.features.truncate(length);
     }
 
     /// Adds the features of the items on one `side` of `own`, from the nearest.
-    fn add_neighbours<'i>(&mut self, side: u8, own: &Span, items: impl Iterator<Item = &'i Item>) {
-        let mut unmatched: SmallVec<[usize; Schema::MOST_LINKS]> =
-            (0..own.links.len()).filter(|&link| own.links[link] != 0).collect();
-        for (distance, Item { span: other, background, .. }) in items.enumerate() {
+    fn add_neighbours<'i>(&mut self, side: u8, own: &Span, items: impl Iterator<Item = &'i Item> + Clone) {
+        for (distance, Item { span: other, background, .. }) in items.clone().enumerate() {
             let Span { token, noun, start, .. } = *other;
             self.add(digest!(37, noun));
             if distance < 16 {
@@ -128,8 +120,10 @@ impl Bag<'_> {
                 self.add(digest!(39, side, token));
                 self.add(digest!(34, side, own.noun, noun));
             }
-            while let Some(at) = unmatched.iter().position(|&link| other.links[link] == own.links[link]) {
-                self.add(digest!(35, side, unmatched.swap_remove(at), own.verb, other.verb, own.likeness(other)));
+        }
+        for (link, &value) in own.links.iter().enumerate().filter(|&(_, &value)| value != 0) {
+            if let Some(Item { span: other, .. }) = items.clone().find(|item| item.span.links[link] == value) {
+                self.add(digest!(35, side, link, own.verb, other.verb, own.likeness(other)));
             }
         }
     }

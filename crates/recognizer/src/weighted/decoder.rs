@@ -195,7 +195,7 @@ impl Decoder {
         let (grammar, settings) = (model.grammar(), model.settings());
         let scene = Scene { grammar, guards, moment: &moment };
         self.expire(scene);
-        let begun = tasks_begun(scene, &self.nodes);
+        let begun = if grammar.starts_by_observing() { tasks_begun(scene, &self.nodes) } else { List::new() };
         let observing = begun.iter().filter_map(|&task| Attempt::observing(task, scene));
         let observing: List<NodeId> = observing.map(|attempt| self.nodes.add(attempt, None, grammar)).collect();
         let most = weights.levels[self.level - 1].open;
@@ -221,7 +221,10 @@ impl Decoder {
     }
 
     fn expire(&mut self, scene: Scene) {
-        self.nodes.begin_moment();
+        let open = self.beam.iter().flat_map(Hypothesis::nodes);
+        if !self.nodes.begin_moment(scene.moment.position, self.max_span, open, scene.grammar) {
+            return;
+        }
         let mut beam = std::mem::take(&mut self.beam);
         beam.iter_mut().for_each(|hypothesis| {
             self.update(hypothesis, 0, |nodes, node, max_span| nodes.expire(node, max_span, scene))
@@ -233,7 +236,7 @@ impl Decoder {
     fn choose(&mut self, weights: &Weights, width: usize, scene: Scene) -> List<(Hypothesis, bool)> {
         let (table, classes) = (&weights.levels[self.level - 1].table, weights.levels[self.level - 1].classes());
         self.context.fill(&self.items, self.next_item, weights.look_ahead, self.origin.unwrap_or_default());
-        self.scorer.begin(table, classes, &self.context);
+        self.scorer.begin(table, classes, &self.context, |_| true);
         self.next_item += 1;
         if self.next_item > 4 * BEHIND {
             self.items.drain(..self.next_item - BEHIND);
@@ -245,10 +248,17 @@ impl Decoder {
             let mut best = f32::MIN;
             // A rule with no weights is scored from the best move that has, so none may be skipped.
             let least = if self.tasks.len() > classes { f32::MIN } else { floor - score };
-            self.scorer.moves(table, situation, &self.context, least, |choice, gain| {
-                best = best.max(gain);
-                candidates.push((score + gain - cost(choice), parent, choice));
-            });
+            self.scorer.moves(
+                table,
+                situation,
+                &self.context,
+                least,
+                |_| true,
+                |choice, gain| {
+                    best = best.max(gain);
+                    candidates.push((score + gain - cost(choice), parent, choice));
+                },
+            );
             let extensions = (0..situation.open.len())
                 .filter(|&rank| situation.open[rank].class >= classes)
                 .map(|rank| (Move::Extend(rank), 1.0));

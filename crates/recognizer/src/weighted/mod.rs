@@ -5,7 +5,6 @@
 
 mod context;
 mod decoder;
-mod dropout;
 mod item;
 mod moves;
 mod ranking;
@@ -13,7 +12,6 @@ mod weights;
 
 pub use context::{BEHIND, Context};
 pub(crate) use decoder::Decoder;
-pub use dropout::Dropout;
 pub use item::{Item, Schema, Span};
 pub use moves::{Move, Open, Scorer, Situation};
 pub use ranking::{Candidate, best_first, log_sum};

@@ -4,7 +4,7 @@ use behaviorc_events::{Key, Time};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Dropout, Span, Table, digest, duration, magnitude};
+use super::{Context, Span, Table, digest, duration, magnitude};
 use crate::list::{List, recycled};
 
 /// How many of the most recent instances tell two hypotheses apart.
@@ -239,8 +239,8 @@ impl Open {
 /// Scores the moves of many hypotheses for one item, working out what they share only once.
 #[derive(Clone, Debug, Default)]
 pub struct Scorer {
-    /// The features to leave out.
-    pub dropout: Dropout,
+    /// The features whose rows are being added up.
+    rows: Vec<u64>,
     /// The context's score for each class, and then for starting each.
     shared: Vec<f32>,
     starts: Vec<f32>,
@@ -254,15 +254,18 @@ pub struct Scorer {
 }
 
 impl Scorer {
-    /// Moves on to the item that `context` describes.
-    pub fn begin(&mut self, table: &Table, classes: usize, context: &Context) {
+    /// Moves on to the item that `context` describes. Training `keeps` only some features.
+    pub fn begin(&mut self, table: &Table, classes: usize, context: &Context, keeps: impl Fn(u64) -> bool) {
         self.extensions.clear();
         self.shared.clear();
         self.shared.resize(2 * classes, 0.0);
         let (near, far) = context.features.split_at(context.near);
-        let kept = |feature: &&u64| self.dropout.keeps(**feature);
-        near.iter().filter(kept).for_each(|&feature| table.add_row(feature, &mut self.shared));
-        far.iter().filter(kept).for_each(|&feature| table.add_row(feature, &mut self.shared[..classes]));
+        for (features, width) in [(near, 2 * classes), (far, classes)] {
+            self.rows.clear();
+            self.rows.extend_from_slice(features);
+            self.rows.retain(|&feature| keeps(feature));
+            table.add_rows(&self.rows, &mut self.shared[..width]);
+        }
         let (any, starting) = self.shared.split_at(classes);
         self.best_start = any.iter().zip(starting).map(|(any, starting)| any + starting).fold(f32::MIN, f32::max);
         (self.most_gained, self.most_helped) = (0.0, 0.0);
@@ -276,11 +279,11 @@ impl Scorer {
         situation: &Situation,
         context: &Context,
         least: f32,
+        keeps: impl Fn(u64) -> bool,
         mut visit: impl FnMut(Move, f32),
     ) {
         let (any, starting) = self.shared.split_at(self.shared.len() / 2);
-        let dropout = self.dropout;
-        let weight = |feature| if dropout.keeps(feature) { table.cells[table.place(feature)] } else { 0.0 };
+        let weight = |feature| if keeps(feature) { table.cells[table.place(feature)] } else { 0.0 };
         for (rank, open) in situation.open.iter().enumerate().filter(|(_, open)| open.class < any.len()) {
             if any[open.class] + self.most_gained + SWAY < least {
                 continue;
@@ -302,11 +305,9 @@ impl Scorer {
         }
         self.starts.clear();
         self.starts.extend(any.iter().zip(starting).map(|(any, starting)| any + starting));
-        situation.start_features(context, |feature| {
-            if dropout.keeps(feature) {
-                table.add_row(feature, &mut self.starts)
-            }
-        });
+        self.rows.clear();
+        situation.start_features(context, |feature| self.rows.extend(keeps(feature).then_some(feature)));
+        table.add_rows(&self.rows, &mut self.starts);
         self.most_helped = self.starts.iter().fold(self.most_helped, |most, start| most.max(start - self.best_start));
         for (class, mut score) in
             self.starts.iter().copied().enumerate().skip(1).filter(|(_, score)| score + SWAY >= least)

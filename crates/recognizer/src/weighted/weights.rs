@@ -40,6 +40,9 @@ impl LevelWeights {
     }
 }
 
+/// How many columns are added at once.
+const BLOCK: usize = 16;
+
 /// Weights by the hashing trick: a feature's row starts at a place given by its digest, and rows may overlap.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
@@ -51,7 +54,7 @@ pub struct Table {
 impl Table {
     /// A table of zeros, with `2^bits` places for rows of up to `width` weights to start.
     pub fn new(bits: u32, width: usize) -> Self {
-        Self { mask: (1 << bits) - 1, cells: vec![0.0; (1 << bits) + width] }
+        Self { mask: (1 << bits) - 1, cells: vec![0.0; (1 << bits) + width + BLOCK] }
     }
 
     /// The logarithm of the number of places.
@@ -64,10 +67,15 @@ impl Table {
         (feature >> 32) as usize & self.mask
     }
 
-    /// Adds the row of `feature` to `sums`.
-    #[inline]
-    pub(super) fn add_row(&self, feature: u64, sums: &mut [f32]) {
-        let row = &self.cells[self.place(feature)..][..sums.len()];
-        sums.iter_mut().zip(row).for_each(|(sum, weight)| *sum += weight);
+    /// Adds the rows of `features` to `sums`, a block of columns at a time, so that those stay in vector registers.
+    pub(super) fn add_rows(&self, features: &[u64], sums: &mut [f32]) {
+        for (number, sums) in sums.chunks_mut(BLOCK).enumerate() {
+            let (cells, mut block) = (&self.cells[number * BLOCK..], [0.0_f32; BLOCK]);
+            for &feature in features {
+                let row = &cells[self.place(feature)..][..BLOCK];
+                block = std::array::from_fn(|column| block[column] + row[column]);
+            }
+            sums.iter_mut().zip(block).for_each(|(sum, more)| *sum += more);
+        }
     }
 }
