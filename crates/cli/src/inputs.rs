@@ -180,7 +180,7 @@ pub(crate) fn batches(mut inputs: &[Input]) -> impl Iterator<Item = &[Input]> {
     std::iter::from_fn(move || {
         let mut sizes =
             inputs.iter().scan(0, |total, input| Some(std::mem::replace(total, *total + input.size.max(PART / 16))));
-        let count = sizes.position(|before| before >= 8 * PART * threads as u64).unwrap_or(inputs.len());
+        let count = sizes.position(|before| before >= 4 * PART * threads as u64).unwrap_or(inputs.len());
         inputs.split_off(..count).filter(|batch| !batch.is_empty())
     })
 }

@@ -99,13 +99,23 @@ impl Compile {
             if self.format == Format::Html { page::frame(Purpose::Viewing) } else { Default::default() };
         output.write(before)?;
         console.begin_progress("Compiling", inputs.iter().map(|input| input.size).sum());
-        for batch in batches(inputs) {
-            let compile = |input: &Input| {
-                let log = input.read(options);
-                let share = input.size / log.sessions.len().max(1) as u64;
-                compiler.compile(log, || console.progress().inc(share))
+        let compile = |input: &Input| {
+            let log = input.read(options);
+            let share = input.size / log.sessions.len().max(1) as u64;
+            compiler.compile(log, || console.progress().inc(share))
+        };
+        // One batch is written while the next is compiled, so that no thread waits for the end of either.
+        let mut begun: Vec<(Vec<u8>, Compiled)> = Vec::new();
+        for batch in batches(inputs).chain([&[][..]]) {
+            let write = || {
+                let render = |(lead, compiled)| [lead, self.render(&compiled, &table, palette)];
+                let rendered: Vec<_> = begun.into_par_iter().map(render).collect();
+                console.progress().suspend(|| rendered.iter().flatten().try_for_each(|bytes| output.write(bytes)))
             };
-            // What depends on the logs before is worked out in order, and the rest in parallel.
+            let (written, compiled) =
+                rayon::join(write, || batch.par_iter().with_max_len(1).map(compile).collect::<Vec<_>>());
+            written?;
+            // What depends on the logs before is worked out in order.
             let begin = |compiled: Compiled| {
                 console.report_log(&compiled.log.diagnostics);
                 let count = compiled.sessions().count();
@@ -122,11 +132,7 @@ impl Compile {
                     compiled,
                 )
             };
-            let begun: Vec<_> =
-                batch.par_iter().with_max_len(1).map(compile).collect::<Vec<_>>().into_iter().map(begin).collect();
-            let rendered: Vec<_> =
-                begun.into_par_iter().map(|(lead, compiled)| [lead, self.render(&compiled, &table, palette)]).collect();
-            console.progress().suspend(|| rendered.iter().flatten().try_for_each(|bytes| output.write(bytes)))?;
+            begun = compiled.into_iter().map(begin).collect();
         }
         output.write(after)?;
         output.finish_unless_empty_handed(sessions > 0, console)
