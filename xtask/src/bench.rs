@@ -16,6 +16,9 @@ use crate::corpus::{save, write_table};
 use crate::tables::{header, publish, row};
 use crate::{output, release_binary, root};
 
+/// How many times each rate is measured.
+const ROUNDS: usize = 5;
+
 /// Rebuild the tables of docs/performance.md; needs Linux, and python3 with eql and python-crfsuite
 #[derive(clap::Args)]
 pub(crate) struct Bench {
@@ -59,25 +62,41 @@ struct Setup {
 
 impl Setup {
     fn rates(&self) -> Result<(String, String)> {
-        let (eql, crf) = (self.peer("eql")?, self.peer("crf")?);
         let (homes, learned) = (self.corpora.join("two-residents.csv"), self.scratch.path().join("learned"));
         output(Command::new(&self.binary).arg("learn").arg(&homes).arg("-o").arg(&learned))?;
+        let (homes, learned, crowded) = (sessions(&homes)?, load(&learned)?, self.crowded()?);
+        let (greedy, events) = (self.pack.clone().with_engine(Engine::Run), count(&self.games) as f64);
         let (few, many) = (self.copies(4)?, self.copies(40)?);
-        let [small, one, two] =
-            [(&few, 2), (&many, 1), (&many, 2)].map(|(log, threads)| self.process(&self.kitchen, log, threads));
-        let ((_, small_peak), (one, _), (two, peak)) = (small?, one?, two?);
-        let (search, events) = (rate(&self.pack, &self.games), count(&self.games) as f64);
+        let [short, long] = [1, 10].map(|times| [joined(&self.games[0], times)]);
+        // A shared machine's speed drifts, so all take turns, and each keeps its best.
+        let mut best = [0.0_f64; 11];
+        for _ in 0..ROUNDS {
+            let whole = |log, copies: f64, threads| {
+                Ok::<_, anyhow::Error>(copies * events / self.process(&self.kitchen, log, threads)?.0)
+            };
+            let rates = [
+                self.peer("eql")?,
+                rate(&self.pack, &self.games),
+                rate(&crowded, &self.games),
+                rate(&greedy, &self.games),
+                rate(&self.pack, &short),
+                rate(&self.pack, &long),
+                whole(&few, 4.0, 1)?,
+                whole(&many, 40.0, 1)?,
+                whole(&many, 40.0, 2)?,
+                self.peer("crf")?,
+                rate(&learned, &homes),
+            ];
+            best = std::array::from_fn(|job| best[job].max(rates[job]));
+        }
+        let [eql, search, crowded, greedy, short, long, small, one, two, crf, weighted] = best;
+        let [small_peak, peak] = [self.process(&self.kitchen, &few, 1)?.1, self.process(&self.kitchen, &many, 1)?.1];
         let mut peers = header(&["job", "peer", "events a second", "the peer's", "ratio"]);
         for (job, peer, own, theirs) in [
             ("Overcooked, `search`, in memory", "EQL", search, eql),
-            (
-                "Overcooked, `run`, in memory",
-                "EQL",
-                rate(&self.pack.clone().with_engine(Engine::Run), &self.games),
-                eql,
-            ),
-            ("40 copies, CSV to CSV, the whole process", "EQL", 40.0 * events / one, eql),
-            ("two-residents, a learned pack, in memory", "CRFsuite", rate(&load(&learned)?, &sessions(&homes)?), crf),
+            ("Overcooked, `run`, in memory", "EQL", greedy, eql),
+            ("40 copies, CSV to CSV, the whole process", "EQL", one, eql),
+            ("two-residents, a learned pack, in memory", "CRFsuite", weighted, crf),
         ] {
             row(
                 &mut peers,
@@ -88,19 +107,15 @@ impl Setup {
 
         let table = write_table(1, 9_890, &self.scratch.path().join("restaurant.csv"))?;
         let (seconds, megabytes) = self.process(&root().join("grammars/restaurant"), &table, 2)?;
-        let [short, long] = [1, 10].map(|times| [joined(&self.games[0], times)]);
         let mut scaling = header(&["change", "effect"]);
         for (change, effect) in [
-            ("two threads, on the 40 copies", format!("{:.2} times the rate", one / two)),
+            ("two threads, on the 40 copies", format!("{:.2} times the rate", two / one)),
             (
-                "one game ten times over, in one session",
-                format!("{:.1} times the time", 10.0 * rate(&self.pack, &short) / rate(&self.pack, &long)),
+                "ten times the events, in ten times the sessions",
+                format!("{:.1} times the time; a peak of {small_peak:.0} MB becomes {peak:.0} MB", 10.0 * small / one),
             ),
-            ("ten times the sessions", format!("a peak of {small_peak:.0} MB becomes {peak:.0} MB")),
-            (
-                "ten times the rules, on other verbs",
-                format!("{:.2} times the time", rate(&self.pack, &self.games) / rate(&self.crowded()?, &self.games)),
-            ),
+            ("one game ten times over, in one session", format!("{:.1} times the time", 10.0 * short / long)),
+            ("ten times the rules, on other verbs", format!("{:.2} times the time", search / crowded)),
             (
                 "9,890 simulated restaurant games, two threads",
                 format!("{seconds:.0} s, with a peak of {megabytes:.0} MB"),
