@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use behaviorc_grammar::Grammar;
 use behaviorc_grammar::syntax::format;
@@ -10,6 +11,7 @@ use behaviorc_interop::{bracket, btcpp, planning};
 use behaviorc_lexer::{Entry, Log, Options, decode, parts};
 use behaviorc_library::{Advisor, Library};
 use behaviorc_pack::{Live, Pack};
+use behaviorc_recognizer::{Engine, Model, Recognizer, Settings};
 
 /// Every format of log, the cutting of a file into parts, and a line of a stream.
 pub fn logs(bytes: &[u8]) {
@@ -26,13 +28,29 @@ pub fn logs(bytes: &[u8]) {
     _ = Entry::read("a", String::from_utf8_lossy(bytes).lines().next().unwrap_or_default(), 1, &options);
 }
 
-/// The rule language, its lints and its formatter.
+/// The rule language, its lints and its formatter. What follows a line `---` is a log, for both engines to read.
 pub fn rules(bytes: &[u8]) {
     let Some(text) = decode("a.bhv", bytes, &mut Vec::new()) else { return };
-    let lints = Grammar::from_text(&text).map(|grammar| grammar.lints());
-    if let Ok(tidy) = format("a.bhv", &text) {
+    let (text, log) = text.split_once("\n---\n").unwrap_or((&text, ""));
+    let grammar = Grammar::from_text(text).ok().map(Arc::new);
+    if let Ok(tidy) = format("a.bhv", text) {
         assert_eq!(format("a.bhv", &tidy).ok().as_ref(), Some(&tidy));
-        assert_eq!(Grammar::from_text(&tidy).is_ok(), lints.is_ok());
+        assert_eq!(Grammar::from_text(&tidy).is_ok(), grammar.is_some());
+    }
+    let Some(grammar) = grammar else { return };
+    grammar.lints();
+    for session in Log::read("a.log", log.as_bytes(), &Options::default()).sessions {
+        for (engine, lag) in [(Engine::Search, 64), (Engine::Search, 4), (Engine::Run, 4)] {
+            let settings = Settings { engine, lag, beam: 8, max_open: 8, max_span: 16 };
+            let mut recognizer = Recognizer::new(Arc::new(Model::new(grammar.clone(), settings)), Vec::new());
+            for event in &session.events {
+                recognizer.observe(event);
+                recognizer.updates(None);
+            }
+            let reading = recognizer.finish().reading;
+            let owned: usize = reading.instances().iter().map(|instance| instance.events.len()).sum();
+            assert_eq!(owned, reading.owners(session.events.len()).iter().flatten().count());
+        }
     }
 }
 
