@@ -142,6 +142,8 @@ fn a_crowd_gets_its_chances_or_the_demand_that_cannot_be_met() {
     scratch.write("t.csv", "from_action,from_location,to_action,to_location\nsit,,eat,\neat,,sit,\n");
     let message = scratch.run("actions crowd a.bhv --demands d.csv --transitions t.csv").refused();
     assert!(message.contains("the demand for `sit` at `hall` cannot be met"), "{message}");
+    scratch.write("d.csv", "action,share\nsit,30%\neat,70\n");
+    assert!(scratch.run("actions crowd a.bhv --demands d.csv").refused().contains("this share has no `%`"));
 }
 
 #[test]

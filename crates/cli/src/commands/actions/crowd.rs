@@ -125,6 +125,8 @@ impl Sheet {
 
 fn demands(sheet: &Sheet, abilities: &Abilities, console: &Console) -> Vec<Demand> {
     let mut rows = FxHashMap::default();
+    let is_percentage = |row| sheet.name(row, "share").is_some_and(|share| share.as_str().ends_with('%'));
+    let has_percentages = (0..sheet.table.row_count()).any(is_percentage);
     let mut demand = |row: usize| {
         let missing =
             |column: &str| Diagnostic::error(format!("this row has no `{column}`")).at(sheet.place(row, None));
@@ -151,6 +153,10 @@ fn demands(sheet: &Sheet, abilities: &Abilities, console: &Console) -> Vec<Deman
                 .transpose()
         };
         let share = amount("share", 0.0, "give a number from 0 up")?.ok_or_else(|| missing("share"))?;
+        if has_percentages && share > 1.0 && !is_percentage(row) {
+            let error = Diagnostic::error("this share has no `%`, but others do").at(sheet.place(row, None));
+            return Err(error.hint("write all of the shares in one way").into());
+        }
         let duration = amount("duration", 1e-9, "give a number above 0")?.unwrap_or(1.0);
         let location = sheet.name(row, "location").unwrap_or_else(|| Name::new("anywhere"));
         match rows.insert((action.name.clone(), location.clone()), row) {
