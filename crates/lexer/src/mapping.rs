@@ -181,7 +181,7 @@ impl Options {
     }
 
     /// What is wrong with the columns of `table`: that none holds verbs, or that one which is mapped is not there.
-    pub(crate) fn check(&self, table: &Table) -> Vec<Diagnostic> {
+    pub fn check(&self, table: &Table) -> Vec<Diagnostic> {
         let has = |field: &str| {
             [field, self.source(field)].iter().any(|column| table.column(column).is_some())
                 || self.constants.iter().any(|(own, _)| Key::of(own) == Key::of(field))

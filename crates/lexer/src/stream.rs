@@ -3,7 +3,7 @@
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Event, Name, Time};
 
-use crate::clock::Clock;
+use crate::clock::{Clock, Scale};
 use crate::log::{misfit, no_action};
 use crate::rows::{Meaning, Role, Rows};
 use crate::{Log, Options};
@@ -15,6 +15,10 @@ pub struct Entry {
     pub session: Option<String>,
     /// Its time, if it has one.
     pub time: Option<Time>,
+    /// How its time is written, in words. A session's must all be alike.
+    pub clock: &'static str,
+    /// The game's own names for its cells.
+    pub columns: Vec<Name>,
     /// What it says.
     pub content: Content,
 }
@@ -49,9 +53,9 @@ impl Entry {
         let mut rows = Rows::new(mapped.as_ref().map_or(&table, |mapped| &mapped.table));
         let read_time = |cell: &str| {
             let unreadable = |(why, hint)| refuse(Diagnostic::error(format!("`{cell}` {why}")).hint(hint));
-            Clock::new([cell].into_iter()).read(cell).map(|(time, _)| time).map_err(unreadable)
+            Clock::new([cell].into_iter()).read(cell).map_err(unreadable)
         };
-        let time = rows.cell(0, Role::Time).map(read_time).transpose()?;
+        let (time, scale) = rows.cell(0, Role::Time).map(read_time).transpose()?.unzip();
         let is_clock = |(column, _): (usize, &str)| {
             ["session", "time"].iter().any(|field| table.column(options.source(field)) == Some(column))
         };
@@ -62,6 +66,8 @@ impl Entry {
             None if time.is_some() && table.cells(0).all(is_clock) => Content::Tick,
             None => return Err(refuse(no_action())),
         };
-        Ok(Self { session: rows.cell(0, Role::Session).map(str::to_owned), time, content })
+        let (session, clock) =
+            (rows.cell(0, Role::Session).map(str::to_owned), scale.map_or("no time", Scale::describe));
+        Ok(Self { session, time, clock, columns: table.columns().to_vec(), content })
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, Session, Time};
-use behaviorc_lexer::{Content, Entry, Options, limits, too_long};
+use behaviorc_lexer::{Content, Entry, Options, Table, limits, too_long};
 use behaviorc_pack::{Live, unreadable};
 use behaviorc_recognizer::Update;
 use rustc_hash::FxHashMap;
@@ -22,6 +22,9 @@ use crate::inputs::Mapping;
 use crate::output::Output;
 
 const NAME: &str = "stdin";
+
+/// A line has only the keys that it needs, so the mapping is checked against this many together.
+const SAMPLE: usize = 100;
 
 /// Read events as JSON Lines from standard input, and write task updates as they happen
 #[derive(clap::Args)]
@@ -55,7 +58,8 @@ impl Stream {
         let compiler = Compiler::new(load_pack(&self.grammar, console)?.with_engine(self.engine.into()), console);
         let options = self.mapping.options(Some(compiler.pack()));
         let (games, by_age) = Default::default();
-        let mut sessions = Sessions { flags: &self, compiler, options, console, games, by_age };
+        let mut sessions =
+            Sessions { flags: &self, compiler, options, console, games, by_age, sample: Some(Table::new(NAME)) };
         // Lines are read on another thread, so that sessions can expire while none comes.
         let (sender, lines) = sync_channel(256);
         std::thread::spawn(move || read_lines(&sender));
@@ -65,7 +69,10 @@ impl Stream {
                 Ok((number, Ok(line))) => sessions.take(&line, number)?,
                 Ok((_, Err(error))) => console.report(&error),
                 Err(RecvTimeoutError::Timeout) => sessions.end_while("idle", |idle, _| idle >= self.idle)?,
-                Err(RecvTimeoutError::Disconnected) => return sessions.end_while("input_ended", |_, _| true),
+                Err(RecvTimeoutError::Disconnected) => {
+                    sessions.check_mapping();
+                    return sessions.end_while("input_ended", |_, _| true);
+                }
             }
         }
     }
@@ -104,6 +111,8 @@ struct Sessions<'a> {
     games: FxHashMap<String, Game>,
     /// Each session's name and when it was last heard from, by the number of that line.
     by_age: BTreeMap<usize, (String, Instant)>,
+    /// The columns of the first lines, until they have been checked.
+    sample: Option<Table>,
 }
 
 struct Game {
@@ -111,6 +120,8 @@ struct Game {
     last_line: usize,
     /// Its latest time. In a session with none, each event takes a second.
     now: Time,
+    /// How its times are written, once a line has shown that.
+    clock: Option<&'static str>,
     has_been_late: bool,
 }
 
@@ -119,18 +130,30 @@ impl Sessions<'_> {
         self.by_age.values().next().map(|(name, heard)| (name.clone(), heard.elapsed()))
     }
 
+    fn check_mapping(&mut self) {
+        let problems = self.sample.take().map(|sample| self.options.check(&sample)).unwrap_or_default();
+        // A line with no action has been refused already.
+        problems.iter().filter(|problem| !problem.is_error()).for_each(|warning| self.console.report(warning));
+    }
+
     fn take(&mut self, line: &str, number: usize) -> Result {
         let line = line.trim_start_matches('\u{feff}').trim();
         if line.is_empty() {
             return Ok(());
         }
-        let Entry { session, time, content } = match Entry::read(NAME, line, number, &self.options) {
+        let Entry { session, time, clock, columns, content } = match Entry::read(NAME, line, number, &self.options) {
             Ok(entry) => entry,
             Err(errors) => {
                 self.console.report_all(&errors);
                 return Ok(());
             }
         };
+        if let Some(sample) = &mut self.sample {
+            columns.iter().for_each(|column| _ = sample.add_column(column.as_str()));
+        }
+        if number >= SAMPLE {
+            self.check_mapping();
+        }
         let (name, place) = (session.unwrap_or(NAME.to_owned()), || Place::line(NAME, number, line));
         let timed = time.is_some() || !matches!(content, Content::Event(_));
         if let Some(error) = self.compiler.refusal(&Session { name: name.clone(), timed, ..Session::default() }) {
@@ -142,8 +165,18 @@ impl Sessions<'_> {
             live: Live::new(pack, pack.assumed_guards()),
             last_line: number,
             now: time.unwrap_or_default(),
+            clock: None,
             has_been_late: false,
         });
+        // A change of state, or the end, may leave its time out.
+        if (time.is_some() || !timed)
+            && let earlier = *game.clock.get_or_insert(clock)
+            && earlier != clock
+        {
+            let error = Diagnostic::error(format!("this line has {clock}, but its session began with {earlier}"));
+            self.console.report(&error.at(place()).hint("write all of a session's times in one way, or give none"));
+            return Ok(());
+        }
         self.by_age.remove(&std::mem::replace(&mut game.last_line, number));
         self.by_age.insert(number, (name.clone(), Instant::now()));
         if time.is_some_and(|time| time < game.now) && !std::mem::replace(&mut game.has_been_late, true) {

@@ -27,6 +27,22 @@ fn sessions_are_kept_apart_and_a_bad_line_loses_no_other() {
 }
 
 #[test]
+fn a_second_kind_of_time_and_a_mapped_key_that_never_comes_are_reported() {
+    let scratch = Scratch::new();
+    let lines = r#"{"time": 1, "action": "lift", "player": "ann"}
+{"action": "drop"}
+{"time": "2026-03-01T10:00:00Z", "action": "drop"}
+{"time": 2, "action": "drop"}
+"#;
+    let folder = scratch.write("a.bhv", "carry : lift() drop() ;").path("");
+    let ran = run_in(&folder, "stream -g a.bhv --final --map actor=playr", lines);
+    assert!(ran.out.contains(r#""time":2.0,"update":"closed""#), "{}", ran.out);
+    for cause in ["has no time, but its session began with a number", "has a date with an offset, but", "`playr`"] {
+        assert!(ran.err.contains(cause), "{}", ran.err);
+    }
+}
+
+#[test]
 fn each_event_is_answered_at_once_and_an_idle_session_ends() {
     let scratch = Scratch::new();
     let mut stream = command(&scratch.write("a.bhv", RULES).path(""), "stream -g a.bhv --idle 0.05");
