@@ -85,6 +85,14 @@ fn evictions_are_reported_and_spare_the_recent() {
 }
 
 #[test]
+fn an_instance_that_grows_without_end_is_let_go() {
+    let session = session(&"ann lift\n".repeat(100_100));
+    let settings = Settings { beam: 4, ..Settings::default() };
+    let outcome = read("carry : lift() ; shift : carry+ rest() ;", &session, settings);
+    assert_eq!(outcome.evictions.iter().map(|eviction| eviction.task.as_str()).collect::<Vec<_>>(), ["shift"]);
+}
+
+#[test]
 fn an_instance_that_holds_up_the_level_above_is_closed() {
     let session = session(&format!("ann hum\n{}ann hum\n", "ann wait\nann yawn\n".repeat(20)));
     for engine in [Engine::Search, Engine::Run] {

@@ -152,10 +152,9 @@ impl Nodes {
         let is_old = attempt.id().is_some_and(|id| moment.position - id.first > max_span);
         if !over && (is_old || attempt.taken.members > MOST_MEMBERS) {
             return self.once(id, Change::Expire, |nodes| {
-                // If this cost anything, the beam would stop each attempt just short of the limit, and keep them all.
-                let evicted = nodes.evict(id, grammar);
+                let (before, evicted) = (nodes[id].standing, nodes.evict(id, grammar));
                 if !is_old {
-                    nodes.nodes[evicted.0 as usize].standing.credit = nodes[id].standing.credit;
+                    nodes.nodes[evicted.0 as usize].standing.outgrow(&before);
                 }
                 Some(evicted)
             });

@@ -69,6 +69,13 @@ impl Sub for Score {
 }
 
 impl Standing {
+    /// For an attempt that is evicted for its size. Unless that pays, and putting it off gains nothing, the beam stops
+    /// each attempt just short of the limit, and keeps them all.
+    pub(crate) fn outgrow(&mut self, before: &Self) {
+        self.credit = before.credit + 1;
+        self.hope.0[DEPTHS + 2] = before.hope.0[DEPTHS + 2];
+    }
+
     /// Replaces one attempt's part with another.
     pub(crate) fn exchange(&mut self, old: &Self, new: &Self) {
         self.hope = self.hope - old.hope + new.hope;
