@@ -1,12 +1,12 @@
 //! `LOGS` on the command line: files, folders and `-`.
 
 use std::borrow::Cow;
-use std::io::{Read, Seek};
+use std::io::{BufRead, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_lexer::{EXTENSIONS, Log, Options, Part, TimeFormat, parts};
+use behaviorc_lexer::{EXTENSIONS, Log, Options, Part, Survey, TimeFormat};
 use behaviorc_pack::{Pack, unreadable};
 use rayon::prelude::*;
 use walkdir::WalkDir;
@@ -15,6 +15,9 @@ use crate::console::{Console, Result, Stop};
 
 /// A large file is read in parts of about this many bytes.
 const PART: u64 = 128 << 10;
+
+/// The places to cut it are looked for in stretches of about this many, on any thread.
+const STRETCH: u64 = 2 << 20;
 
 /// The flags that say how a game's own columns are to be read. They add to, and override, those of pack.toml.
 #[derive(Clone, clap::Args)]
@@ -115,22 +118,45 @@ impl Input {
 
     /// It as parts of whole sessions, if it is large and can be cut, so that it need not be in memory all at once.
     pub(crate) fn parts(self, options: &Options) -> std::result::Result<Vec<Self>, Box<Diagnostic>> {
-        let file = fs::File::open(&self.path).ok().filter(|_| self.held.is_none() && self.size > 2 * PART);
-        let parts = file
-            .map(|file| {
-                parts(&self.path.display().to_string(), io::BufReader::with_capacity(1 << 16, file), PART, options)
-            })
-            .transpose()?;
+        let survey = if self.held.is_none() && self.size > 2 * PART { self.survey(options)? } else { None };
         let input = |part: Part| Self {
             path: self.path.clone(),
             size: part.bytes.end - part.bytes.start,
             held: None,
             part: Some(part),
         };
-        Ok(match parts.flatten() {
+        Ok(match survey.and_then(Survey::parts) {
             Some(parts) => parts.into_iter().map(input).collect(),
             None => vec![self],
         })
+    }
+
+    fn survey(&self, options: &Options) -> std::result::Result<Option<Survey>, Box<Diagnostic>> {
+        let open = |offset, length| {
+            let mut file = fs::File::open(&self.path).ok()?;
+            file.seek(io::SeekFrom::Start(offset)).ok()?;
+            Some(io::BufReader::with_capacity(1 << 16, file.take(length)))
+        };
+        let name = self.path.display().to_string();
+        let Some(start) = open(0, u64::MAX).and_then(|mut file| Some(file.fill_buf().ok()?.to_vec())) else {
+            return Ok(None);
+        };
+        let survey = |from, to: u64| {
+            open(from, to - from).map_or(Ok(None), |source| Survey::new(&name, &start, (from, source), PART, options))
+        };
+        let next_line = |offset| {
+            let length = open(offset, PART)?.skip_until(b'\n').ok()? as u64;
+            (length < PART).then_some(offset + length)
+        };
+        let inner = (1..self.size / STRETCH).filter_map(|number| next_line(number * STRETCH));
+        let bounds: Vec<u64> = [0].into_iter().chain(inner).chain([u64::MAX]).collect();
+        let stretches: Option<Vec<_>> = bounds.par_windows(2).map(|pair| survey(pair[0], pair[1]).ok()?).collect();
+        let joined = stretches.and_then(|stretches| {
+            let mut stretches = stretches.into_iter();
+            stretches.next().and_then(|first| stretches.try_fold(first, Survey::join))
+        });
+        // A stretch may have ended inside a quoted cell, and an error needs its line's number in the whole.
+        joined.map_or_else(|| survey(0, u64::MAX), |joined| Ok(Some(joined)))
     }
 
     /// Whether it is a later part of a table, whose columns are therefore those of the part before.

@@ -24,7 +24,7 @@ mod table;
 mod text;
 
 #[cfg(feature = "formats")]
-pub use format::{EXTENSIONS, Editor, Part, parts, too_long};
+pub use format::{EXTENSIONS, Editor, Part, Survey, too_long};
 pub use lexicon::{Lexicon, Token};
 pub use log::Log;
 pub use mapping::{LinePattern, Options, TimeFormat};

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use behaviorc_grammar::Grammar;
 use behaviorc_grammar::syntax::format;
 use behaviorc_interop::{bracket, btcpp, planning};
-use behaviorc_lexer::{Entry, Log, Options, decode, parts};
+use behaviorc_lexer::{Entry, Log, Options, Survey, decode};
 use behaviorc_library::{Advisor, Library};
 use behaviorc_pack::{Live, Pack};
 use behaviorc_recognizer::{Engine, Model, Recognizer, Settings};
@@ -20,7 +20,8 @@ pub fn logs(bytes: &[u8]) {
         let log = Log::read(file, bytes, &options);
         let events: usize = log.sessions.iter().map(|session| session.events.len()).sum();
         assert!(events + log.refused.len() <= log.table.row_count());
-        for part in parts(file, bytes, 16, &options).into_iter().flatten().flatten() {
+        let survey = Survey::new(file, bytes, (0, bytes), 16, &options).ok().flatten();
+        for part in survey.and_then(Survey::parts).into_iter().flatten() {
             let own = &bytes[part.bytes.start as usize..part.bytes.end as usize];
             part.read(file, &[&part.header, own].concat(), &options);
         }

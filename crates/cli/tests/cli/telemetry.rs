@@ -160,6 +160,29 @@ fn a_large_file_is_read_in_parts_with_the_result_of_the_whole() {
     assert!(parts.err.contains("a.csv:40002"), "{}", parts.err);
 }
 
+#[test]
+fn a_file_of_several_stretches_is_cut_only_between_sessions() {
+    let scratch = Scratch::new();
+    let filler = "x".repeat(700);
+    // The second has line ends in its cells, and in the third the first session comes back.
+    for (text, last) in [(filler.clone(), 999), (format!("\"{filler}\n\""), 999), (filler, 0)] {
+        let row = |row: usize| format!("s{},{row},ann,{},café,{text}\n", row / 50, ["say", "lift"][row % 2]);
+        let rows: String = (0..10_000).map(row).collect();
+        let table = format!(
+            "session,time,actor,action,object,text\n{rows}s{last},1e4,ann,say,café,done\ns{last},soon,ann,lift,,\n"
+        );
+        let parts = scratch.write("a.bhv", "carry : lift() say() ;").write("a.csv", &table);
+        let parts = parts.run("compile -g a.bhv a.csv --format csv");
+        let whole = scratch.write("a.csv", gzip(table.as_bytes())).run("compile -g a.bhv a.csv --format csv");
+        assert!(parts.out == whole.out && parts.out.contains("carry#24"));
+        assert!(
+            parts.err == whole.err && parts.err.contains(&format!("a.csv:{}:", table.lines().count())),
+            "{}",
+            parts.err
+        );
+    }
+}
+
 /// Each refusal must come with 1 GiB of address space.
 #[cfg(target_os = "linux")]
 #[test]

@@ -14,7 +14,7 @@ use std::ops::Range;
 use behaviorc_diagnostic::{Diagnostic, Place};
 
 pub use self::edit::Editor;
-pub use self::parts::{Part, parts};
+pub use self::parts::{Part, Survey};
 use self::patterns::Patterns;
 use crate::{Log, Options, Table, decode, limits};
 

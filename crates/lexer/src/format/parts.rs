@@ -42,24 +42,71 @@ impl Part {
     }
 }
 
-/// The parts of `file`, each of at least `size` bytes. `None` if they might not read as the whole does: a session's rows
-/// are apart, the text is not plain UTF-8, a row is malformed, or a date needs the others to be understood.
-pub fn parts(
+/// The parts of a stretch of whole lines. A file's stretches can be surveyed at once, and then joined.
+pub struct Survey {
+    parts: Vec<Part>,
+    lines: usize,
+    /// A digest of the name of each session, and of the first and the last.
+    sessions: FxHashSet<u64>,
+    ends: Option<[u64; 2]>,
+}
+
+impl Survey {
+    /// Cuts `source`, which is `file` from `offset` on, into parts of at least `size` bytes. `start` is the file's first
+    /// bytes. `None` if they might not read as the whole does: a session's rows are apart, the text is not plain UTF-8,
+    /// a row is malformed or cut short, or a date needs the others to be understood.
+    pub fn new(
+        file: &str,
+        start: &[u8],
+        (offset, source): (u64, impl BufRead),
+        size: u64,
+        options: &Options,
+    ) -> Result<Option<Self>, Box<Diagnostic>> {
+        let start = String::from_utf8_lossy(start);
+        let start = start.trim_start_matches('\u{feff}');
+        let format = Format::of(file, start, options);
+        let is_whole = format == Format::Xes || format == Format::Json && json::is_document(start);
+        let layout = start.lines().next().and_then(|header| delimited::layout(header, options));
+        let is_packed = start.starts_with('\u{1f}');
+        if is_whole || is_packed || !options.lines.is_empty() || format == Format::Delimited && layout.is_none() {
+            return Ok(None);
+        }
+        let scan = Scan { format, options, layout, ends: None, past: FxHashSet::default() };
+        survey(file, source, offset, size, scan)
+    }
+
+    /// It with the stretch that follows it, unless that goes back to one of its sessions.
+    pub fn join(mut self, mut later: Self) -> Option<Self> {
+        if let (Some([_, last]), Some([first, _])) = (self.ends, later.ends)
+            && last == first
+        {
+            later.sessions.remove(&first);
+        }
+        later.sessions.into_iter().all(|session| self.sessions.insert(session)).then_some(())?;
+        self.ends = self.ends.zip(later.ends).map(|([first, _], [_, last])| [first, last]).or(self.ends).or(later.ends);
+        // The later stretch may begin in mid-session, so its first part is not one by itself.
+        let (last, mut others) = (self.parts.last_mut()?, later.parts.into_iter());
+        last.bytes.end = others.next()?.bytes.end;
+        let (header, before) = (last.header.clone(), self.lines - usize::from(!last.header.is_empty()));
+        self.parts.extend(others.map(|part| Part { header: header.clone(), skipped: before + part.skipped, ..part }));
+        Some(Self { lines: self.lines + later.lines, ..self })
+    }
+
+    /// The parts, if there are several.
+    pub fn parts(self) -> Option<Vec<Part>> {
+        Some(self.parts).filter(|parts| parts.len() > 1)
+    }
+}
+
+fn survey(
     file: &str,
     mut source: impl BufRead,
+    mut offset: u64,
     size: u64,
-    options: &Options,
-) -> Result<Option<Vec<Part>>, Box<Diagnostic>> {
-    let start =
-        String::from_utf8_lossy(source.fill_buf().unwrap_or_default()).trim_start_matches('\u{feff}').to_owned();
-    let format = Format::of(file, &start, options);
-    let is_packed = start.starts_with('\u{1f}');
-    if is_packed || format == Format::Xes || format == Format::Json && json::is_document(&start) {
-        return Ok(None);
-    }
-    let mut scan = Scan { format, options, layout: None, current: None, past: FxHashSet::default() };
-    let (mut parts, mut record) = (vec![Part { bytes: 0..0, header: Arc::from([]), skipped: 0 }], Vec::new());
-    let (mut offset, mut lines) = (0, 0);
+    mut scan: Scan,
+) -> Result<Option<Survey>, Box<Diagnostic>> {
+    let (mut parts, mut record) = (vec![Part { bytes: offset..offset, header: Arc::from([]), skipped: 0 }], Vec::new());
+    let (format, mut lines) = (scan.format, 0);
     loop {
         let (first_line, mut quotes) = (lines, 0);
         record.clear();
@@ -68,7 +115,7 @@ pub fn parts(
             let known = record.len();
             match source.by_ref().take(limits::LINE as u64 + 2).read_until(b'\n', &mut record) {
                 Ok(0) if record.is_empty() => {
-                    return Ok(Some(parts).filter(|parts| parts.len() > 1 && options.lines.is_empty()));
+                    return Ok(Some(Survey { parts, lines, sessions: scan.past, ends: scan.ends }));
                 }
                 Ok(0) | Err(_) => return Ok(None),
                 Ok(length) if length > limits::LINE + 1 && !record.contains(&b'\r') => {
@@ -78,16 +125,18 @@ pub fn parts(
             }
             quotes += memchr_iter(b'"', &record[known..]).count();
         }
+        let is_header = format == Format::Delimited && offset == 0;
         let text = std::str::from_utf8(&record)
             .ok()
             .map(|text| text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']));
-        let Some(starts_session) =
-            text.filter(|text| memchr2(0, b'\r', text.as_bytes()).is_none()).and_then(|text| scan.record(text))
+        let Some(starts_session) = text
+            .filter(|text| memchr2(0, b'\r', text.as_bytes()).is_none())
+            .and_then(|text| if is_header { Some(false) } else { scan.record(text) })
         else {
             return Ok(None);
         };
         let last = parts.len() - 1;
-        if format == Format::Delimited && offset == 0 {
+        if is_header {
             parts[0] = Part { bytes: record.len() as u64..0, header: record.as_slice().into(), skipped: 0 };
         } else if starts_session && offset - parts[last].bytes.start >= size {
             let header = parts[0].header.clone();
@@ -103,8 +152,8 @@ struct Scan<'a> {
     options: &'a Options,
     /// A table's separator, and the positions of its session and time columns.
     layout: Option<(u8, usize, Option<usize>)>,
-    /// A digest of the present session's name, and of each earlier one's.
-    current: Option<u64>,
+    /// A digest of the name of the first session and the present one, and of every one so far.
+    ends: Option<[u64; 2]>,
     past: FxHashSet<u64>,
 }
 
@@ -114,10 +163,6 @@ impl Scan<'_> {
         let name = |name: &str| Some(xxh3_64(trim(name).as_bytes()));
         let is_plain = |time: &str| self.options.time.is_some() || !clock::needs_company(trim(time));
         let session = match (self.format, self.layout) {
-            (Format::Delimited, None) => {
-                self.layout = Some(delimited::layout(text, self.options)?);
-                None
-            }
             _ if trim(text).is_empty() => None,
             (Format::Delimited, Some((separator, session, time))) => {
                 let cell = |span: Range<usize>| trim(&text[span]).trim_matches('"');
@@ -148,8 +193,13 @@ impl Scan<'_> {
             _ if text.contains("session=") || !text.split_whitespace().next().is_none_or(is_plain) => return None,
             _ => lines::session_of(text).and_then(|session| name(&session)),
         };
-        match session.filter(|&session| self.current != Some(session)) {
-            Some(session) => self.past.insert(*self.current.insert(session)).then_some(true),
+        match session.filter(|&session| self.ends.is_none_or(|[_, present]| present != session)) {
+            Some(session) => {
+                // The first may have begun in the stretch before.
+                let is_later = self.ends.is_some();
+                self.ends = Some([self.ends.map_or(session, |[first, _]| first), session]);
+                self.past.insert(session).then_some(is_later)
+            }
             None => Some(false),
         }
     }
