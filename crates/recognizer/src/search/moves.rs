@@ -100,7 +100,7 @@ pub(super) fn each(
         }
         moves.taker = None;
     } else if let Some(root) = &scene.moment.root
-        && let Some(index) = open.iter().position(|&node| moves.nodes[node].attempt.holds(root.id))
+        && let Some(index) = open.iter().position(|&node| moves.nodes[node].any(|attempt| attempt.holds(root.id)))
     {
         let node = moves.nodes.within_child(open[index], scene);
         unowned.set(open, Some(index), node, moves.nodes);
