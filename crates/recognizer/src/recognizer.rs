@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::decisions::{Decisions, Ending};
 use crate::list::List;
-use crate::moment::{InstanceId, Moment};
+use crate::moment::{InstanceId, Moment, Scene};
 use crate::stage::Stage;
 use crate::updates::{Reporter, State};
 use crate::{GuardFn, Model, Outcome, Update};
@@ -196,7 +196,8 @@ impl Chain<'_> {
 
     fn end(&mut self, stages: &mut [Stage], ending: Ending, mut last: Moment) {
         if let Some((stage, above)) = stages.split_first_mut() {
-            stage.end(ending, &last, self.model, self.guards, self.decisions);
+            let scene = Scene { grammar: self.model.grammar(), guards: self.guards, moment: &last };
+            stage.end(ending, scene, self.model, self.decisions);
             self.hand_on(stage, above);
             last.event.time = stage.left_behind().map_or(last.event.time, |time| time.min(last.event.time));
             self.end(above, ending, last);

@@ -107,19 +107,12 @@ impl Stage {
     }
 
     /// Decides everything that is still open. `last` has the present time, and no event to speak of.
-    pub(crate) fn end(
-        &mut self,
-        ending: Ending,
-        last: &Moment,
-        model: &Model,
-        guards: &[GuardFn],
-        decisions: &mut Decisions,
-    ) {
+    pub(crate) fn end(&mut self, ending: Ending, last: Scene, model: &Model, decisions: &mut Decisions) {
         let known = decisions.instances.len();
         match &mut self.decider {
-            Decider::Search(search) => search.end(ending, last, model, guards, decisions),
-            Decider::Weighted(decoder) => decoder.end(ending, last, model, guards, decisions),
-            Decider::Run(run) => run.end(ending, Scene { grammar: model.grammar(), guards, moment: last }, decisions),
+            Decider::Search(search) => search.end(ending, last, model.settings(), decisions),
+            Decider::Weighted(decoder) => decoder.end(ending, last, model, decisions),
+            Decider::Run(run) => run.end(ending, last, decisions),
         }
         self.claim(&decisions.instances[known..]);
     }

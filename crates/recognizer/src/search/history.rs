@@ -49,13 +49,19 @@ impl History {
         self.steps.iter().flat_map(|step| &step.retired).copied()
     }
 
-    pub(crate) fn first_undecided(&self) -> Option<usize> {
-        self.members.front().map(|(first, _)| *first).or(self.steps.front().map(|step| step.position))
+    /// `next` is the first moment that waits to be given a step.
+    pub(crate) fn first_undecided(&self, next: Option<&Moment>) -> Option<usize> {
+        self.members.front().map(|(first, _)| *first).or(self.first_unsettled(next))
     }
 
     /// Whether an instance that starts at `first` is open, or may yet be chosen.
-    pub(crate) fn is_undecided(&self, first: usize) -> bool {
-        self.place(first).is_ok() || self.steps.front().is_some_and(|step| step.position <= first)
+    pub(crate) fn is_undecided(&self, first: usize, next: Option<&Moment>) -> bool {
+        self.place(first).is_ok() || self.first_unsettled(next).is_some_and(|position| position <= first)
+    }
+
+    /// The position of the first moment whose choice is not final.
+    fn first_unsettled(&self, next: Option<&Moment>) -> Option<usize> {
+        self.steps.front().map(|step| step.position).or(next.map(|moment| moment.position))
     }
 
     fn place(&self, first: usize) -> Result<usize, usize> {

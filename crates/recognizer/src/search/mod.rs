@@ -27,7 +27,7 @@ pub(crate) use self::moves::tasks_begun;
 pub(crate) use self::nodes::{NodeId, Nodes, Scope};
 use crate::decisions::{Decisions, Ending};
 use crate::list::List;
-use crate::moment::{GuardFn, Moment, Scene};
+use crate::moment::{Moment, Scene};
 use crate::{Model, Settings};
 
 /// The most moments in a session that is searched again.
@@ -65,15 +65,7 @@ impl Search {
         self.catch_up(if hurry { 0 } else { settings.lag }, scene, settings, decisions);
     }
 
-    pub(crate) fn end(
-        &mut self,
-        ending: Ending,
-        last: &Moment,
-        model: &Model,
-        guards: &[GuardFn],
-        decisions: &mut Decisions,
-    ) {
-        let (scene, settings) = (Scene { grammar: model.grammar(), guards, moment: last }, model.settings());
+    pub(crate) fn end(&mut self, ending: Ending, scene: Scene, settings: &Settings, decisions: &mut Decisions) {
         let whole = self.whole.take().filter(|_| ending == Ending::Final);
         if let Some(exact) = whole.and_then(|whole| self.beam.again(&whole, scene, settings)) {
             self.beam = exact;
@@ -85,11 +77,11 @@ impl Search {
     }
 
     pub(crate) fn first_undecided(&self) -> Option<usize> {
-        self.beam.history.first_undecided().or(self.waiting.front().map(|moment| moment.position))
+        self.beam.history.first_undecided(self.waiting.front())
     }
 
     pub(crate) fn is_undecided(&self, first: usize) -> bool {
-        self.beam.history.is_undecided(first) || self.waiting.front().is_some_and(|moment| moment.position <= first)
+        self.beam.history.is_undecided(first, self.waiting.front())
     }
 
     /// Gives the beam all but the last `ahead` of the waiting moments.

@@ -153,19 +153,11 @@ impl Decoder {
         }
     }
 
-    pub(crate) fn end(
-        &mut self,
-        ending: Ending,
-        last: &Moment,
-        model: &Model,
-        guards: &[GuardFn],
-        decisions: &mut Decisions,
-    ) {
+    pub(crate) fn end(&mut self, ending: Ending, scene: Scene, model: &Model, decisions: &mut Decisions) {
         while !self.waiting.is_empty() {
-            self.step(model, guards, decisions);
+            self.step(model, scene.guards, decisions);
         }
-        let grammar = model.grammar();
-        let scene = Scene { grammar, guards, moment: last };
+        let grammar = scene.grammar;
         self.expire(scene);
         let all = self.beam.iter().flat_map(Hypothesis::nodes);
         decisions.note_deadlines(all.flat_map(|node| self.nodes[node].attempts()), scene);
@@ -182,11 +174,11 @@ impl Decoder {
     }
 
     pub(crate) fn first_undecided(&self) -> Option<usize> {
-        self.history.first_undecided().or(self.waiting.front().map(|(moment, _)| moment.position))
+        self.history.first_undecided(self.waiting.front().map(|(moment, _)| moment))
     }
 
     pub(crate) fn is_undecided(&self, first: usize) -> bool {
-        self.history.is_undecided(first) || self.waiting.front().is_some_and(|(moment, _)| moment.position <= first)
+        self.history.is_undecided(first, self.waiting.front().map(|(moment, _)| moment))
     }
 
     /// Decides the oldest waiting moment.
