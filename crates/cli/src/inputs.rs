@@ -148,6 +148,9 @@ impl Input {
             let length = open(offset, PART)?.skip_until(b'\n').ok()? as u64;
             (length < PART).then_some(offset + length)
         };
+        if self.size < 2 * STRETCH {
+            return survey(0, u64::MAX);
+        }
         let inner = (1..self.size / STRETCH).filter_map(|number| next_line(number * STRETCH));
         let bounds: Vec<u64> = [0].into_iter().chain(inner).chain([u64::MAX]).collect();
         let stretches: Option<Vec<_>> = bounds.par_windows(2).map(|pair| survey(pair[0], pair[1]).ok()?).collect();

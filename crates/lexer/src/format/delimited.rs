@@ -197,10 +197,10 @@ impl Rows<'_> {
     /// Adds a record that has quotes, and returns as much of it as was one row: the `csv` crate lets a stray quote
     /// swallow the rows after it.
     fn add_quoted<'r>(&mut self, raw: &'r str, record: &StringRecord) -> &'r str {
-        let (separator, file) = (self.header.separator, self.table.file().to_owned());
+        let separator = self.header.separator;
         let first_line = raw.lines().next().unwrap_or_default();
         if self.looks_like_rows(raw) {
-            let mut place = Place::line(&file, self.line, first_line);
+            let mut place = Place::line(self.table.file(), self.line, first_line);
             first_line.find('"').into_iter().for_each(|quote| place.span = quote..quote + 1);
             let warning =
                 Diagnostic::warning("a quoted cell takes in the lines after this one, though each looks like a row");
@@ -211,7 +211,7 @@ impl Rows<'_> {
             Quoting::Proper => self.add_row(raw, &record.iter().collect::<Vec<_>>()),
             Quoting::Literal => self.add_row(raw, &raw.split(char::from(separator)).collect::<Vec<_>>()),
             Quoting::Stray(quote) => {
-                let mut place = Place::line(&file, self.line, first_line);
+                let mut place = Place::line(self.table.file(), self.line, first_line);
                 place.span.start = if quote < first_line.len() { quote } else { 0 };
                 let error = Diagnostic::error("this quote is not closed at the end of its cell").at(place);
                 self.diagnostics.push(error.hint("put the whole cell in quotes, and write each quote inside it twice"));
@@ -251,7 +251,7 @@ impl Rows<'_> {
 
     /// Files joined end to end repeat their header.
     fn repeats_header(&self, raw: &str) -> bool {
-        self.width > 1 && raw.strip_prefix('\u{feff}').unwrap_or(raw) == self.header.line.text
+        self.width > 1 && raw.trim_start_matches('\u{feff}') == self.header.line.text
     }
 
     fn add_cells(&mut self, cells: &[&str]) {
