@@ -68,6 +68,16 @@ pub(crate) fn survey(task: &mut Task) {
     }
 }
 
+/// The variables that `->` binds anew, or that take their values from a sub-task, which may itself change them.
+pub(crate) fn changeable(steps: &[Step]) -> u64 {
+    let changed = steps.iter().map(|step| match step {
+        Step::Take(pattern) | Step::Observe(pattern) => variables(&pattern.joins, true),
+        Step::Call(call) => call.variables,
+        Step::End(_) => 0,
+    });
+    changed.fold(0, |all, bits| all | bits)
+}
+
 /// The variables that `->` binds anew, or that are forgotten on entering a fragment, a bit each.
 pub(crate) fn rebound(task: &Task) -> u64 {
     let by_steps = task.steps.iter().map(|step| match step {

@@ -37,7 +37,7 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
         level: 0,
         parameters: entry.base.parameters.len().min(variables.len()),
         variables: variables.len(),
-        changeable: changeable(&steps),
+        changeable: prospects::changeable(&steps),
         rebound: 0,
         watches: !absences.is_empty() || steps.iter().any(|step| matches!(step, Step::Observe(_))),
         within: limit(entry, LimitKind::Within, report),
@@ -87,19 +87,6 @@ fn limit(entry: &Entry, kind: LimitKind, report: &mut Report) -> Option<Time> {
         report.error(first.span, "this duration is too long", "for no limit, leave it out");
     }
     first.time
-}
-
-/// The variables that `->` binds anew, or that take their values from a sub-task, which may itself change them.
-fn changeable(steps: &[Step]) -> u64 {
-    let changed = steps.iter().map(|step| match step {
-        Step::Take(pattern) | Step::Observe(pattern) => {
-            let rebinds = pattern.joins.iter().filter(|join| matches!(join.condition, Condition::Rebind(_)));
-            rebinds.fold(0, |bits, join| bits | join.condition.variables())
-        }
-        Step::Call(call) => call.variables,
-        Step::End(_) => 0,
-    });
-    changed.fold(0, |all, bits| all | bits)
 }
 
 fn check_ownership(task: &Task, span: Span, report: &mut Report) {
