@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{Key, Name, Time, field};
-
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::{Key, Name, Time, field};
 
 /// An action or an utterance. Cloning shares the fields.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -13,13 +14,18 @@ pub struct Event {
     pub time: Time,
     /// The verb.
     pub action: Name,
-    fields: Arc<[(Name, Name)]>,
+    fields: Arc<SmallVec<[(Name, Name); 4]>>,
 }
 
 impl Event {
     /// An event with these fields and their values. An empty field is one that is left out.
-    pub fn new(time: Time, action: Name, fields: impl Into<Arc<[(Name, Name)]>>) -> Self {
-        Self { time, action, fields: fields.into() }
+    pub fn new(time: Time, action: Name, fields: impl IntoIterator<Item = (Name, Name)>) -> Self {
+        Self { time, action, fields: Arc::new(fields.into_iter().collect()) }
+    }
+
+    /// Its fields, to change in place. They are copied only if a clone shares them.
+    pub fn fields_mut(&mut self) -> &mut SmallVec<[(Name, Name); 4]> {
+        Arc::make_mut(&mut self.fields)
     }
 
     /// Each field and its value.
@@ -63,6 +69,6 @@ impl Event {
         let replaced = [&*field::ACT, &*field::SPEECH, &*field::CONTENT, &*field::REFERENT];
         let kept = self.fields.iter().filter(|(name, _)| !replaced.contains(&name)).cloned();
         let added = field::of_act(act).map(|(name, value)| (name.clone(), Name::new(value)));
-        Self::new(self.time, self.action.clone(), kept.chain(added).collect::<Vec<_>>())
+        Self::new(self.time, self.action.clone(), kept.chain(added))
     }
 }

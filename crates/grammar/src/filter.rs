@@ -51,6 +51,16 @@ impl Filters {
         search(&self.any_verb);
     }
 
+    /// Whether an event with this verb could pass any.
+    pub fn admit(&self, verb: &Name) -> bool {
+        self.by_verb.contains_key(&verb.kind()) || !self.any_verb.rest.is_empty() || !self.any_verb.by_value.is_empty()
+    }
+
+    /// The field of each test.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &Field> {
+        self.filters.iter().flat_map(|filter| &filter.tests).map(|test| &test.field)
+    }
+
     /// How many there are.
     pub fn count(&self) -> usize {
         self.filters.len()

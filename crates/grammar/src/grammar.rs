@@ -1,7 +1,7 @@
 //! A pack, ready to run.
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_events::{Name, Time};
+use behaviorc_events::{Key, Name, Time};
 use behaviorc_taxonomy::{Abilities, Forest};
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,7 @@ use crate::Linking;
 use crate::lints::Notes;
 use crate::packs::Program;
 use crate::{
-    Automaton, Edge, FilterId, Filters, Pattern, Shape, SourceFile, Sources, Span, State, Step, limits, resolve,
+    Automaton, Edge, Field, FilterId, Filters, Pattern, Shape, SourceFile, Sources, Span, State, Step, limits, resolve,
 };
 
 /// Every task of a pack and of the packs that it uses. It never changes, so any number of recognizers can share it.
@@ -231,6 +231,22 @@ impl Grammar {
     /// The index of every test that needs no variables.
     pub fn filters(&self) -> &Filters {
         &self.filters
+    }
+
+    /// The key of every field of an event that some rule looks at, in order. The verb and the time are not listed.
+    pub fn tested_fields(&self) -> Vec<Key> {
+        let joins = self.tasks.iter().flat_map(Task::patterns).flat_map(|pattern| &pattern.joins);
+        let mut keys = Vec::new();
+        for field in self.filters.fields().chain(joins.map(|join| &join.source)) {
+            match field {
+                Field::Action | Field::Time => {}
+                Field::Named(name) => keys.push(name.key()),
+                Field::Property { whole, owner, .. } => keys.extend(owner.iter().copied().chain([whole.key()])),
+            }
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        keys
     }
 
     /// The `class` taxonomy.

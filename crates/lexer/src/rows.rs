@@ -1,7 +1,5 @@
 //! What each row of a table means: an action, or a change of state.
 
-use std::sync::Arc;
-
 use behaviorc_events::{Event, Interner, Name, Time, field};
 
 use crate::Table;
@@ -101,7 +99,7 @@ impl<'a> Rows<'a> {
         })
     }
 
-    fn fields(&mut self, row: usize) -> Arc<[(Name, Name)]> {
+    fn fields(&mut self, row: usize) -> std::vec::Drain<'_, (Name, Name)> {
         let mut fields = std::mem::take(&mut self.found);
         for (column, cell) in self.table.cells(row) {
             let value = match self.roles[column] {
@@ -121,6 +119,6 @@ impl<'a> Rows<'a> {
             state::add(&mut fields, self.names.name(name.as_str()), self.names.name(value));
         }
         self.found = fields;
-        self.found.drain(..).collect()
+        self.found.drain(..)
     }
 }

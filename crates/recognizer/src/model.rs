@@ -52,6 +52,24 @@ impl Model {
         &self.settings
     }
 
+    /// Whether an event with this verb can matter. Any other need only be [passed](crate::Recognizer::pass).
+    pub fn heeds(&self, verb: &Name) -> bool {
+        self.weights.is_some() || self.grammar.filters().admit(verb)
+    }
+
+    /// The key of every field that can matter, in order, beside the verb and the time.
+    pub fn tested_fields(&self) -> Vec<Key> {
+        let mut keys = self.grammar.tested_fields();
+        if let Some(weights) = &self.weights {
+            let schema = &weights.schema;
+            keys.extend([&schema.token, &schema.parts, &schema.links].into_iter().flatten().map(Name::key));
+            keys.extend([field::OBJECT.key(), field::TEXT.key()]);
+        }
+        keys.sort_unstable();
+        keys.dedup();
+        keys
+    }
+
     /// Whether its rules or weights look at any `post.` field.
     pub fn needs_effects(&self) -> bool {
         *self.needs_effects.get_or_init(|| {

@@ -72,6 +72,18 @@ impl Recognizer {
         self.progress.has_ended = false;
     }
 
+    /// Takes `count` events that the model does not [heed](Model::heeds), the last of them at `now`.
+    pub fn pass(&mut self, count: usize, now: Time) {
+        self.advance(now);
+        self.progress.events += count;
+    }
+
+    /// Ends the session and gives its final reading. The recognizer is then as new, but keeps its buffers.
+    pub fn take_outcome(&mut self) -> Outcome {
+        let new = Self::new(self.model.clone(), self.guards.clone());
+        std::mem::replace(self, new).finish()
+    }
+
     /// Moves time on to `now`, with no event.
     pub fn advance(&mut self, now: Time) {
         self.progress.now = self.progress.now.max(now);
