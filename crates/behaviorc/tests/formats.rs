@@ -1,8 +1,9 @@
 //! What the first version of each format holds must open in every release. The fixtures are never made again.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use behaviorc::{Event, Guards, Library, Pack, Reading};
+use behaviorc::{Change, Event, Guards, Library, Pack, Reading, Recognizer};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/formats/v1").join(name)
@@ -44,4 +45,121 @@ fn saved_recognizers_open() {
         let carries: Vec<_> = finished(&reading).into_iter().filter(|(task, _)| *task == "carry").collect();
         assert_eq!(carries, [("carry", &[0, 1][..]), ("carry", &[2, 3])]);
     }
+}
+
+/// Each `.txt` in `saved` goes with a recognizer that version 1 saved. `saved/README.md` has the notation.
+#[test]
+fn saved_recognizers_go_on_as_they_would_have() {
+    let mut paths: Vec<_> = std::fs::read_dir(fixture("saved")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "txt"));
+    paths.sort();
+    assert!(!paths.is_empty());
+    let mut failed = Vec::new();
+    for path in paths {
+        let case = std::fs::read_to_string(&path).unwrap();
+        for host in [Host::AsksAtEachStep, Host::AsksAtTheEnd, Host::SavesAgain] {
+            // One case's panic must not hide how the others fare.
+            if std::panic::catch_unwind(|| go_on(&case, host)).is_err() {
+                failed.push(format!("{}, with a host that {host:?}", path.file_name().unwrap().display()));
+            }
+        }
+    }
+    assert!(failed.is_empty(), "{failed:#?}");
+}
+
+/// How the host treats a restored recognizer. None of this may change the result.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Host {
+    AsksAtEachStep,
+    AsksAtTheEnd,
+    SavesAgain,
+}
+
+fn go_on(case: &str, host: Host) {
+    let pack = Pack::load(fixture("saved").join(setting(case, "pack"))).expect("the pack loads");
+    let saved = std::fs::read(fixture("saved").join(setting(case, "saved"))).expect("the save is there");
+    let mut recognizer = pack.restore(&saved, &guards()).expect("the save opens");
+    if host == Host::SavesAgain {
+        recognizer = pack.restore(&recognizer.save(), &guards()).expect("the new save opens");
+    }
+    let mut updates = Vec::new();
+    for line in section(case, "after") {
+        play(&mut recognizer, line);
+        if host == Host::AsksAtEachStep {
+            updates.extend(recognizer.updates());
+        }
+    }
+    recognizer.end();
+    updates.extend(recognizer.updates());
+    let reading = recognizer.finish();
+    assert_eq!(spell(&reading), section(case, "reading"));
+    assert_eq!(reading.evictions().to_string(), setting(case, "evictions"));
+
+    // Every id that the host has heard of, with the final words that it has had.
+    let mut final_words: BTreeMap<u64, Vec<Change>> = BTreeMap::new();
+    for (key, words) in [("open", &[][..]), ("closed", &[Change::Closed]), ("abandoned", &[Change::Abandoned])] {
+        for id in setting(case, key).split_whitespace() {
+            final_words.insert(id.parse().expect("an id is a number"), words.to_vec());
+        }
+    }
+    for update in &updates {
+        let words = final_words.entry(update.id()).or_default();
+        assert!(words.is_empty(), "`{update}` came after the final word on {}", update.id());
+        if update.is_final() && matches!(update.change(), Change::Closed | Change::Abandoned) {
+            words.push(update.change());
+        }
+    }
+    for task in reading.tasks() {
+        assert_eq!(final_words.remove(&task.id()), Some(vec![Change::Closed]), "{} is in the reading", task.id());
+    }
+    for (id, words) in final_words {
+        let was_forgotten = setting(case, "closed").split_whitespace().any(|closed| closed == id.to_string());
+        assert!(was_forgotten || words == [Change::Abandoned], "{id} is not in the reading, and had {words:?}");
+    }
+}
+
+/// The answers that the host gave before each save, too.
+fn guards() -> Guards {
+    Guards::new().with("near", |_, values| values[1] != "tower").with("daylight", |seconds, _| seconds < 100.0)
+}
+
+/// The value in a line `key: value`.
+fn setting<'a>(case: &'a str, key: &str) -> &'a str {
+    let value = case.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'));
+    value.unwrap_or_else(|| panic!("the case has no `{key}`")).trim()
+}
+
+/// The lines from `[name]` up to the next empty one.
+fn section<'a>(case: &'a str, name: &str) -> Vec<&'a str> {
+    let (_, rest) = case.split_once(&format!("[{name}]\n")).unwrap_or_else(|| panic!("the case has no `[{name}]`"));
+    rest.lines().take_while(|line| !line.is_empty()).collect()
+}
+
+fn play(recognizer: &mut Recognizer, line: &str) {
+    let (seconds, step) = line.split_once(' ').expect("a step follows its time");
+    let seconds = seconds.parse().expect("a time is a number");
+    if let Some((verb, fields)) = step.trim_end_matches(')').split_once('(') {
+        let mut event = Event::new(seconds, verb);
+        for (field, value) in fields.split(", ").filter_map(|field| field.split_once(": ")) {
+            event = event.with(field, value);
+        }
+        return recognizer.observe(&event);
+    }
+    match step.split(' ').collect::<Vec<_>>()[..] {
+        ["tick"] => recognizer.advance(seconds),
+        ["set", object, attribute, value] => recognizer.set_state(seconds, object, attribute, value),
+        _ => panic!("`{line}` is not a step"),
+    }
+}
+
+/// A line for each task: its id, name and arguments, its own events, and its sub-tasks' ids.
+fn spell(reading: &Reading) -> Vec<String> {
+    let mut lines = Vec::new();
+    for task in reading.tasks() {
+        let arguments: Vec<_> = task.arguments().map(|argument| argument.unwrap_or("_")).collect();
+        let children: Vec<_> = task.children().map(|child| child.id()).collect();
+        let (id, name, events) = (task.id(), task.name(), task.events());
+        lines.push(format!("{id} {name}({}) events {events:?} children {children:?}", arguments.join(", ")));
+    }
+    lines
 }
