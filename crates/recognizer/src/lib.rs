@@ -18,6 +18,8 @@ mod stage;
 mod thread;
 pub mod trace;
 mod updates;
+#[allow(dead_code)]
+mod v1;
 mod values;
 pub mod weighted;
 

@@ -1,0 +1,3 @@
+//! The first format of a saved recognizer.
+
+mod layout;
