@@ -1,9 +1,10 @@
-//! Training and evaluation: object clusters, the dialogue act classifier, rules and weights. It does no I/O, and no
-//! game links it.
+//! Training and evaluation: object clusters, the dialogue act classifier, rules and weights, and how a pack fares on
+//! logs. It does no I/O, and no game links it.
 //!
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
 mod acts;
+pub mod audit;
 mod clusters;
 mod corpus;
 pub mod evaluation;

@@ -2,15 +2,15 @@
 
 mod story;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use behaviorc_diagnostic::{Diagnostic, counted};
 use behaviorc_events::Name;
 use behaviorc_grammar::{Grammar, TaskId};
-use behaviorc_recognizer::trace::{Fate, Tracer};
+use behaviorc_learn::audit::{Failure, TaskAttempts, count_attempts};
+use behaviorc_recognizer::trace::Tracer;
 
-use self::story::{Story, cause};
+use self::story::Story;
 use super::Engine;
 use crate::compiler::{Compiler, load_pack};
 use crate::console::{Console, Result, Stop};
@@ -105,30 +105,20 @@ impl Explain {
     }
 
     fn task(&self, id: TaskId, stories: &[Story], tracers: &[Tracer]) -> String {
-        let Some(task) = stories.first().map(|story| story.grammar.task(id)) else { return String::new() };
-        let (mut text, mut found, mut failed) = (String::new(), 0, 0);
-        for (story, tracer) in stories.iter().zip(tracers) {
-            for trace in tracer.level(task.level).attempts(id, false) {
-                let is_found = matches!(trace.fate, Fate::Found(_));
-                (found, failed) = (found + usize::from(is_found), failed + usize::from(!is_found));
-                if if is_found { found } else { failed } <= self.limit {
-                    text += &story.attempt(&trace);
-                }
-            }
+        let Some(grammar) = stories.first().map(|story| story.grammar) else { return String::new() };
+        let attempts = TaskAttempts::of(id, grammar, tracers, self.limit);
+        let mut text = String::new();
+        for (session, trace) in &attempts.traces {
+            text += &stories[*session].attempt(trace);
         }
-        if found + failed == 0 {
-            let openings =
-                stories.iter().zip(tracers).map(|(story, tracer)| (story, tracer.level(task.level).openings(id)));
-            text.extend(
-                openings
-                    .min_by_key(|(_, awaited)| awaited.iter().all(|awaited| awaited.miss.is_none()))
-                    .map(|(story, awaited)| story.no_start(id, &awaited)),
-            );
+        if let Some((session, awaited)) = &attempts.openings {
+            text += &stories[*session].no_start(id, awaited);
         }
+        let (found, failed) = (attempts.counts.found, attempts.counts.failed());
         let more = if found.max(failed) > self.limit { "; `--limit` shows more" } else { "" };
         text + &crate::console::printable(&format!(
             "`{}`: {} found, and {} that came to nothing{more}",
-            task.name,
+            grammar.task(id).name,
             counted(found, "instance"),
             counted(failed, "attempt")
         )) + "\n"
@@ -147,21 +137,29 @@ fn find(name: &str, grammar: &Grammar) -> Result<TaskId> {
 }
 
 fn overview(grammar: &Grammar, tracers: &[Tracer]) -> String {
-    let mut causes = vec![BTreeMap::<&str, usize>::new(); grammar.tasks().len()];
-    for (tracer, level) in tracers.iter().flat_map(|tracer| (1..=grammar.levels()).map(move |level| (tracer, level))) {
-        let sights = tracer.level(level);
-        for (_, id) in grammar.tasks().iter().zip(0..).filter(|(task, _)| task.level == level) {
-            sights
-                .attempts(TaskId(id), false)
-                .iter()
-                .for_each(|trace| *causes[id as usize].entry(cause(trace)).or_default() += 1);
-        }
+    let mut rows = Vec::new();
+    for (task, counts) in grammar.tasks().iter().zip(count_attempts(grammar, tracers)) {
+        let mut failures: Vec<_> = counts.failures.iter().map(|(&failure, count)| (words(failure), count)).collect();
+        failures.sort_unstable();
+        let why: Vec<String> = failures.iter().map(|(words, count)| format!("{count} {words}")).collect();
+        rows.push(vec![task.name.to_string(), counts.found.to_string(), counts.failed().to_string(), why.join(", ")]);
     }
-    let row = |(task, mut causes): (&behaviorc_grammar::Task, BTreeMap<&str, usize>)| {
-        let found = causes.remove("found").unwrap_or(0);
-        let stopped: Vec<String> = causes.iter().map(|(cause, count)| format!("{count} {cause}")).collect();
-        vec![task.name.to_string(), found.to_string(), causes.values().sum::<usize>().to_string(), stopped.join(", ")]
-    };
-    columns::aligned(&["task", "found", "failed", "why"], grammar.tasks().iter().zip(causes).map(row))
+    columns::aligned(&["task", "found", "failed", "why"], rows)
         + "\n`--task NAME` follows each attempt, and `--line N` explains one event.\n"
+}
+
+fn words(failure: Failure) -> &'static str {
+    match failure {
+        Failure::Taken => "taken by another task",
+        Failure::PassedOver => "passed over",
+        Failure::Cancelled => "cancelled",
+        Failure::Forbidden => "forbidden event",
+        Failure::OutOfTime => "out of time",
+        Failure::LogEnded => "log ended",
+        Failure::WrongField => "wrong field",
+        Failure::WrongBinding => "wrong binding",
+        Failure::Guard => "guard",
+        Failure::OutOfOrder => "out of order",
+        Failure::NeverCame => "step never came",
+    }
 }

@@ -3,7 +3,8 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use behaviorc_diagnostic::{Place, counted};
 use behaviorc_events::{Name, Reading, Session};
-use behaviorc_grammar::{Grammar, Span, Step, Task, TaskId};
+use behaviorc_grammar::{Demand, Grammar, Span, Task, TaskId};
+use behaviorc_learn::audit::{Diagnosis, Verdict, nearest_first};
 use behaviorc_lexer::Table;
 use behaviorc_recognizer::trace::{Awaited, Cause, Fate, Miss, Trace, Tracer};
 
@@ -28,36 +29,12 @@ pub(super) struct Story<'a> {
 /// A place, what to say of it, and whether it is the cause and not just the setting.
 type Mark = (Place, String, bool);
 
-/// How an attempt ended, in a word or two.
-pub(super) fn cause(trace: &Trace) -> &'static str {
-    match (
-        &trace.fate,
-        nearest(&trace.awaited).first().and_then(|awaited| awaited.miss.as_ref()).map(|miss| &miss.cause),
-    ) {
-        (Fate::Found(_), _) => "found",
-        (Fate::Outbid(..), _) | (Fate::Waiting, Some(Cause::Taken(_))) => "taken by another task",
-        (Fate::PassedOver, _) => "passed over",
-        (Fate::Cancelled(..), _) => "cancelled",
-        (Fate::Forbidden(..), _) => "forbidden event",
-        (Fate::TooLong(_) | Fate::TooSlow(_), _) | (_, Some(Cause::Overrun)) => "out of time",
-        (Fate::Unconfirmed, _) => "log ended",
-        (_, Some(Cause::Field(..))) => "wrong field",
-        (_, Some(Cause::Binding(..))) => "wrong binding",
-        (_, Some(Cause::Guard)) => "guard",
-        (_, Some(Cause::Order)) => "out of order",
-        (_, None) => "step never came",
-    }
-}
-
-/// The awaited steps, those that something came nearest to first.
-fn nearest(awaited: &[Awaited]) -> Vec<&Awaited> {
-    let mut sorted: Vec<&Awaited> = awaited.iter().collect();
-    sorted.sort_by_key(|awaited| awaited.miss.as_ref().map_or((usize::MAX, 0), |miss| (miss.distance, miss.position)));
-    sorted
-}
-
 fn value(found: Option<&Name>) -> String {
     found.map_or("empty".to_owned(), |found| format!("`{found}`"))
+}
+
+fn failed_test(demand: &Demand, found: Option<&Name>) -> String {
+    format!("its `{}` is {}, which fails `{demand}`", demand.field, value(found))
 }
 
 impl Story<'_> {
@@ -167,7 +144,7 @@ impl Story<'_> {
 
     /// Marks the steps that were awaited, and what came nearest to them. Returns what to say of the first.
     fn waiting(&self, task: &Task, awaited: &[Awaited], marks: &mut Vec<Mark>) -> String {
-        let awaited = nearest(awaited);
+        let awaited = nearest_first(awaited);
         let wanted = |awaited: &Awaited| self.grammar.want(task, &task.steps[awaited.step], &awaited.values);
         for (awaited, lead) in
             awaited.iter().take(AWAITED).zip(["waited for"].into_iter().chain(std::iter::repeat("or for")))
@@ -184,9 +161,7 @@ impl Story<'_> {
         };
         let why = match cause {
             Cause::Taken(owner) => format!("`{}` took it", self.paths[*owner]),
-            Cause::Field(demand, found) => {
-                format!("its `{}` is {}, which fails `{demand}`", demand.field, value(found.as_ref()))
-            }
+            Cause::Field(demand, found) => failed_test(demand, found.as_ref()),
             Cause::Binding(demand, found, variable) => {
                 format!("its `{}` is {}, and `${variable}` asks for `{demand}`", demand.field, value(found.as_ref()))
             }
@@ -200,72 +175,43 @@ impl Story<'_> {
 
     /// Why the event at `position` went where it did.
     pub(super) fn event(&self, position: usize, tracer: &Tracer) -> String {
-        let (event, owner) = (&self.session.events[position], self.reading.owners(self.session.events.len())[position]);
-        let tasks = || self.grammar.tasks().iter().zip((0..).map(TaskId));
-        let mut steps: Vec<(&Task, TaskId, Span, Vec<_>)> = Vec::new();
-        for (task, id) in tasks() {
-            for (step, &span) in task.steps.iter().zip(&task.origin.steps) {
-                let Step::Take(pattern) = step else { continue };
-                let failed = self.grammar.failed_tests(pattern, &vec![None; task.variables], event);
-                steps.extend(failed.map(|failed| (task, id, span, failed)));
-            }
-        }
-        steps.sort_by_key(|(.., failed)| failed.len());
-        let fitting: indexmap::IndexMap<TaskId, Span> = steps
-            .iter()
-            .rev()
-            .filter(|(.., failed)| failed.is_empty())
-            .map(|&(_, id, span, _)| (id, span))
-            .rev()
-            .collect();
-        let involves = |trace: &Trace| {
-            !matches!(trace.fate, Fate::Found(_))
-                && (trace.steps.iter().any(|&(at, _)| at == position)
-                    || trace.awaited.iter().flat_map(|awaited| &awaited.miss).any(|miss| miss.position == position))
-        };
-        let attempts = fitting
-            .keys()
-            .flat_map(|&id| tracer.level(self.grammar.task(id).level).attempts(id, false))
-            .filter(involves);
-        let attempts: Vec<String> = attempts.take(RIVALS).map(|trace| self.attempt(&trace)).collect();
+        let events = &self.session.events;
+        let Diagnosis { verdict, fitting, attempts } =
+            Diagnosis::of(position, events, self.reading, self.grammar, tracer, RIVALS);
         let mut marks = vec![self.in_log(position, "this event", true)];
-        let title = match owner.map(|owner| (owner, &self.reading.instances()[owner])) {
-            Some((owner, instance)) => {
-                let others = instance.events.iter().filter(|&&other| other != position).take(STEPS);
-                marks.extend(others.map(|&other| self.in_log(other, "the same instance", false)));
-                let label = |id: TaskId| {
-                    if self.grammar.task(id).name == instance.task { "it is this step" } else { "it fits here too" }
-                };
-                marks.extend(
-                    fitting
-                        .iter()
-                        .take(RIVALS + 1)
-                        .map(|(&id, &span)| self.in_rule(span, label(id), self.grammar.task(id).name == instance.task)),
-                );
-                format!(
-                    "is in `{}`{}",
-                    self.paths[owner],
-                    if fitting.len() > 1 { ", in the best reading of those that the rules allow" } else { "" }
-                )
+        let title = match verdict {
+            Verdict::Owned(owner) => {
+                let instance = &self.reading.instances()[owner];
+                for &other in instance.events.iter().filter(|&&other| other != position).take(STEPS) {
+                    marks.push(self.in_log(other, "the same instance", false));
+                }
+                for (&task, &step) in fitting.iter().take(RIVALS + 1) {
+                    let is_owner = self.grammar.task(task).name == instance.task;
+                    let label = if is_owner { "it is this step" } else { "it fits here too" };
+                    marks.push(self.in_rule(step, label, is_owner));
+                }
+                let choice = if fitting.len() > 1 { ", in the best reading of those that the rules allow" } else { "" };
+                format!("is in `{}`{choice}", self.paths[owner])
             }
-            None if !attempts.is_empty() => "is noise, since no attempt that could use it met its rule".to_owned(),
-            None if !fitting.is_empty() => {
-                marks.extend(fitting.values().take(RIVALS).map(|&span| self.in_rule(span, "it fits here", true)));
+            Verdict::AttemptsFailed => "is noise, since no attempt that could use it met its rule".to_owned(),
+            Verdict::NoOpenAttempt => {
+                marks.extend(fitting.values().take(RIVALS).map(|&step| self.in_rule(step, "it fits here", true)));
                 "is noise: it fits a step, but no attempt that was still open could take it; `--task` says why"
                     .to_owned()
             }
-            None if !steps.is_empty() => {
-                let why = |(demand, found, _): &(behaviorc_grammar::Demand, Option<Name>, _)| {
-                    format!("its `{}` is {}, which fails `{demand}`", demand.field, value(found.as_ref()))
-                };
-                marks.extend(
-                    steps.iter().take(RIVALS).map(|(_, _, span, failed)| self.in_rule(*span, why(&failed[0]), true)),
-                );
+            Verdict::FailsTests(misfits) => {
+                for misfit in misfits.iter().take(RIVALS) {
+                    marks.push(self.in_rule(misfit.step, failed_test(&misfit.demand, misfit.found.as_ref()), true));
+                }
                 "is noise: it fails a test of every step that has its verb".to_owned()
             }
-            None => format!("is noise: no step has the verb `{}`", event.action),
+            Verdict::UnknownVerb => format!("is noise: no step has the verb `{}`", events[position].action),
         };
-        self.draw("event", &format!("line {} {title}", self.line(position)), marks) + &attempts.concat()
+        let mut text = self.draw("event", &format!("line {} {title}", self.line(position)), marks);
+        for trace in &attempts {
+            text += &self.attempt(trace);
+        }
+        text
     }
 
     /// The log's marks first and then the rules', with the marks of one line drawn together.

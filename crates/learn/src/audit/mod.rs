@@ -1,0 +1,13 @@
+//! How a pack fares on some logs: what it covers, what it asks for in vain, and where attempts at its tasks fail.
+
+mod absent;
+mod attempts;
+mod coverage;
+mod diagnosis;
+mod usage;
+
+pub use absent::absent;
+pub use attempts::{AttemptCounts, Failure, TaskAttempts, count_attempts, nearest_first};
+pub use coverage::{Coverage, TaskCoverage};
+pub use diagnosis::{Diagnosis, Misfit, Verdict};
+pub use usage::{TaskUsage, Usage};
