@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::examples::Examples;
 use crate::header::Header;
-use crate::{root, say, target};
+use crate::{root, say, target, venv};
 
 /// Check generated files, formatting, lints and docs, and run the tests: Rust's, the C example and the page's
 #[derive(clap::Args)]
@@ -17,9 +17,12 @@ impl Ci {
     pub(crate) fn run(self) -> Result<()> {
         Examples { check: true }.run()?;
         Header { check: true }.run()?;
+        lint_python()?;
         for line in [
             "cargo fmt --all --check",
             "cargo fmt --manifest-path fuzz/Cargo.toml --check",
+            "cargo fmt --manifest-path xtask/peers/varpulis/Cargo.toml --check",
+            "rustfmt --edition 2024 --check xtask/peers/checkout.rs",
             "cargo clippy --workspace --all-targets --locked -- --deny warnings",
             "cargo doc --workspace --no-deps --locked",
             "cargo build --workspace --all-targets --locked",
@@ -34,6 +37,17 @@ impl Ci {
         }
         Ok(())
     }
+}
+
+/// The linters are those that `.ci/run` installed, or else those on the path.
+fn lint_python() -> Result<()> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let path = std::env::join_paths([venv().join("bin")].into_iter().chain(std::env::split_paths(&path)))?;
+    for line in ["ruff format --check --no-cache .", "ruff check --no-cache .", "mypy ."] {
+        let mut linter = command(line, &root().join("xtask/peers"));
+        run(linter.env("PATH", &path).env("MYPY_CACHE_DIR", target().join("mypy")))?;
+    }
+    Ok(())
 }
 
 /// Links the example both ways, and runs each under valgrind.

@@ -47,6 +47,15 @@ fn target() -> PathBuf {
     std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| root().join("target"), |folder| root().join(folder))
 }
 
+/// The project's own Python: `.ci/run` puts the linters in it, and `bench` the peers.
+fn venv() -> PathBuf {
+    target().join("venv")
+}
+
+fn cargo() -> Command {
+    Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
 /// Runs a `behaviorc` command in this process.
 fn behaviorc(arguments: &[&dyn AsRef<std::ffi::OsStr>]) -> Result<()> {
     let arguments: Vec<_> =
@@ -57,9 +66,10 @@ fn behaviorc(arguments: &[&dyn AsRef<std::ffi::OsStr>]) -> Result<()> {
 
 /// Builds the `behaviorc` command with optimizations, and returns its path.
 fn release_binary() -> Result<PathBuf> {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
     // Naming both packages gives their dependencies the same features, so that none is built twice.
-    output(cargo.args(["build", "--release", "--package", "behaviorc-cli", "--package", "xtask"]).current_dir(root()))?;
+    output(
+        cargo().args(["build", "--release", "--package", "behaviorc-cli", "--package", "xtask"]).current_dir(root()),
+    )?;
     Ok(target().join("release/behaviorc"))
 }
 
