@@ -3,13 +3,17 @@
 use std::path::Path;
 
 use behaviorc_diagnostic::{Diagnostic, Place, counted};
-use behaviorc_events::{Event, Reading, Session};
-use behaviorc_lexer::Log;
-use behaviorc_pack::{Disk, Pack};
+use behaviorc_events::{Event, Key, Name, Reading, Session, field};
+use behaviorc_lexer::acts::{Classifier, Conversation};
+use behaviorc_lexer::blocks::{Interest, Labelled, Replay, Step};
+use behaviorc_lexer::{Log, Options};
+use behaviorc_pack::{Disk, Pack, unreadable};
 use behaviorc_recognizer::{GuardFn, Outcome, Recognizer};
 use rayon::prelude::*;
 
 use crate::console::{Console, Result, Stop};
+use crate::inputs::Input;
+use crate::spool::Spool;
 
 /// Loads a pack from disk, and reports what is wrong with it.
 pub(crate) fn load_pack(path: &Path, console: &Console) -> Result<Pack> {
@@ -24,6 +28,8 @@ pub(crate) fn load_pack(path: &Path, console: &Console) -> Result<Pack> {
 pub(crate) struct Compiler {
     pack: Pack,
     guards: Vec<GuardFn>,
+    /// The fields that the pack tests.
+    tested: Vec<Key>,
 }
 
 /// A log, and a reading of each of its sessions that could be compiled.
@@ -43,7 +49,9 @@ impl Compiled {
         }
         for (session, reading) in self.sessions() {
             for (instance, path) in reading.instances().iter().zip(reading.paths()) {
-                instance.events.iter().for_each(|&event| cells[session.rows[event]].clone_from(&path));
+                for &event in &instance.events {
+                    cells[session.rows[event]].clone_from(&path);
+                }
             }
         }
         cells
@@ -64,7 +72,7 @@ impl Compiler {
             ));
             console.report(&warning.at(guard.place.clone()).hint("to test it in logs, record the answer as a field"));
         }
-        Self { guards: pack.assumed_guards(), pack }
+        Self { guards: pack.assumed_guards(), tested: pack.model.tested_fields(), pack }
     }
 
     pub(crate) fn pack(&self) -> &Pack {
@@ -73,11 +81,14 @@ impl Compiler {
 
     /// Why `session` cannot be compiled, if it cannot.
     pub(crate) fn refusal(&self, session: &Session) -> Option<Diagnostic> {
-        let task = self.pack.grammar().tasks().iter().filter(|_| !session.timed).find(|task| task.is_timed())?;
-        let error = Diagnostic::error(format!(
-            "the session `{}` has no times, but `{}` has a time limit",
-            session.name, task.name
-        ));
+        if session.timed { None } else { self.refusal_of_untimed(&session.name) }
+    }
+
+    /// Why the session `name`, which has no times, cannot be compiled, if it cannot.
+    pub(crate) fn refusal_of_untimed(&self, name: &str) -> Option<Diagnostic> {
+        let task = self.pack.grammar().tasks().iter().find(|task| task.is_timed())?;
+        let error =
+            Diagnostic::error(format!("the session `{name}` has no times, but `{}` has a time limit", task.name));
         Some(
             error
                 .see(task.place.clone(), "has `within` or `gap`")
@@ -88,7 +99,11 @@ impl Compiler {
     /// Gives acts to the utterances that have none, and finds the tasks.
     pub(crate) fn read(&self, events: &mut [Event]) -> Outcome {
         self.pack.give_acts(events);
-        Recognizer::new(self.pack.model.clone(), self.guards.clone()).read(events)
+        self.recognizer().read(events)
+    }
+
+    fn recognizer(&self) -> Recognizer {
+        Recognizer::new(self.pack.model.clone(), self.guards.clone())
     }
 
     /// Compiles the sessions of `log` in parallel, and calls `done` after each. Trouble is added to its diagnostics.
@@ -102,21 +117,91 @@ impl Compiler {
         let place = Place::file(log.table.file());
         log.diagnostics.extend(log.sessions.iter().find_map(|session| Some(self.refusal(session)?.at(place.clone()))));
         for (session, outcome) in log.sessions.iter().zip(&outcomes) {
-            let Some((evictions, first)) =
-                outcome.as_ref().and_then(|outcome| Some((outcome.evictions.len(), outcome.evictions.first()?)))
-            else {
-                continue;
-            };
-            let line = log.table.line(session.rows[first.last_step]);
-            let warning = format!(
-                "in the session `{}`, {} closed early to bound memory; the first was a `{}`, last active on line {line}",
-                session.name,
-                counted(evictions, "open instance") + if evictions == 1 { " was" } else { " were" },
-                first.task
-            );
-            let hint = "give that task `within`, `gap` or `unless`, or raise `max_open` or `max_span` in pack.toml";
-            log.diagnostics.push(Diagnostic::warning(warning).at(place.clone()).hint(hint));
+            let Some(outcome) = outcome else { continue };
+            let warning = eviction_warning(&session.name, outcome, |event| log.table.line(session.rows[event]));
+            log.diagnostics.extend(warning.map(|warning| warning.at(place.clone())));
         }
         Compiled { log, readings: outcomes.into_iter().map(|outcome| outcome.map(|outcome| outcome.reading)).collect() }
     }
+
+    /// Gives each row of a large table its task, without making a [`Log`] of it, and tells `done` of its progress in
+    /// bytes. `None` if `input` is for [`Self::compile`].
+    pub(crate) fn label(
+        &self,
+        input: &Input,
+        options: &Options,
+        done: impl Fn(u64) + Sync,
+    ) -> std::result::Result<Option<Labelled<Spool>>, Box<Diagnostic>> {
+        // The classifier takes every event as context.
+        let (classifier, mut fields) = (self.needed_classifier(), self.tested.clone());
+        if classifier.is_some() {
+            fields.extend([&field::ACTOR, &field::OBJECT, &field::TEXT, &field::ACT].map(|name| name.key()));
+        }
+        let heeds = |verb: &Name| classifier.is_some() || self.pack.model.heeds(verb);
+        let Some(gathered) = input.gather(options, &Interest { heeds: &heeds, fields: &fields })? else {
+            return Ok(None);
+        };
+        let (name, share) = (input.name(), input.size / gathered.session_count().max(1) as u64);
+        let label = |recognizer: &mut Recognizer, session: &mut Replay, trouble: &mut Vec<Diagnostic>| {
+            trouble.extend(self.label_session(session, recognizer, classifier));
+            done(share);
+        };
+        let (mut labelled, trouble) =
+            gathered.label(|| self.recognizer(), label).map_err(|error| unreadable(&name, &error))?;
+        let (refusals, warnings): (Vec<_>, Vec<_>) = trouble.into_iter().partition(Diagnostic::is_error);
+        let told = refusals.into_iter().take(1).chain(warnings);
+        labelled.diagnostics.extend(told.map(|diagnostic| diagnostic.at(Place::file(&name))));
+        Ok(Some(labelled))
+    }
+
+    /// The pack's classifier, if anything tests the acts that it gives.
+    fn needed_classifier(&self) -> Option<&Classifier> {
+        let parts = [&field::ACT, &field::SPEECH, &field::CONTENT, &field::REFERENT];
+        self.pack.classifier.as_deref().filter(|_| parts.iter().any(|part| self.tested.contains(&part.key())))
+    }
+
+    /// Returns the session's refusal, or the warning about it, with no place.
+    fn label_session(
+        &self,
+        session: &mut Replay,
+        recognizer: &mut Recognizer,
+        classifier: Option<&Classifier>,
+    ) -> Option<Diagnostic> {
+        if !session.is_timed()
+            && let Some(refusal) = self.refusal_of_untimed(session.name())
+        {
+            session.skip();
+            return Some(refusal);
+        }
+        let mut conversation = Conversation::default();
+        session.play(&mut |step| match step {
+            Step::Event(event) => {
+                if let Some(classifier) = classifier {
+                    classifier.complete(event, &mut conversation);
+                }
+                recognizer.observe(event);
+            }
+            Step::Passed { count, time } => recognizer.pass(count, time),
+        });
+        let outcome = recognizer.take_outcome();
+        for (instance, path) in outcome.reading.instances().iter().zip(outcome.reading.paths()) {
+            for &event in &instance.events {
+                session.label(event, &path);
+            }
+        }
+        eviction_warning(session.name(), &outcome, |event| session.line(event))
+    }
+}
+
+/// The warning, with no place, if a session's reading may have suffered from a limit. `line_of` finds an event's line.
+fn eviction_warning(session: &str, outcome: &Outcome, line_of: impl Fn(usize) -> usize) -> Option<Diagnostic> {
+    let (count, first) = (outcome.evictions.len(), outcome.evictions.first()?);
+    let warning = format!(
+        "in the session `{session}`, {} closed early to bound memory; the first was a `{}`, last active on line {}",
+        counted(count, "open instance") + if count == 1 { " was" } else { " were" },
+        first.task,
+        line_of(first.last_step)
+    );
+    let hint = "give that task `within`, `gap` or `unless`, or raise `max_open` or `max_span` in pack.toml";
+    Some(Diagnostic::warning(warning).hint(hint))
 }

@@ -1,17 +1,20 @@
 //! `LOGS` on the command line: files, folders and `-`.
 
-use std::borrow::Cow;
 use std::io::{BufRead, Read, Seek};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_events::Name;
+use behaviorc_lexer::blocks::{self, Gathered, Interest, Sizes, Store};
 use behaviorc_lexer::{EXTENSIONS, Log, Options, Part, Survey, TimeFormat};
 use behaviorc_pack::{Pack, unreadable};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use crate::console::{Console, Result, Stop};
+use crate::spool::Spool;
 
 /// A large file is read in parts of about this many bytes.
 const PART: u64 = 128 << 10;
@@ -61,9 +64,16 @@ pub(crate) struct Input {
     /// Its length in bytes, as far as that is known.
     pub size: u64,
     /// The contents of a pipe, which can be read only once.
-    held: Option<Vec<u8>>,
-    /// The part of the file that it is, unless it is the whole.
-    part: Option<Part>,
+    held: Option<Arc<Spool>>,
+    share: Share,
+}
+
+/// How much of its file an input is.
+enum Share {
+    Whole,
+    /// The whole of a large table, which is to be read in blocks.
+    Blocks,
+    Part(Part),
 }
 
 impl Input {
@@ -84,7 +94,25 @@ impl Input {
 
     /// The same, with each large file in parts.
     pub(crate) fn find_parts(paths: &[PathBuf], options: &Options, console: &Console) -> Vec<Self> {
-        let parts: Vec<_> = Self::find(paths, console).into_par_iter().map(|input| input.parts(options)).collect();
+        Self::find_cut(paths, console, |input| input.parts(options))
+    }
+
+    /// The same, for a command that only labels rows: a large table stays in one piece, to be [gathered](Self::gather).
+    pub(crate) fn find_tables(paths: &[PathBuf], options: &Options, console: &Console) -> Vec<Self> {
+        Self::find_cut(paths, console, |input| match input.store() {
+            Ok(store) if blocks::suits(&input.name(), &*store, options) => {
+                Ok(vec![Self { share: Share::Blocks, ..input }])
+            }
+            _ => input.parts(options),
+        })
+    }
+
+    fn find_cut(
+        paths: &[PathBuf],
+        console: &Console,
+        cut: impl Fn(Self) -> std::result::Result<Vec<Self>, Box<Diagnostic>> + Send + Sync,
+    ) -> Vec<Self> {
+        let parts: Vec<_> = Self::find(paths, console).into_par_iter().map(cut).collect();
         parts.into_iter().filter_map(|parts| parts.map_err(|error| console.report(&error)).ok()).flatten().collect()
     }
 
@@ -97,23 +125,61 @@ impl Input {
     }
 
     fn at(path: &Path) -> io::Result<Self> {
-        let held = |path: &Path, bytes: Vec<u8>| Self {
+        let held = |path: &Path, spool: Spool| Self {
             path: path.to_owned(),
-            size: bytes.len() as u64,
-            held: Some(bytes),
-            part: None,
+            size: spool.size(),
+            held: Some(Arc::new(spool)),
+            share: Share::Whole,
         };
         if path == Path::new("-") {
-            let mut bytes = Vec::new();
-            io::stdin().read_to_end(&mut bytes)?;
-            return Ok(held(Path::new("stdin"), bytes));
+            return Ok(held(Path::new("stdin"), Spool::filled(io::stdin().lock())?));
         }
         let metadata = fs::metadata(path)?;
         Ok(if metadata.is_file() {
-            Self { path: path.to_owned(), size: metadata.len(), held: None, part: None }
+            Self { path: path.to_owned(), size: metadata.len(), held: None, share: Share::Whole }
         } else {
-            held(path, fs::read(path)?)
+            held(path, Spool::filled(fs::File::open(path)?)?)
         })
+    }
+
+    /// What diagnostics call it.
+    pub(crate) fn name(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    fn store(&self) -> io::Result<Arc<Spool>> {
+        match &self.held {
+            Some(held) => Ok(held.clone()),
+            None => Ok(Arc::new(Spool::of(fs::File::open(&self.path)?)?)),
+        }
+    }
+
+    /// Its rows, sorted into sessions. `None` if it is to be [read](Self::read) instead.
+    pub(crate) fn gather<'a>(
+        &self,
+        options: &'a Options,
+        interest: &Interest,
+    ) -> std::result::Result<Option<Gathered<'a, Spool>>, Box<Diagnostic>> {
+        if !matches!(self.share, Share::Blocks) {
+            return Ok(None);
+        }
+        let name = self.name();
+        let gathered = self.store().and_then(|store| Gathered::read(&name, store, options, interest, Sizes::default()));
+        let gathered = gathered.map_err(|error| unreadable(&name, &error))?;
+        if gathered.is_none() && self.held.is_none() {
+            // If the cause is a line that is too long, a survey says so without holding the file.
+            self.survey(options)?;
+        }
+        Ok(gathered)
+    }
+
+    /// The names of its columns. That takes all its rows, since a line that cannot be read adds one.
+    pub(crate) fn columns(&self, options: &Options) -> Vec<Name> {
+        match self.gather(options, &Interest { heeds: &|_| false, fields: &[] }) {
+            Ok(Some(gathered)) => gathered.columns().to_vec(),
+            Ok(None) => self.read(options).table.columns().to_vec(),
+            Err(_) => Vec::new(),
+        }
     }
 
     /// It as parts of whole sessions, if it is large and can be cut, so that it need not be in memory all at once.
@@ -123,7 +189,7 @@ impl Input {
             path: self.path.clone(),
             size: part.bytes.end - part.bytes.start,
             held: None,
-            part: Some(part),
+            share: Share::Part(part),
         };
         Ok(match survey.and_then(Survey::parts) {
             Some(parts) => parts.into_iter().map(input).collect(),
@@ -137,7 +203,7 @@ impl Input {
             file.seek(io::SeekFrom::Start(offset)).ok()?;
             Some(io::BufReader::with_capacity(1 << 16, file.take(length)))
         };
-        let name = self.path.display().to_string();
+        let name = self.name();
         let Some(start) = open(0, u64::MAX).and_then(|mut file| Some(file.fill_buf().ok()?.to_vec())) else {
             return Ok(None);
         };
@@ -164,35 +230,41 @@ impl Input {
 
     /// Whether it is a later part of a table, whose columns are therefore those of the part before.
     pub(crate) fn repeats_columns(&self) -> bool {
-        self.part.as_ref().is_some_and(|part| !part.header.is_empty() && part.bytes.start > part.header.len() as u64)
+        let Share::Part(part) = &self.share else { return false };
+        !part.header.is_empty() && part.bytes.start > part.header.len() as u64
     }
 
-    fn bytes(&self) -> io::Result<Cow<'_, [u8]>> {
-        match (&self.held, &self.part) {
-            (Some(bytes), _) => Ok(bytes.into()),
-            (_, None) => {
+    fn bytes(&self) -> io::Result<Vec<u8>> {
+        match (&self.held, &self.share) {
+            (Some(held), _) => {
+                let mut bytes = Vec::new();
+                bytes.try_reserve_exact(held.size() as usize)?;
+                held.reader(0).read_to_end(&mut bytes)?;
+                Ok(bytes)
+            }
+            (None, Share::Whole | Share::Blocks) => {
                 // What is not text is known by its start, and need not be read to its end.
                 let (mut start, mut file) = (Vec::new(), fs::File::open(&self.path)?);
                 file.by_ref().take(4096).read_to_end(&mut start)?;
                 if start.len() == 4096 && start.iter().any(|&byte| byte != 0) {
                     file.read_to_end(&mut start)?;
                 }
-                Ok(start.into())
+                Ok(start)
             }
-            (_, Some(part)) => {
+            (None, Share::Part(part)) => {
                 let (mut bytes, mut file) = (part.header.to_vec(), fs::File::open(&self.path)?);
                 file.seek(io::SeekFrom::Start(part.bytes.start))?;
                 file.take(self.size).read_to_end(&mut bytes)?;
-                Ok(bytes.into())
+                Ok(bytes)
             }
         }
     }
 
     pub(crate) fn read(&self, options: &Options) -> Log {
-        let name = self.path.display().to_string();
-        match (self.bytes(), &self.part) {
-            (Ok(bytes), Some(part)) => part.read(&name, &bytes, options),
-            (Ok(bytes), None) => Log::read(&name, &bytes, options),
+        let name = self.name();
+        match (self.bytes(), &self.share) {
+            (Ok(bytes), Share::Part(part)) => part.read(&name, &bytes, options),
+            (Ok(bytes), Share::Whole | Share::Blocks) => Log::read(&name, &bytes, options),
             (Err(error), _) => Log { diagnostics: vec![unreadable(&name, &error)], ..Log::default() },
         }
     }

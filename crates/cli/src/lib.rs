@@ -8,6 +8,7 @@ mod console;
 mod inputs;
 mod output;
 mod render;
+mod spool;
 mod watch;
 
 use std::ffi::OsString;

@@ -5,9 +5,15 @@ use jiff::civil::{self, Date, DateTime};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
 
+/// How long each event takes in a session that has no times.
+pub(crate) const UNTIMED_STEP: Time = Time::from_micros(1_000_000);
+
 /// Reads one column's times. A date such as 03/04/2026 can only be read in the light of the others.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Clock {
-    day_first: Option<bool>,
+    /// Whether some date in the column can only have its day first, and whether some can only have its month first.
+    has_day_first: bool,
+    has_month_first: bool,
 }
 
 /// What a time counts from. Times on different scales cannot be put in order.
@@ -36,15 +42,34 @@ const NOT_A_TIME: Unreadable =
 
 impl Clock {
     pub(crate) fn new<'a>(column: impl Iterator<Item = &'a str>) -> Self {
-        let (mut day_first, mut month_first) = (false, false);
-        for ([first, second, _], _) in column.filter(|cell| needs_company(cell)).filter_map(numeric_date) {
-            day_first |= first > 12;
-            month_first |= second > 12;
+        let mut clock = Self::default();
+        for cell in column {
+            clock.note(cell);
         }
-        Self { day_first: (day_first != month_first).then_some(day_first) }
+        clock
     }
 
+    /// Learns what it can from one cell of the column.
+    pub(crate) fn note(&mut self, cell: &str) {
+        if needs_company(cell)
+            && let Some(([first, second, _], _)) = numeric_date(cell)
+        {
+            self.has_day_first |= first > 12;
+            self.has_month_first |= second > 12;
+        }
+    }
+
+    /// Learns what `other` has, from another stretch of the column.
+    pub(crate) fn join(&mut self, other: Self) {
+        self.has_day_first |= other.has_day_first;
+        self.has_month_first |= other.has_month_first;
+    }
+
+    /// A time that a clock which has noted nothing can read is read in the same way by every other.
     pub(crate) fn read(&self, cell: &str) -> Result<(Time, Scale), Unreadable> {
+        if let Some(time) = plain_seconds(cell) {
+            return Ok((time, Scale::Elapsed));
+        }
         if let Some(date_time) = (cell.len() == 14).then(|| DateTime::strptime("%Y%m%d%H%M%S", cell).ok()).flatten() {
             return instant(date_time, None);
         }
@@ -62,7 +87,7 @@ impl Clock {
     /// A date as a spreadsheet or a logger writes it, outside ISO 8601.
     fn written_date(&self, cell: &str) -> Result<(DateTime, Option<Offset>), Unreadable> {
         let ([first, second, third], rest) = numeric_date(cell).ok_or(NOT_A_TIME)?;
-        let (year, month, day) = match self.day_first {
+        let (year, month, day) = match (self.has_day_first, self.has_month_first) {
             _ if first >= 100 => (first, second, third),
             _ if third < 100 => {
                 return Err((
@@ -70,10 +95,10 @@ impl Clock {
                     "give its format, as in `--time \"%d/%m/%y %H:%M\"`, or write `2026-03-01`",
                 ));
             }
-            Some(true) => (third, second, first),
-            Some(false) => (third, first, second),
-            None if first == second => (third, first, second),
-            None => {
+            (true, false) => (third, second, first),
+            (false, true) => (third, first, second),
+            _ if first == second => (third, first, second),
+            _ => {
                 return Err((
                     "could have the day or the month first",
                     "say which, as in `--time \"%d/%m/%Y %H:%M\"`, or write `2026-03-01`",
@@ -85,6 +110,35 @@ impl Clock {
         let (time, offset) = time_of_day(rest.trim_start_matches([',', 'T', ' '])).ok_or(NOT_A_TIME)?;
         Ok((date.to_datetime(time), offset))
     }
+}
+
+/// Seconds as most logs write them, such as `12.5`, read with no detour through floating point. It takes only the
+/// numbers to which that would give the same microsecond.
+#[inline]
+pub(crate) fn plain_seconds(cell: &str) -> Option<Time> {
+    const MICROS_IN_LAST_DIGIT: [u64; 7] = [1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
+    const EXACT_BELOW: u64 = 2_000_000_000_000_000;
+    let (mut digits, mut point) = (0_u64, None);
+    for (at, byte) in cell.bytes().enumerate() {
+        if byte.is_ascii_digit() {
+            digits = digits.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
+        } else if byte == b'.' && point.is_none() {
+            point = Some(at);
+        } else {
+            return None;
+        }
+    }
+    let (whole, decimals) = point.map_or((cell.len(), 0), |point| (point, cell.len() - point - 1));
+    if !(1..=10).contains(&whole) {
+        return None;
+    }
+    let micros = digits * MICROS_IN_LAST_DIGIT.get(decimals)?;
+    (micros < EXACT_BELOW).then_some(Time::from_micros(micros as i64))
+}
+
+/// Whether a clock that showed the last hours of a day at `before` shows the first at `after`.
+pub(crate) fn wraps_at_midnight(before: Time, after: Time) -> bool {
+    (72_000.0..86_400.0).contains(&before.seconds()) && after.seconds() < 14_400.0
 }
 
 /// Whether a session from `first` to `last` would be some hours of a recent day, if its seconds were days since 1900.
@@ -199,6 +253,15 @@ mod tests {
             ["2026/3/1 9:00", "2026/3/1 9:01:30.5"],
         ] {
             assert_eq!(span(cells), Ok(90.5), "{cells:?}");
+        }
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn plain_seconds_are_what_floating_point_gives(cell in "1?[0-9]{0,10}(\\.[0-9]{0,8})?") {
+            if let Some(time) = plain_seconds(&cell) {
+                assert_eq!(Some(time), number(&cell).and_then(Time::from_seconds));
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! Logs to events: decoding, the log formats, object state and the lexicon.
 //!
 //! Every format is read into a [`Table`], and [`Log`] makes sessions of that, so the formats cannot drift apart.
+//! `blocks` labels a CSV file without holding it, and `LineReader` follows a stream, by the same rules.
 //!
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
@@ -8,28 +9,37 @@
 #![cfg_attr(not(feature = "formats"), allow(dead_code))]
 
 pub mod acts;
+#[cfg(feature = "formats")]
+pub mod blocks;
 mod clock;
+mod fault;
 #[cfg(feature = "formats")]
 mod format;
 mod lexicon;
 pub mod limits;
 mod log;
+mod mapped;
 mod mapping;
 mod rows;
+#[cfg(feature = "formats")]
+mod session_clock;
 pub mod spreadsheet;
 mod state;
 #[cfg(feature = "formats")]
 mod stream;
 mod table;
 mod text;
+mod timeline;
 
 #[cfg(feature = "formats")]
 pub use format::{EXTENSIONS, Editor, Part, Survey, too_long};
 pub use lexicon::{Lexicon, Token};
 pub use log::Log;
 pub use mapping::{LinePattern, Options, TimeFormat};
+#[cfg(feature = "formats")]
+pub use session_clock::{SessionClock, Verdict};
 pub use state::Tracker;
 #[cfg(feature = "formats")]
-pub use stream::{Content, Entry};
+pub use stream::{Content, Entry, LineReader};
 pub use table::Table;
 pub use text::decode;

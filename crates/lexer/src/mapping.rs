@@ -1,9 +1,10 @@
 //! A game's own columns, words and clock, in behaviorc's terms.
 
 use behaviorc_diagnostic::{Diagnostic, Place, closest};
-use behaviorc_events::{Key, Name, Time, field, number};
+use behaviorc_events::{Key, Name, Time, number};
 
 use crate::Table;
+use crate::mapped::Mapped;
 
 /// How to read a log.
 #[derive(Clone, Debug)]
@@ -70,7 +71,7 @@ impl std::str::FromStr for TimeFormat {
 
 impl TimeFormat {
     /// `cell` as the clock reads it unaided.
-    fn plain(&self, cell: &str) -> Option<String> {
+    pub(crate) fn plain(&self, cell: &str) -> Option<String> {
         match self {
             Self::Unit(seconds) => Some(Time::from_seconds(number(cell)? * seconds)?.to_string()),
             Self::Pattern(format) => {
@@ -87,15 +88,6 @@ impl TimeFormat {
             }
         }
     }
-}
-
-/// A table under behaviorc's names, with the same rows as the one that it came from.
-pub(crate) struct Mapped {
-    pub table: Table,
-    /// The rows whose times do not fit the format, with those times.
-    pub misfits: Vec<(usize, String)>,
-    /// Whether the times were all numbers that do not fit it, and so were left as seconds.
-    pub is_format_unused: bool,
 }
 
 impl Options {
@@ -116,67 +108,10 @@ impl Options {
         })
     }
 
-    /// `None` if there is nothing to change.
+    /// `table` under behaviorc's names. `None` if there is nothing to change.
     pub(crate) fn apply(&self, table: &Table) -> Option<Mapped> {
-        if self.columns.is_empty() && self.constants.is_empty() && self.speech.is_empty() && self.time.is_none() {
-            return None;
-        }
-        let mut mapped = Mapped { table: Table::new(table.file()), misfits: Vec::new(), is_format_unused: false };
-        let moved: Vec<(&str, usize)> = self
-            .columns
-            .iter()
-            .filter(|(field, column)| self.source(field) == column)
-            .filter_map(|(field, column)| Some((field.as_str(), table.column(column)?)))
-            .collect();
-        let places = |(column, name): (usize, &Name)| {
-            let mut names: Vec<String> =
-                moved.iter().filter(|&&(_, source)| source == column).map(|(field, _)| (*field).to_owned()).collect();
-            // A column whose name has been given to another is kept, under a new one.
-            let is_displaced = moved.iter().any(|(field, _)| Key::of(field) == name.key())
-                || name.key() == Key::of("task") && Key::of(self.source("task")) != name.key();
-            names.extend(names.is_empty().then(|| if is_displaced { format!("log.{name}") } else { name.to_string() }));
-            names.iter().map(|name| mapped.table.add_column(name)).collect::<Vec<_>>()
-        };
-        let places: Vec<Vec<usize>> = table.columns().iter().enumerate().map(places).collect();
-        let constants: Vec<(usize, &str)> = self
-            .constants
-            .iter()
-            .rev()
-            .map(|(field, value)| (mapped.table.add_column(field), value.as_str()))
-            .collect();
-        let (action, time) = (mapped.table.column("action"), mapped.table.column("time"));
-        let speech: Vec<Key> = self.speech.iter().map(|verb| Key::of(verb)).collect();
-        // A pack's tests, and its own output, count in seconds whatever the game's dates look like.
-        let times = || {
-            (0..table.row_count())
-                .flat_map(|row| table.cells(row))
-                .filter(|&(column, _)| time.is_some_and(|time| places[column].contains(&time)))
-        };
-        let format = self
-            .time
-            .as_ref()
-            .filter(|format| times().any(|(_, cell)| format.plain(cell).is_some() || number(cell).is_none()));
-        mapped.is_format_unused = self.time.is_some() && format.is_none() && times().next().is_some();
-        for row in 0..table.row_count() {
-            mapped.table.add_row(table.line(row), table.source(row));
-            for (place, cell) in
-                table.cells(row).flat_map(|(column, cell)| places[column].iter().map(move |&place| (place, cell)))
-            {
-                match format.filter(|_| Some(place) == time).map(|format| format.plain(cell)) {
-                    Some(Some(plain)) => mapped.table.add_cell(place, &plain),
-                    Some(None) => mapped.misfits.push((row, cell.to_owned())),
-                    None if Some(place) == action && speech.contains(&Key::of(cell)) => {
-                        mapped.table.add_cell(place, field::SAY.as_str())
-                    }
-                    None => mapped.table.add_cell(place, cell),
-                }
-            }
-            for &(place, value) in &constants {
-                if mapped.table.cell(row, Some(place)).is_none() {
-                    mapped.table.add_cell(place, value);
-                }
-            }
-        }
+        let mut mapped = Mapped::new(self, table)?;
+        mapped.refill(table);
         Some(mapped)
     }
 

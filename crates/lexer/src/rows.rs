@@ -1,14 +1,18 @@
-//! What each row of a table means: an action, or a change of state.
+//! What a row means: an action, a change of state, or nothing. Every reader of logs and streams asks here.
 
-use behaviorc_events::{Event, Interner, Name, Time, field};
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 
-use crate::Table;
-use crate::state;
+use behaviorc_events::{Event, Key, Name, Time, field};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::Tracker;
+use crate::fault::Fault;
 use crate::table::UNREAD;
 
 /// What a column is for.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Role {
+enum Role {
     Session,
     Fold,
     Time,
@@ -37,88 +41,222 @@ const ROLES: [(&str, Role); 11] = [
     ("act", Role::Act),
 ];
 
-/// Reads the rows of one table.
-pub(crate) struct Rows<'a> {
-    pub table: &'a Table,
-    roles: Vec<Role>,
-    /// The column of each role but the last.
-    columns: [Option<usize>; ROLES.len()],
-    /// Each column's name, as this session's events share it.
-    fields: Vec<Option<Name>>,
-    pub names: Interner,
-    /// The present row's fields; kept for its capacity.
-    found: Vec<(Name, Name)>,
+/// The cells of one row that are not empty, each with its column.
+pub(crate) trait Cells<'a>: Iterator<Item = (usize, &'a str)> + Clone {}
+
+impl<'a, T: Iterator<Item = (usize, &'a str)> + Clone> Cells<'a> for T {}
+
+/// Where a row belongs, and what kind of row it is.
+pub(crate) struct Outline<'a> {
+    pub session: Option<&'a str>,
+    pub time: Option<&'a str>,
+    pub meaning: Meaning<'a>,
 }
 
 /// What one row says.
-pub(crate) enum Meaning {
-    Action(Event),
-    /// An object, and its attributes' new values.
-    Change(Name, Vec<(Name, Name)>),
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Meaning<'a> {
+    /// An action or an utterance, with this verb.
+    Action(&'a str),
+    /// An object's attributes have new values.
+    Change,
+    Nothing,
 }
 
-impl<'a> Rows<'a> {
-    pub(crate) fn new(table: &'a Table) -> Self {
-        let mut roles = vec![Role::Attribute; table.columns().len()];
-        let columns = ROLES.map(|(name, role)| table.column(name).inspect(|&column| roles[column] = role));
-        Self { table, fields: vec![None; roles.len()], roles, columns, names: Interner::default(), found: Vec::new() }
+/// A change of state: an object, and its attributes' new values.
+pub(crate) type Change = (Name, Vec<(Name, Name)>);
+
+/// Reads rows that have one set of columns.
+pub(crate) struct RowReader {
+    columns: Vec<Name>,
+    roles: Vec<Role>,
+    has_object_ids: bool,
+    /// Each column's name as a field, once an event has had it.
+    fields: Vec<Option<Name>>,
+    pub names: Names,
+}
+
+impl RowReader {
+    pub(crate) fn new(columns: &[Name]) -> Self {
+        let known = ROLES.map(|(name, role)| (Key::of(name), role));
+        let role_of = |column: &Name| match known.iter().find(|(key, _)| *key == column.key()) {
+            Some(&(_, role)) => role,
+            None => Role::Attribute,
+        };
+        let roles: Vec<Role> = columns.iter().map(role_of).collect();
+        Self {
+            columns: columns.to_vec(),
+            has_object_ids: roles.contains(&Role::ObjectId),
+            roles,
+            fields: vec![None; columns.len()],
+            names: Names::default(),
+        }
     }
 
-    /// Sessions go to different threads, which would contend for the counts of names that they shared.
+    /// Shares no name with the events so far. Sessions go to different threads, which would contend for the counts
+    /// of names that they shared.
     pub(crate) fn begin_session(&mut self) {
-        self.names = Interner::default();
+        self.names = Names::default();
         self.fields.fill(None);
     }
 
-    pub(crate) fn cell(&self, row: usize, role: Role) -> Option<&'a str> {
-        self.table.cell(row, *self.columns.get(role as usize)?)
-    }
-
-    /// Whether it is an action, an utterance or a change of state.
-    pub(crate) fn has_meaning(&self, row: usize) -> bool {
-        [Role::Action, Role::Text, Role::Object].iter().any(|&role| self.cell(row, role).is_some())
-    }
-
-    pub(crate) fn read(&mut self, row: usize, time: Time) -> Option<Meaning> {
-        let said = || self.cell(row, Role::Text).map(|_| field::SAY.as_str());
-        if let Some(action) = self.cell(row, Role::Action).or_else(said) {
-            return Some(Meaning::Action(Event::new(time, self.names.name(action), self.fields(row))));
+    #[inline]
+    pub(crate) fn outline<'a>(&self, cells: impl Cells<'a>) -> Outline<'a> {
+        let (mut session, mut time, mut verb) = (None, None, None);
+        let (mut has_text, mut has_object) = (false, false);
+        for (column, cell) in cells {
+            match self.roles[column] {
+                Role::Session => session = session.or(Some(cell)),
+                Role::Time => time = time.or(Some(cell)),
+                Role::Action => verb = verb.or(Some(cell)),
+                Role::Text => has_text = true,
+                Role::Object => has_object = true,
+                _ => {}
+            }
         }
-        let object = self.object(row)?;
-        let cells = self.table.cells(row).filter(|&(column, _)| self.roles[column] == Role::Attribute);
-        let attributes = cells.map(|(column, cell)| (self.table.columns()[column].clone(), self.names.name(cell)));
-        Some(Meaning::Change(object, attributes.collect()))
+        let meaning = match verb {
+            Some(verb) => Meaning::Action(verb),
+            None if has_text => Meaning::Action(field::SAY.as_str()),
+            None if has_object => Meaning::Change,
+            None => Meaning::Nothing,
+        };
+        Outline { session, time, meaning }
+    }
+
+    /// For each column, whether an action needs it to have the right values for `fields`.
+    pub(crate) fn columns_for_actions(&self, fields: &[Key]) -> Vec<bool> {
+        let parts_of_act = [&field::ACT, &field::SPEECH, &field::CONTENT, &field::REFERENT];
+        let is_needed = |(column, role): (&Name, &Role)| match role {
+            // The object's state gives the `pre.` and `post.` fields.
+            Role::Object | Role::ObjectId => true,
+            Role::Act => parts_of_act.iter().any(|part| fields.contains(&part.key())),
+            Role::Actor | Role::Text | Role::Attribute => fields.contains(&column.key()),
+            Role::Session | Role::Fold | Role::Time | Role::Task | Role::Unread | Role::Action => false,
+        };
+        self.columns.iter().zip(&self.roles).map(is_needed).collect()
+    }
+
+    /// For each column, whether a change of state needs it.
+    pub(crate) fn columns_for_changes(&self) -> Vec<bool> {
+        self.roles.iter().map(|role| matches!(role, Role::Object | Role::ObjectId | Role::Attribute)).collect()
+    }
+
+    /// The event of a row that is an action.
+    pub(crate) fn event<'a>(&mut self, time: Time, verb: &str, cells: impl Cells<'a>) -> Event {
+        let mut event = Event::new(time, self.names.get(verb).clone(), []);
+        self.refill_fields(&mut event, cells);
+        event
+    }
+
+    /// The same, in place of another event.
+    pub(crate) fn refill<'a>(&mut self, event: &mut Event, time: Time, verb: &str, cells: impl Cells<'a>) {
+        event.time = time;
+        if event.action.as_str() != verb {
+            event.action = self.names.get(verb).clone();
+        }
+        self.refill_fields(event, cells);
+    }
+
+    fn refill_fields<'a>(&mut self, event: &mut Event, cells: impl Cells<'a>) {
+        let fields = event.fields_mut();
+        let (mut filled, mut act) = (0, None);
+        for (column, cell) in cells.clone() {
+            let value = match self.roles[column] {
+                Role::Object => self.object(cell, cells.clone()),
+                Role::Text => Name::verbatim(cell),
+                Role::Actor | Role::ObjectId | Role::Attribute => self.names.get(cell).clone(),
+                Role::Act => {
+                    act = act.or(Some(cell));
+                    continue;
+                }
+                Role::Session | Role::Fold | Role::Time | Role::Task | Role::Unread | Role::Action => continue,
+            };
+            let name = self.fields[column].get_or_insert_with(|| Name::new(self.columns[column].as_str()));
+            match fields.get_mut(filled) {
+                Some((present, old)) if present == name => *old = value,
+                Some(other) => *other = (name.clone(), value),
+                None => fields.push((name.clone(), value)),
+            }
+            filled += 1;
+        }
+        fields.truncate(filled);
+        let Some(act) = act else { return };
+        for (name, value) in field::of_act(act) {
+            // A part of the act that has a column of its own is taken from there.
+            if fields.iter().all(|(present, _)| present != name) {
+                fields.push((self.names.get(name.as_str()).clone(), self.names.get(value).clone()));
+            }
+        }
+    }
+
+    /// What a row that is a change of state says.
+    pub(crate) fn change<'a>(&mut self, cells: impl Cells<'a>) -> Change {
+        let object = self.find(Role::Object, cells.clone()).unwrap_or_default();
+        let object = self.object(object, cells.clone());
+        let mut attributes = Vec::new();
+        for (column, cell) in cells {
+            if self.roles[column] == Role::Attribute {
+                attributes.push((self.columns[column].clone(), self.names.get(cell).clone()));
+            }
+        }
+        (object, attributes)
+    }
+
+    /// Gives `tracker` a row that is a change of state.
+    pub(crate) fn track<'a>(&mut self, tracker: &mut Tracker, time: Time, cells: impl Cells<'a>) -> Result<(), Fault> {
+        let (object, attributes) = self.change(cells);
+        if attributes.is_empty() {
+            return Err(Fault::NoChange(object));
+        }
+        for (attribute, value) in attributes {
+            tracker.change(time, &object, &attribute, value);
+        }
+        Ok(())
     }
 
     /// The row's object, with the identity from `object_id` if it has none of its own.
-    fn object(&mut self, row: usize) -> Option<Name> {
-        let object = self.names.name(self.cell(row, Role::Object)?);
-        Some(match self.cell(row, Role::ObjectId) {
-            Some(id) if !object.has_identity() => self.names.name(&format!("{object}#{}", id.replace('#', "_"))),
-            _ => object,
-        })
+    fn object<'a>(&mut self, cell: &str, cells: impl Cells<'a>) -> Name {
+        let object = self.names.get(cell).clone();
+        if self.has_object_ids
+            && !object.has_identity()
+            && let Some(id) = self.find(Role::ObjectId, cells)
+        {
+            return self.names.get(&format!("{object}#{}", id.replace('#', "_"))).clone();
+        }
+        object
     }
 
-    fn fields(&mut self, row: usize) -> std::vec::Drain<'_, (Name, Name)> {
-        let mut fields = std::mem::take(&mut self.found);
-        for (column, cell) in self.table.cells(row) {
-            let value = match self.roles[column] {
-                Role::Object => self.object(row),
-                Role::Text => Some(Name::verbatim(cell)),
-                Role::Actor | Role::ObjectId | Role::Attribute => Some(self.names.name(cell)),
-                _ => None,
-            };
-            fields.extend(value.map(|value| {
-                (
-                    self.fields[column].get_or_insert_with(|| Name::new(self.table.columns()[column].as_str())).clone(),
-                    value,
-                )
-            }));
+    fn find<'a>(&self, role: Role, mut cells: impl Cells<'a>) -> Option<&'a str> {
+        cells.find(|&(column, _)| self.roles[column] == role).map(|(_, cell)| cell)
+    }
+}
+
+/// One shared [`Name`] for each spelling that has been met, by a hash of that spelling.
+#[derive(Default)]
+pub(crate) struct Names(FxHashMap<u64, Name>);
+
+impl Names {
+    /// The name spelled `text`, as by [`Name::new`].
+    #[inline]
+    pub(crate) fn get(&mut self, text: &str) -> &Name {
+        match self.0.entry(FxBuildHasher.hash_one(text.as_bytes())) {
+            Entry::Vacant(entry) => entry.insert(Name::new(text)),
+            Entry::Occupied(entry) => {
+                let name = entry.into_mut();
+                if name.as_str() != text {
+                    *name = Name::new(text);
+                }
+                name
+            }
         }
-        for (name, value) in self.cell(row, Role::Act).into_iter().flat_map(field::of_act) {
-            state::add(&mut fields, self.names.name(name.as_str()), self.names.name(value));
+    }
+
+    /// Starts afresh if it has grown large. Names compare by their digests, so forgetting one only costs time.
+    #[inline]
+    pub(crate) fn bound(&mut self) {
+        const MOST: usize = 28_000;
+        if self.0.len() > MOST {
+            self.0.clear();
         }
-        self.found = fields;
-        self.found.drain(..)
     }
 }

@@ -18,7 +18,7 @@ pub(crate) fn restore(cell: &str) -> &str {
 
 /// Looks past apostrophes, so that text which only looks protected also comes back as it was.
 #[inline]
-fn needs_protection(cell: &str) -> bool {
+pub(crate) fn needs_protection(cell: &str) -> bool {
     cell.bytes().next().is_some_and(|first| !first.is_ascii_alphanumeric())
         && cell.trim_start_matches('\'').trim_start().starts_with(['=', '+', '-', '@'])
         && number(cell).is_none()

@@ -4,29 +4,51 @@ use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Event, Name, Time};
 
 use crate::clock::{Clock, Scale};
-use crate::log::{misfit, no_action};
-use crate::rows::{Meaning, Role, Rows};
-use crate::{Log, Options};
+use crate::fault::Fault;
+use crate::format::{FlatObject, read_json_line};
+use crate::mapped::Mapped;
+use crate::rows::{Meaning, Names, RowReader};
+use crate::{Options, Table};
+
+/// A line has only the keys that it needs, so the mapping is checked against this many together.
+const SAMPLE: usize = 100;
+
+/// How many shapes of line are remembered.
+const SHAPES: usize = 32;
+
+/// Reads the lines of one stream.
+pub struct LineReader<'a> {
+    name: &'a str,
+    options: &'a Options,
+    /// The latest first.
+    shapes: Vec<Shape>,
+    names: Names,
+    /// The columns of the first lines, until they have been checked.
+    sample: Option<Table>,
+}
+
+/// What the lines that have the same keys, in the same order, share. A game writes few shapes of line.
+struct Shape {
+    /// Those keys as columns, and the latest such line as the only row.
+    table: Table,
+    mapped: Option<Mapped>,
+    rows: RowReader,
+}
 
 /// One line of a stream.
 #[derive(Debug)]
-pub struct Entry {
+pub struct Entry<'a> {
     /// Its session, if it names one.
-    pub session: Option<String>,
-    /// Its time, if it has one.
-    pub time: Option<Time>,
-    /// How its time is written, in words. A session's must all be alike.
-    pub clock: &'static str,
-    /// The game's own names for its cells.
-    pub columns: Vec<Name>,
+    pub session: Option<&'a str>,
     /// What it says.
     pub content: Content,
+    pub(crate) time: Option<(Time, Scale)>,
 }
 
 /// What a line can say.
 #[derive(Debug)]
 pub enum Content {
-    /// An action or an utterance.
+    /// An action or an utterance. Its time is for the [`SessionClock`](crate::SessionClock) to say.
     Event(Event),
     /// An object's attributes have these values.
     Change(Name, Vec<(Name, Name)>),
@@ -36,38 +58,137 @@ pub enum Content {
     End,
 }
 
-impl Entry {
-    /// Reads `line`, which is line `number` of the stream `name`.
-    pub fn read(name: &str, line: &str, number: usize, options: &Options) -> Result<Self, Vec<Diagnostic>> {
-        let (table, diagnostics) = Log::read_line(name, line, number, options);
-        let refuse = |error: Diagnostic| vec![error.at(Place::line(name, number, line))];
-        if !diagnostics.is_empty() {
-            return Err(diagnostics);
+impl<'a> LineReader<'a> {
+    /// A reader of the stream `name`.
+    pub fn new(name: &'a str, options: &'a Options) -> Self {
+        Self { name, options, shapes: Vec::new(), names: Names::default(), sample: Some(Table::new(name)) }
+    }
+
+    /// Reads `line`, which is line `number`. What is wrong with it, or with the lines so far, is added to
+    /// `diagnostics`.
+    pub fn read(&mut self, line: &str, number: usize, diagnostics: &mut Vec<Diagnostic>) -> Option<Entry<'_>> {
+        if !self.fill_known_shape(line)
+            && let Err(mistakes) = self.fill_any_shape(line, number)
+        {
+            diagnostics.extend(mistakes);
+            return None;
+        }
+        let shape = self.shapes.first_mut()?;
+        if let Some(mapped) = &mut shape.mapped {
+            mapped.refill(&shape.table);
+        }
+        let Shape { table, mapped, rows } = shape;
+        // One set of names serves every shape.
+        self.names.bound();
+        std::mem::swap(&mut self.names, &mut rows.names);
+        let entry = Entry::of(table, mapped.as_ref(), rows, self.options);
+        std::mem::swap(&mut self.names, &mut rows.names);
+        match entry {
+            Ok(entry) => {
+                if let Some(sample) = &mut self.sample {
+                    for column in table.columns() {
+                        sample.add_column(column.as_str());
+                    }
+                    if number >= SAMPLE {
+                        diagnostics.extend(check(self.sample.take(), self.options));
+                    }
+                }
+                Some(entry)
+            }
+            Err(error) => {
+                diagnostics.push(error.at(Place::line(self.name, number, line)));
+                None
+            }
+        }
+    }
+
+    /// The warnings about the mapping, if the stream was too short for them to have been given.
+    pub fn finish(self) -> Vec<Diagnostic> {
+        check(self.sample, self.options)
+    }
+
+    /// If `line` has a known shape, puts that first and makes the line its row.
+    fn fill_known_shape(&mut self, line: &str) -> bool {
+        let Some(object) = FlatObject::read(line) else { return false };
+        let has_same_keys = |shape: &Shape| {
+            let (members, columns) = (object.members(), shape.table.columns());
+            members.len() == columns.len() && members.iter().zip(columns).all(|((key, _), name)| *key == name.as_str())
+        };
+        let Some(index) = self.shapes.iter().position(has_same_keys) else { return false };
+        self.shapes[..=index].rotate_right(1);
+        let table = &mut self.shapes[0].table;
+        table.clear();
+        table.add_row(1, 0..0);
+        for (column, (_, cell)) in object.members().iter().enumerate() {
+            table.add_cell(column, cell);
+        }
+        true
+    }
+
+    /// The same for any line, unless it is refused.
+    fn fill_any_shape(&mut self, line: &str, number: usize) -> Result<(), Vec<Diagnostic>> {
+        let (table, mistakes) = read_json_line(self.name, line, number, self.options);
+        if !mistakes.is_empty() {
+            return Err(mistakes);
         } else if table.row_count() != 1 {
-            return Err(refuse(Diagnostic::error("a line of a stream is one JSON object")));
+            let error = Diagnostic::error("a line of a stream is one JSON object");
+            return Err(vec![error.at(Place::line(self.name, number, line))]);
         }
-        let mapped = options.apply(&table);
-        if let Some((_, cell)) = mapped.iter().flat_map(|mapped| &mapped.misfits).next() {
-            return Err(refuse(misfit(cell)));
+        let is_same =
+            |shape: &Shape| shape.table.columns().iter().map(Name::as_str).eq(table.columns().iter().map(Name::as_str));
+        if let Some(index) = self.shapes.iter().position(is_same) {
+            self.shapes[..=index].rotate_right(1);
+            self.shapes[0].table = table;
+            return Ok(());
         }
-        let mut rows = Rows::new(mapped.as_ref().map_or(&table, |mapped| &mapped.table));
-        let read_time = |cell: &str| {
-            let unreadable = |(why, hint)| refuse(Diagnostic::error(format!("`{cell}` {why}")).hint(hint));
-            Clock::new([cell].into_iter()).read(cell).map_err(unreadable)
-        };
-        let (time, scale) = rows.cell(0, Role::Time).map(read_time).transpose()?.unzip();
+        let mapped = Mapped::new(self.options, &table);
+        let rows = RowReader::new(mapped.as_ref().map_or(&table, |mapped| &mapped.table).columns());
+        self.shapes.truncate(SHAPES - 1);
+        self.shapes.insert(0, Shape { table, mapped, rows });
+        Ok(())
+    }
+}
+
+/// The warnings about the columns of `sample`. A line with no action has been refused already.
+fn check(sample: Option<Table>, options: &Options) -> Vec<Diagnostic> {
+    let problems = sample.map(|sample| options.check(&sample)).unwrap_or_default();
+    problems.into_iter().filter(|problem| !problem.is_error()).collect()
+}
+
+impl<'a> Entry<'a> {
+    /// What the only row of `own` says.
+    fn of(
+        own: &'a Table,
+        mapped: Option<&'a Mapped>,
+        rows: &mut RowReader,
+        options: &Options,
+    ) -> Result<Self, Box<Diagnostic>> {
+        if let Some((_, time)) = mapped.and_then(|mapped| mapped.misfits.first()) {
+            return Err(Fault::Misfit(time.clone()).describe(time).into());
+        }
+        let cells = mapped.map_or(own, |mapped| &mapped.table).cells(0);
+        let outline = rows.outline(cells.clone());
+        let read =
+            |cell| Clock::new([cell].into_iter()).read(cell).map_err(|why| Fault::Unreadable(why).describe(cell));
+        let time = outline.time.map(read).transpose()?;
         let is_clock = |(column, _): (usize, &str)| {
-            ["session", "time"].iter().any(|field| table.column(options.source(field)) == Some(column))
+            ["session", "time"].iter().any(|field| own.column(options.source(field)) == Some(column))
         };
-        let content = match rows.read(0, time.unwrap_or(Time::MIN)) {
-            Some(Meaning::Action(event)) => Content::Event(event),
-            Some(Meaning::Change(object, attributes)) => Content::Change(object, attributes),
-            None if table.cell(0, table.column("end")) == Some("true") => Content::End,
-            None if time.is_some() && table.cells(0).all(is_clock) => Content::Tick,
-            None => return Err(refuse(no_action())),
+        let content = match outline.meaning {
+            Meaning::Action(verb) => Content::Event(rows.event(Time::MIN, verb, cells)),
+            Meaning::Change => {
+                let (object, attributes) = rows.change(cells);
+                Content::Change(object, attributes)
+            }
+            Meaning::Nothing if own.cell(0, own.column("end")) == Some("true") => Content::End,
+            Meaning::Nothing if time.is_some() && own.cells(0).all(is_clock) => Content::Tick,
+            Meaning::Nothing => return Err(Fault::NoAction.describe("").into()),
         };
-        let (session, clock) =
-            (rows.cell(0, Role::Session).map(str::to_owned), scale.map_or("no time", Scale::describe));
-        Ok(Self { session, time, clock, columns: table.columns().to_vec(), content })
+        Ok(Self { session: outline.session, content, time })
+    }
+
+    /// Whether it is an event with no time. A change of state, or the end, may leave its time out in any session.
+    pub fn is_untimed_event(&self) -> bool {
+        self.time.is_none() && matches!(self.content, Content::Event(_))
     }
 }

@@ -9,29 +9,33 @@ use rustc_hash::FxHashMap;
 use crate::limits;
 
 /// The rows of one file, in its order. Empty cells take no room.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Table {
     file: String,
     columns: Vec<Name>,
+    /// How many of those a header named.
+    named: usize,
     column_index: FxHashMap<Key, usize>,
     rows: Vec<Row>,
     cells: Vec<Cell>,
-    /// The text of every cell, end to end.
+    /// What the cells point into: the text that was [adopted](Self::adopt), if any, and then each cell that was added.
     contents: String,
     /// If there are too many columns: the row, if any, that brought the first of those.
     overflow: Option<Option<usize>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Row {
     line: usize,
     source: Range<usize>,
     first_cell: usize,
     /// Whether its format has found a mistake in it.
     refused: bool,
+    /// Whether writing its cells as CSV would give its line again.
+    verbatim: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Cell {
     column: usize,
     text: Range<usize>,
@@ -62,6 +66,16 @@ impl Table {
         &self.columns
     }
 
+    /// The first columns, which the file's header names. A [verbatim](Self::verbatim) line has a cell for each.
+    pub fn header(&self) -> &[Name] {
+        &self.columns[..self.named]
+    }
+
+    /// Takes the columns so far for the header's.
+    pub(crate) fn end_header(&mut self) {
+        self.named = self.columns.len();
+    }
+
     /// The column with this name, in any case.
     pub fn column(&self, name: &str) -> Option<usize> {
         self.column_index.get(&Key::of(name)).copied()
@@ -72,18 +86,38 @@ impl Table {
         self.rows.len()
     }
 
-    /// The bytes of text in all its cells.
+    /// The bytes of text that it holds.
     pub fn size(&self) -> usize {
         self.contents.len()
     }
 
-    /// Makes room for the cells of so many `bytes` of a file.
-    pub(crate) fn reserve(&mut self, bytes: usize) {
+    /// Keeps the file's `text`, so that a cell can be [a span](Self::add_span) of it. It must have no rows yet.
+    pub(crate) fn adopt(&mut self, text: &str) {
+        debug_assert!(self.contents.is_empty());
+        self.contents.push_str(text);
         // Room that is never touched costs nothing, but a limit on address space counts it.
-        let bytes = bytes.min(1 << 20);
-        self.contents.reserve(bytes);
+        let bytes = text.len().min(1 << 20);
         self.cells.reserve(bytes / 4);
         self.rows.reserve(bytes / 24);
+    }
+
+    /// Removes the rows, and keeps the columns and the room.
+    pub(crate) fn clear(&mut self) {
+        self.rows.clear();
+        self.cells.clear();
+        self.contents.clear();
+    }
+
+    /// A row's line, if that is just what writing its cells as CSV would give.
+    #[inline]
+    pub fn verbatim(&self, row: usize) -> Option<&str> {
+        let Row { source, verbatim: true, .. } = &self.rows[row] else { return None };
+        Some(self.contents[source.clone()].trim_end_matches('\n'))
+    }
+
+    /// Whether every row is [verbatim](Self::verbatim).
+    pub(crate) fn is_verbatim(&self) -> bool {
+        self.rows.iter().all(|row| row.verbatim)
     }
 
     /// The line of the file on which a row starts, from 1.
@@ -93,7 +127,7 @@ impl Table {
 
     /// A row's cells that are not empty, each with its column.
     #[inline]
-    pub fn cells(&self, row: usize) -> impl Iterator<Item = (usize, &str)> {
+    pub fn cells(&self, row: usize) -> impl Iterator<Item = (usize, &str)> + Clone {
         self.filled(row).iter().map(|cell| (cell.column, &self.contents[cell.text.clone()]))
     }
 
@@ -132,8 +166,9 @@ impl Table {
     }
 
     /// Starts a row, which is the bytes `source` of the file.
+    #[inline]
     pub fn add_row(&mut self, line: usize, source: Range<usize>) {
-        self.rows.push(Row { line, source, first_cell: self.cells.len(), refused: false });
+        self.rows.push(Row { line, source, first_cell: self.cells.len(), refused: false, verbatim: false });
     }
 
     /// Fills a cell of the last row.
@@ -146,9 +181,32 @@ impl Table {
         }
     }
 
+    /// Fills a cell of the last row with these bytes of the adopted text, which are not empty.
+    #[inline]
+    pub(crate) fn add_span(&mut self, column: usize, text: Range<usize>) {
+        self.cells.push(Cell { column, text });
+    }
+
+    /// Says where the last row ends in the adopted text, and whether it is [verbatim](Self::verbatim).
+    #[inline]
+    pub(crate) fn end_row(&mut self, end: usize, verbatim: bool) {
+        if let Some(row) = self.rows.last_mut() {
+            (row.source.end, row.verbatim) = (end, verbatim);
+        }
+    }
+
+    /// Takes back the last row.
+    pub(crate) fn remove_last(&mut self) {
+        if let Some(row) = self.rows.pop() {
+            self.cells.truncate(row.first_cell);
+        }
+    }
+
     /// Marks the last row as having a mistake.
     pub(crate) fn refuse_last(&mut self) {
-        self.rows.last_mut().into_iter().for_each(|row| row.refused = true);
+        if let Some(row) = self.rows.last_mut() {
+            row.refused = true;
+        }
     }
 
     pub(crate) fn is_refused(&self, row: usize) -> bool {

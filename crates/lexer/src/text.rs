@@ -1,18 +1,16 @@
 //! Bytes to text, as editors and spreadsheets save it.
 
+use std::borrow::Cow;
+
 use behaviorc_diagnostic::{Diagnostic, Place};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use memchr::memchr;
+use memchr::{memchr, memchr_iter};
 
 /// The text of `file`, with `\n` for every line end. `None` if it is not text, with the reason in `diagnostics`.
 pub fn decode(file: &str, bytes: &[u8], diagnostics: &mut Vec<Diagnostic>) -> Option<String> {
     let (encoding, mark) = encoding_of(bytes);
     let (text, damaged) = encoding.decode_without_bom_handling(&bytes[mark..]);
-    let text = if memchr(b'\r', text.as_bytes()).is_some() {
-        text.replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text.into_owned()
-    };
+    let text = with_plain_line_ends(text).into_owned();
     let place_of = |found: fn(char) -> bool| {
         let at = text.find(found).unwrap_or(0);
         Place::in_text(file, &text, at..at + 1)
@@ -36,6 +34,30 @@ pub fn decode(file: &str, bytes: &[u8], diagnostics: &mut Vec<Diagnostic>) -> Op
         diagnostics.push(warning.at(place_of(|c| !c.is_ascii())).hint("if that looks wrong, save it as UTF-8"));
     }
     Some(text)
+}
+
+/// What [`decode`] makes of some whole lines of a UTF-8 file. `None` if they are not UTF-8 text.
+pub(crate) fn decode_lines(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    if memchr(0, bytes).is_some() {
+        return None;
+    }
+    UTF_8.decode_without_bom_handling_and_without_replacement(bytes).map(with_plain_line_ends)
+}
+
+fn with_plain_line_ends(text: Cow<'_, str>) -> Cow<'_, str> {
+    if memchr(b'\r', text.as_bytes()).is_none() {
+        return text;
+    }
+    let (mut plain, mut start) = (String::with_capacity(text.len()), 0);
+    for at in memchr_iter(b'\r', text.as_bytes()) {
+        plain.push_str(&text[start..at]);
+        start = at + 1;
+        if !text[start..].starts_with('\n') {
+            plain.push('\n');
+        }
+    }
+    plain.push_str(&text[start..]);
+    plain.into()
 }
 
 /// [`str::trim`], which decodes a character at each end, only where it is needed.

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use behaviorc_grammar::Grammar;
 use behaviorc_grammar::syntax::format;
 use behaviorc_interop::{bracket, btcpp, planning};
-use behaviorc_lexer::{Entry, Log, Options, Survey, decode};
+use behaviorc_lexer::blocks::{Gathered, Interest, Sizes};
+use behaviorc_lexer::{LineReader, Log, Options, Survey, decode};
 use behaviorc_library::{Advisor, Library};
 use behaviorc_pack::{Live, Pack};
 use behaviorc_recognizer::{Engine, Model, Recognizer, Settings};
 
-/// Every format of log, the cutting of a file into parts, and a line of a stream.
+/// Every format of log, the cutting of a file into parts and blocks, and the lines of a stream.
 pub fn logs(bytes: &[u8]) {
     let options = Options::default();
     for file in ["a.log", "a.csv", "a.jsonl", "a.xes"] {
@@ -26,7 +27,21 @@ pub fn logs(bytes: &[u8]) {
             part.read(file, &[&part.header, own].concat(), &options);
         }
     }
-    _ = Entry::read("a", String::from_utf8_lossy(bytes).lines().next().unwrap_or_default(), 1, &options);
+    in_blocks(bytes, &options);
+    let mut stream = LineReader::new("a", &options);
+    for (line, number) in String::from_utf8_lossy(bytes).lines().zip(1..) {
+        stream.read(line, number, &mut Vec::new());
+    }
+}
+
+/// A table that is read in blocks has the diagnostics that it has when read whole.
+fn in_blocks(bytes: &[u8], options: &Options) {
+    let (interest, sizes) = (Interest { heeds: &|_| true, fields: &[] }, Sizes { block: 16, held: 256 });
+    let Ok(Some(gathered)) = Gathered::read("a.csv", Arc::new(bytes.to_vec()), options, &interest, sizes) else {
+        return;
+    };
+    let labelled = gathered.label(|| (), |(), session, _: &mut Vec<()>| session.skip());
+    assert_eq!(labelled.ok().map(|(log, _)| log.diagnostics), Some(Log::read("a.csv", bytes, options).diagnostics));
 }
 
 /// The rule language, its lints and its formatter. What follows a line `---` is a log, for both engines to read.

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use behaviorc_diagnostic::Diagnostic;
-use behaviorc_lexer::{Lexicon, Options};
+use behaviorc_lexer::blocks::Labelled;
+use behaviorc_lexer::{Lexicon, Log, Options};
 use rayon::prelude::*;
 
 use super::{Engine, Threads};
@@ -14,7 +15,11 @@ use crate::output::{Destination, Output};
 use crate::render::page::{self, Purpose};
 use crate::render::table::TableWriter;
 use crate::render::{Palette, jsonl, text, tree};
+use crate::spool::Spool;
 use crate::watch::watch;
+
+/// A table up to this size is rendered beside others, and a larger one is written as it is rendered.
+const MOST_RENDERED: u64 = 1 << 20;
 
 /// Find the tasks in logs
 #[derive(clap::Args)]
@@ -56,6 +61,20 @@ enum Format {
     Html,
 }
 
+/// An input that has been compiled.
+enum Done {
+    Log(Box<Compiled>),
+    /// A large table, for CSV output.
+    Blocks(Box<Labelled<Spool>>),
+}
+
+/// An input that is ready to be written.
+struct Begun {
+    /// What goes before it.
+    lead: Vec<u8>,
+    done: Done,
+}
+
 impl Compile {
     pub(super) fn run(self, console: &Console) -> Result {
         if !self.watch {
@@ -75,7 +94,8 @@ impl Compile {
         rule_files.extend(compiler.pack().grammar().files().iter().map(|file| PathBuf::from(&file.name)));
         let options = self.mapping.options(Some(compiler.pack()));
         self.threads.run(|| {
-            let inputs = Input::find_parts(&self.logs, &options, console);
+            let find = if self.format == Format::Csv { Input::find_tables } else { Input::find_parts };
+            let inputs = find(&self.logs, &options, console);
             let extras = ["pack.toml", "weights.bin", "acts.bin"].map(|name| self.grammar.join(name));
             let output = self.destination.open(
                 inputs.iter().map(|input| &input.path).chain(&*rule_files).chain(&extras).map(PathBuf::as_path),
@@ -93,62 +113,129 @@ impl Compile {
         console: &Console,
     ) -> Result {
         let (listed, filled) = if self.format == Format::Csv { (inputs, &["task"][..]) } else { Default::default() };
-        let mut table = TableWriter::new(listed, options, filled)?;
-        let (palette, mut lexicon, mut sessions) = (Palette::new(output.is_colored()), Lexicon::default(), 0);
+        let mut writer = Writer {
+            format: self.format,
+            table: TableWriter::new(listed, options, filled)?,
+            palette: Palette::new(output.is_colored()),
+            lexicon: Lexicon::default(),
+            sessions: 0,
+            console,
+        };
         let (before, after) =
             if self.format == Format::Html { page::frame(Purpose::Viewing) } else { Default::default() };
         output.write(before)?;
         console.begin_progress("Compiling", inputs.iter().map(|input| input.size).sum());
         let compile = |input: &Input| {
-            let log = input.read(options);
+            let log = match compiler.label(input, options, |bytes| console.progress().inc(bytes)) {
+                Ok(Some(labelled)) => return Done::Blocks(labelled.into()),
+                Ok(None) => input.read(options),
+                Err(error) => Log { diagnostics: vec![*error], ..Log::default() },
+            };
             let share = input.size / log.sessions.len().max(1) as u64;
-            compiler.compile(log, || console.progress().inc(share))
+            Done::Log(compiler.compile(log, || console.progress().inc(share)).into())
         };
         // One batch is written while the next is compiled, so that no thread waits for the end of either.
-        let mut begun: Vec<(Vec<u8>, Compiled)> = Vec::new();
+        let mut begun = Vec::new();
         for batch in batches(inputs).chain([&[][..]]) {
-            let write = || {
-                let render = |(lead, compiled)| [lead, self.render(&compiled, &table, palette)];
-                let rendered: Vec<_> = begun.into_par_iter().map(render).collect();
-                console.progress().suspend(|| rendered.iter().flatten().try_for_each(|bytes| output.write(bytes)))
-            };
-            let (written, compiled) =
-                rayon::join(write, || batch.par_iter().with_max_len(1).map(compile).collect::<Vec<_>>());
+            let (written, done) = rayon::join(
+                || writer.write(begun, &mut output),
+                || batch.par_iter().with_max_len(1).map(compile).collect::<Vec<_>>(),
+            );
             written?;
-            // What depends on the logs before is worked out in order.
-            let begin = |compiled: Compiled| {
-                console.report_log(&compiled.log.diagnostics);
-                let count = compiled.sessions().count();
-                let mut lead =
-                    String::from(if self.format == Format::Tree && sessions > 0 && count > 0 { "\n" } else { "" });
-                sessions += count;
-                if self.format == Format::Text {
-                    compiled
-                        .sessions()
-                        .for_each(|(session, reading)| text::session(session, reading, &mut lexicon, &mut lead));
-                }
-                (
-                    if self.format == Format::Csv { table.begin(&compiled.log, console) } else { lead.into_bytes() },
-                    compiled,
-                )
-            };
-            begun = compiled.into_iter().map(begin).collect();
+            begun = done.into_iter().map(|done| writer.begin(done)).collect();
         }
         output.write(after)?;
-        output.finish_unless_empty_handed(sessions > 0, console)
+        output.finish_unless_empty_handed(writer.sessions > 0, console)
+    }
+}
+
+/// Writes compiled inputs in one format.
+struct Writer<'a> {
+    format: Format,
+    table: TableWriter,
+    palette: Palette,
+    lexicon: Lexicon,
+    /// How many sessions have been compiled.
+    sessions: usize,
+    console: &'a Console,
+}
+
+impl Writer<'_> {
+    /// Reports the next input's diagnostics, and works out what depends on the inputs before it.
+    fn begin(&mut self, done: Done) -> Begun {
+        let lead = match &done {
+            Done::Log(compiled) => self.begin_log(compiled),
+            Done::Blocks(log) => {
+                self.console.report_log(&log.diagnostics);
+                self.sessions += log.played;
+                self.table.begin(&log.table, log.sessions.iter().map(|name| &**name), self.console)
+            }
+        };
+        Begun { lead, done }
     }
 
-    fn render(&self, compiled: &Compiled, table: &TableWriter, palette: Palette) -> Vec<u8> {
+    fn begin_log(&mut self, compiled: &Compiled) -> Vec<u8> {
+        let (log, earlier) = (&compiled.log, self.sessions);
+        self.console.report_log(&log.diagnostics);
+        self.sessions += compiled.sessions().count();
+        match self.format {
+            Format::Tree if earlier > 0 && self.sessions > earlier => b"\n".to_vec(),
+            Format::Tree | Format::Jsonl | Format::Html => Vec::new(),
+            Format::Csv => {
+                self.table.begin(&log.table, log.sessions.iter().map(|session| session.name.as_str()), self.console)
+            }
+            Format::Text => {
+                let mut out = String::new();
+                for (session, reading) in compiled.sessions() {
+                    text::session(session, reading, &mut self.lexicon, &mut out);
+                }
+                out.into_bytes()
+            }
+        }
+    }
+
+    /// Renders the inputs on every thread, and writes them in order.
+    fn write(&self, begun: Vec<Begun>, output: &mut Output) -> Result {
+        let rendered: Vec<_> = begun.into_par_iter().map(|Begun { lead, done }| (lead, self.render(done))).collect();
+        let mut write = |bytes: &[u8]| self.console.progress().suspend(|| output.write(bytes));
+        for (lead, rendered) in rendered {
+            write(&lead)?;
+            match rendered? {
+                Rendered::Bytes(bytes) => write(&bytes)?,
+                Rendered::TooLarge(log) => self.table.blocks(&log, &mut write)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn render(&self, done: Done) -> Result<Rendered> {
+        match done {
+            Done::Log(compiled) => Ok(Rendered::Bytes(self.render_log(&compiled))),
+            Done::Blocks(log) if log.size() > MOST_RENDERED => Ok(Rendered::TooLarge(log)),
+            Done::Blocks(log) => {
+                let mut out = Vec::new();
+                self.table.blocks(&log, |bytes| {
+                    out.extend_from_slice(bytes);
+                    Ok(())
+                })?;
+                Ok(Rendered::Bytes(out))
+            }
+        }
+    }
+
+    fn render_log(&self, compiled: &Compiled) -> Vec<u8> {
         if self.format == Format::Csv {
-            return table.rows(&compiled.log, &[compiled.task_cells()]);
+            return self.table.rows(&compiled.log.table, &[compiled.task_cells()]);
         }
         let mut out = String::new();
         for (session, reading) in compiled.sessions() {
             match self.format {
                 Format::Tree => {
-                    out.extend((!out.is_empty()).then_some('\n'));
-                    tree::heading(session, reading, palette, &mut out);
-                    tree::body(session, reading, palette, &mut out);
+                    if !out.is_empty() {
+                        out.push('\n');
+                    }
+                    tree::heading(session, reading, self.palette, &mut out);
+                    tree::body(session, reading, self.palette, &mut out);
                 }
                 Format::Jsonl => jsonl::session(&compiled.log.table, session, reading, &mut out),
                 Format::Html => out += &page::element(&compiled.log.table, session, reading),
@@ -157,4 +244,9 @@ impl Compile {
         }
         out.into_bytes()
     }
+}
+
+enum Rendered {
+    Bytes(Vec<u8>),
+    TooLarge(Box<Labelled<Spool>>),
 }

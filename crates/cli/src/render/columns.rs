@@ -40,19 +40,30 @@ pub(crate) fn csv(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) 
 /// Adds one row of CSV. The `csv` crate's writer takes several times as long over a log's short and empty cells.
 pub(crate) fn csv_row(cells: &[impl AsRef<str>], out: &mut Vec<u8>) {
     for (column, cell) in cells.iter().map(AsRef::as_ref).enumerate() {
-        out.extend((column > 0).then_some(b','));
-        // One empty cell is quoted, or it would be a blank line.
-        if cell.is_empty() && cells.len() > 1 {
-            continue;
+        if column > 0 {
+            out.push(b',');
         }
-        let cell = spreadsheet::protect(cell);
-        if cell.is_empty() || cell.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
-            out.extend(format!("\"{}\"", cell.replace('"', "\"\"")).bytes());
-        } else {
-            out.extend_from_slice(cell.as_bytes());
-        }
+        csv_cell(cell, out);
+    }
+    // One empty cell is quoted, or it would be a blank line.
+    if matches!(cells, [only] if only.as_ref().is_empty()) {
+        out.extend_from_slice(b"\"\"");
     }
     out.push(b'\n');
+}
+
+/// Adds one cell of a row that has several.
+#[inline]
+pub(crate) fn csv_cell(cell: &str, out: &mut Vec<u8>) {
+    if cell.is_empty() {
+        return;
+    }
+    let cell = spreadsheet::protect(cell);
+    if cell.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
+        out.extend(format!("\"{}\"", cell.replace('"', "\"\"")).bytes());
+    } else {
+        out.extend_from_slice(cell.as_bytes());
+    }
 }
 
 #[cfg(test)]

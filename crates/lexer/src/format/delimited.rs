@@ -3,12 +3,12 @@
 use std::io::Cursor;
 use std::ops::Range;
 
-use behaviorc_diagnostic::{Diagnostic, Place, counted};
-use behaviorc_events::{Key, number};
+use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_events::Key;
 use csv::StringRecord;
 
+use super::records::{self, Dialect, Ending, Position};
 use super::{Line, filled_lines};
-use crate::text::trim;
 use crate::{Options, Table, spreadsheet};
 
 /// In rising order of preference, where two split the header equally well.
@@ -27,38 +27,23 @@ pub(super) fn keys(options: &Options) -> Vec<&str> {
 /// Reads the table whose header has one of `keys`, and says whether there is one.
 pub(super) fn read(text: &str, keys: &[&str], table: &mut Table, diagnostics: &mut Vec<Diagnostic>) -> bool {
     let Some(header) = Header::find(text, keys) else { return false };
-    let file = table.file().to_owned();
-    let is_title =
-        |line: &Line| !line.text.to_ascii_lowercase().contains("sep=") && line.text.contains(char::is_alphanumeric);
-    if let Some(title) = filled_lines(&text[..header.line.span.start]).find(is_title) {
-        let warning =
-            Diagnostic::warning(format!("skipped what stands above the header on line {}", header.line.number));
-        diagnostics.push(warning.at(Place::line(&file, title.number, title.text)));
+    if let Some(dialect) = header.add_columns(text, table, diagnostics) {
+        let start = Position { byte: header.line.span.end + 1, line: header.line.number + 1 };
+        records::read(text, start, Ending::File, &dialect, table, diagnostics);
     }
-    let named = header
-        .names
-        .iter()
-        .collect::<Vec<_>>()
-        .iter()
-        .rposition(|name| !name.trim().is_empty())
-        .map_or(0, |last| last + 1);
-    for (index, name) in header.names.iter().take(named).map(str::trim).enumerate() {
-        let name =
-            if name.is_empty() { format!("column_{}", index + 1) } else { spreadsheet::restore(name).to_owned() };
-        if table.add_column(&name) != index {
-            if table.overflow().is_some() {
-                return true;
-            }
-            let error = Diagnostic::error(format!("two columns are named `{name}`"));
-            let place = Place::line(&file, header.line.number, header.line.text);
-            diagnostics.push(error.at(place).hint("rename one; case does not tell names apart"));
-            return true;
-        }
-    }
-    table.reserve(text.len());
-    let (at, line) = (header.line.span.end + 1, header.line.number + 1);
-    Rows { text, header: &header, width: named, at, line, table, diagnostics }.read();
     true
+}
+
+/// Gives `table` the columns of the log that starts with `text`. Returns how to read its rows, and the number of lines
+/// before them.
+pub(super) fn read_header(
+    text: &str,
+    options: &Options,
+    table: &mut Table,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Option<(Dialect, usize)> {
+    let header = Header::find(text, &keys(options))?;
+    Some((header.add_columns(text, table, diagnostics)?, header.line.number))
 }
 
 /// The bytes of a log's header and of each repeat of it, and its separator.
@@ -123,6 +108,34 @@ impl<'a> Header<'a> {
             Some(Self { line, separator, names })
         })
     }
+
+    /// `None` if its names cannot be a table's columns.
+    fn add_columns(&self, text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnostic>) -> Option<Dialect> {
+        let file = table.file().to_owned();
+        let is_title =
+            |line: &Line| !line.text.to_ascii_lowercase().contains("sep=") && line.text.contains(char::is_alphanumeric);
+        if let Some(title) = filled_lines(&text[..self.line.span.start]).find(is_title) {
+            let warning =
+                Diagnostic::warning(format!("skipped what stands above the header on line {}", self.line.number));
+            diagnostics.push(warning.at(Place::line(&file, title.number, title.text)));
+        }
+        let names: Vec<&str> = self.names.iter().map(str::trim).collect();
+        let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        for (index, name) in names[..width].iter().enumerate() {
+            let name =
+                if name.is_empty() { format!("column_{}", index + 1) } else { spreadsheet::restore(name).to_owned() };
+            if table.add_column(&name) != index {
+                if table.overflow().is_none() {
+                    let error = Diagnostic::error(format!("two columns are named `{name}`"));
+                    let place = Place::line(&file, self.line.number, self.line.text);
+                    diagnostics.push(error.at(place).hint("rename one; case does not tell names apart"));
+                }
+                return None;
+            }
+        }
+        table.end_header();
+        Some(Dialect { separator: self.separator, width, header: self.line.text.to_owned() })
+    }
 }
 
 /// A line's cells under each separator.
@@ -133,7 +146,7 @@ fn splits(line: &str) -> impl Iterator<Item = (u8, StringRecord)> {
     })
 }
 
-fn reader(text: &str, separator: u8) -> csv::Reader<Cursor<&str>> {
+pub(super) fn reader(text: &str, separator: u8) -> csv::Reader<Cursor<&str>> {
     let mut builder = csv::ReaderBuilder::new();
     // Each seek throws the buffer away.
     builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(256).from_reader(Cursor::new(text))
@@ -154,131 +167,9 @@ pub(super) fn missing_header(file: &str, text: &str, options: &Options) -> Optio
     Some(options.no_action(names.iter().collect::<Vec<_>>().into_iter()).at(place))
 }
 
-struct Rows<'a> {
-    text: &'a str,
-    header: &'a Header<'a>,
-    width: usize,
-    /// The byte at which the next row starts, and the number of its line.
-    at: usize,
-    line: usize,
-    table: &'a mut Table,
-    diagnostics: &'a mut Vec<Diagnostic>,
-}
-
-impl Rows<'_> {
-    fn read(&mut self) {
-        let (text, separator) = (self.text, self.header.separator);
-        let (mut quoted, mut record, mut cells) = (None, StringRecord::new(), Vec::new());
-        while self.at < text.len() {
-            let rest = &text[self.at..];
-            let stop = memchr::memchr2(b'\n', b'"', rest.as_bytes()).unwrap_or(rest.len());
-            if !rest[stop..].starts_with('"') {
-                split(&rest[..stop], separator, &mut cells);
-                self.add_row(&rest[..stop], &cells);
-                self.pass(stop);
-                continue;
-            }
-            // Valid UTF-8 in memory, with rows of any length: the reader has no way to fail.
-            let reader = quoted.get_or_insert_with(|| reader(text, separator));
-            let mut start = csv::Position::new();
-            _ = reader.seek(start.set_byte(self.at as u64).clone()).and_then(|()| reader.read_record(&mut record));
-            let raw = text[self.at..reader.position().byte() as usize].trim_end_matches('\n');
-            let taken = self.add_quoted(raw, &record);
-            self.line += taken.matches('\n').count();
-            self.pass(taken.len());
-        }
-    }
-
-    /// Moves on by `length` bytes and a line end.
-    fn pass(&mut self, length: usize) {
-        (self.at, self.line) = (self.at + length + 1, self.line + 1);
-    }
-
-    /// Adds a record that has quotes, and returns as much of it as was one row: the `csv` crate lets a stray quote
-    /// swallow the rows after it.
-    fn add_quoted<'r>(&mut self, raw: &'r str, record: &StringRecord) -> &'r str {
-        let separator = self.header.separator;
-        let first_line = raw.lines().next().unwrap_or_default();
-        if self.looks_like_rows(raw) {
-            let mut place = Place::line(self.table.file(), self.line, first_line);
-            first_line.find('"').into_iter().for_each(|quote| place.span = quote..quote + 1);
-            let warning =
-                Diagnostic::warning("a quoted cell takes in the lines after this one, though each looks like a row");
-            let hint = "if they are rows, put the cell in quotes, and write each quote inside it twice";
-            self.diagnostics.push(warning.at(place).hint(hint));
-        }
-        match Quoting::of(raw, separator) {
-            Quoting::Proper => self.add_row(raw, &record.iter().collect::<Vec<_>>()),
-            Quoting::Literal => self.add_row(raw, &raw.split(char::from(separator)).collect::<Vec<_>>()),
-            Quoting::Stray(quote) => {
-                let mut place = Place::line(self.table.file(), self.line, first_line);
-                place.span.start = if quote < first_line.len() { quote } else { 0 };
-                let error = Diagnostic::error("this quote is not closed at the end of its cell").at(place);
-                self.diagnostics.push(error.hint("put the whole cell in quotes, and write each quote inside it twice"));
-                self.begin_row(first_line);
-                self.table.add_unread(first_line);
-                return first_line;
-            }
-        }
-        raw
-    }
-
-    fn add_row(&mut self, raw: &str, cells: &[&str]) {
-        let is_blank = |cells: &[&str]| cells.iter().all(|cell| trim(cell).is_empty());
-        if is_blank(cells) && !raw.contains('\n') || self.repeats_header(raw) {
-            return;
-        }
-        self.begin_row(raw);
-        let (named, others) = cells.split_at(self.width.min(cells.len()));
-        if is_blank(others) {
-            return self.add_cells(named);
-        }
-        let cause = format!("this row has {}, but the header names {}", counted(cells.len(), "cell"), self.width);
-        let place = self.table.place(self.text, self.table.row_count() - 1, None);
-        self.diagnostics
-            .push(Diagnostic::error(cause).at(place).hint("put a cell in quotes if it holds the separator"));
-        self.table.add_unread(raw);
-    }
-
-    fn begin_row(&mut self, raw: &str) {
-        self.table.add_row(self.line, self.at..self.text.len().min(self.at + raw.len() + 1));
-    }
-
-    fn looks_like_rows(&self, raw: &str) -> bool {
-        let is_full = |line: &str| line.split(char::from(self.header.separator)).count() == self.width;
-        self.width > 1 && raw.contains('\n') && raw.lines().all(is_full)
-    }
-
-    /// Files joined end to end repeat their header.
-    fn repeats_header(&self, raw: &str) -> bool {
-        self.width > 1 && raw.trim_start_matches('\u{feff}') == self.header.line.text
-    }
-
-    fn add_cells(&mut self, cells: &[&str]) {
-        for (column, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
-            let cell = spreadsheet::restore(trim(cell));
-            let is_label = || ["text", "session"].iter().any(|name| self.table.column(name) == Some(column));
-            let pointed = (self.header.separator == b';' && cell.contains(',')).then(|| cell.replacen(',', ".", 1));
-            let pointed = pointed.filter(|pointed| number(pointed).is_some() && !is_label());
-            self.table.add_cell(column, pointed.as_deref().unwrap_or(cell));
-        }
-    }
-}
-
-/// Fills `cells` from a line that has no quotes. Cells are too short for a search to pay.
-fn split<'a>(line: &'a str, separator: u8, cells: &mut Vec<&'a str>) {
-    cells.clear();
-    let mut start = 0;
-    for (at, _) in line.bytes().enumerate().filter(|&(_, byte)| byte == separator) {
-        cells.push(&line[start..at]);
-        start = at + 1;
-    }
-    cells.push(&line[start..]);
-}
-
 /// How a record uses quotes.
 #[derive(Clone, Copy, PartialEq)]
-enum Quoting {
+pub(super) enum Quoting {
     Proper,
     /// A cell such as `"hi" he said`: whoever wrote the line meant its quotes as text.
     Literal,
@@ -287,7 +178,7 @@ enum Quoting {
 }
 
 impl Quoting {
-    fn of(record: &str, separator: u8) -> Self {
+    pub(super) fn of(record: &str, separator: u8) -> Self {
         let bytes = record.as_bytes();
         let mut at = 0;
         while let Some(open) = record[at..].find('"').map(|found| at + found) {

@@ -8,9 +8,18 @@ use flate2::read::MultiGzDecoder;
 
 use crate::limits;
 
+pub(crate) fn is_packed(start: &[u8]) -> bool {
+    start.starts_with(&[0x1f, 0x8b])
+}
+
+/// Reads what `packed` unpacks to.
+pub(crate) fn unpacker(packed: impl Read) -> impl Read {
+    MultiGzDecoder::new(packed)
+}
+
 /// The contents of `file`, unpacked if they are packed.
 pub(super) fn unpack<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, Box<Diagnostic>> {
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
+    if !is_packed(bytes) {
         return Ok(bytes.into());
     }
     let refusal = |message: String, hint: &str| Box::new(Diagnostic::error(message).at(Place::file(file)).hint(hint));
@@ -21,8 +30,7 @@ pub(super) fn unpack<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, B
         )
     };
     // It is measured before any of it is kept.
-    let size =
-        io::copy(&mut MultiGzDecoder::new(bytes).take(limits::UNPACKED + 1), &mut io::sink()).map_err(damaged)?;
+    let size = io::copy(&mut unpacker(bytes).take(limits::UNPACKED + 1), &mut io::sink()).map_err(damaged)?;
     let mut unpacked = Vec::new();
     if size > limits::UNPACKED || unpacked.try_reserve_exact(size as usize + 32).is_err() {
         let bound = if size > limits::UNPACKED {
@@ -35,6 +43,6 @@ pub(super) fn unpack<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, B
             "unpack it first: a plain file is read a few sessions at a time",
         ));
     }
-    MultiGzDecoder::new(bytes).read_to_end(&mut unpacked).map_err(damaged)?;
+    unpacker(bytes).read_to_end(&mut unpacked).map_err(damaged)?;
     Ok(unpacked.into())
 }

@@ -8,7 +8,7 @@ use behaviorc_events::Key;
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Map, Value};
 
-use super::filled_lines;
+use super::{FlatObject, filled_lines};
 use crate::{Options, Table};
 
 const HINT: &str =
@@ -109,6 +109,9 @@ impl Reader<'_> {
         self.counted_to = span.start;
         let (row, json) = (self.table.row_count(), &self.text[span.clone()]);
         self.table.add_row(self.line, span);
+        if shared.is_empty() && self.add_flat(json) {
+            return;
+        }
         let error = match serde_json::from_str::<Object>(json) {
             Ok(object) => {
                 let inherited = shared.iter().filter(|(key, _)| !object.contains_key(*key));
@@ -128,6 +131,23 @@ impl Reader<'_> {
         };
         self.table.refuse_last();
         self.diagnostics.push(error);
+    }
+
+    /// Fills the last row, if `json` is a flat object whose keys all differ.
+    fn add_flat(&mut self, json: &str) -> bool {
+        let Some(object) = FlatObject::read(json) else { return false };
+        let mut columns = Vec::with_capacity(object.members().len());
+        for (key, _) in object.members() {
+            let column = self.table.add_column(key);
+            if columns.contains(&column) {
+                return false;
+            }
+            columns.push(column);
+        }
+        for (column, (_, cell)) in columns.into_iter().zip(object.members()) {
+            self.table.add_cell(column, cell);
+        }
+        true
     }
 
     /// A list is one cell, unless a column is mapped from inside it, as `targets.0` is. `serde_json` bounds the depth.

@@ -2,11 +2,15 @@
 
 mod delimited;
 mod edit;
-mod gzip;
+mod flat;
+pub(crate) mod gzip;
+mod head;
 mod json;
 mod lines;
+mod marks;
 mod parts;
 mod patterns;
+mod records;
 mod xes;
 
 use std::ops::Range;
@@ -14,8 +18,11 @@ use std::ops::Range;
 use behaviorc_diagnostic::{Diagnostic, Place};
 
 pub use self::edit::Editor;
+pub(crate) use self::flat::FlatObject;
+pub(crate) use self::head::{Head, length_of_lines};
 pub use self::parts::{Part, Survey};
 use self::patterns::Patterns;
+pub(crate) use self::records::Ending;
 use crate::{Log, Options, Table, decode, limits};
 
 /// The endings by which a file in a folder is known for a log, before any `.gz`.
@@ -68,14 +75,14 @@ impl Log {
     pub fn text(bytes: &[u8]) -> String {
         decode("", &gzip::unpack("", bytes).unwrap_or_default(), &mut Vec::new()).unwrap_or_default()
     }
+}
 
-    /// Reads one line of JSON, as line `number` of the stream `name`.
-    pub(crate) fn read_line(name: &str, line: &str, number: usize, options: &Options) -> (Table, Vec<Diagnostic>) {
-        let (mut table, mut diagnostics) = (Table::new(name), Vec::new());
-        json::read(line, options, &mut table, &mut diagnostics);
-        table.shift(0, number - 1, &mut diagnostics);
-        (table, diagnostics)
-    }
+/// Reads one line of JSON, as line `number` of the stream `name`.
+pub(crate) fn read_json_line(name: &str, line: &str, number: usize, options: &Options) -> (Table, Vec<Diagnostic>) {
+    let (mut table, mut diagnostics) = (Table::new(name), Vec::new());
+    json::read(line, options, &mut table, &mut diagnostics);
+    table.shift(0, number - 1, &mut diagnostics);
+    (table, diagnostics)
 }
 
 impl Table {

@@ -1,0 +1,91 @@
+//! Updates as JSON Lines, on standard output.
+
+use behaviorc_events::{Name, Time};
+use behaviorc_pack::Live;
+use behaviorc_recognizer::Update;
+use serde::Serialize;
+
+use crate::console::Result;
+use crate::output::Output;
+
+/// While more lines are waiting to be read, this many bytes may wait to be written.
+const MOST_PENDING: usize = 64 << 10;
+
+pub(super) struct UpdateWriter {
+    only_final: bool,
+    pending: Vec<u8>,
+    /// The members that all the updates of one moment start with; kept for its room.
+    opening: Vec<u8>,
+}
+
+impl UpdateWriter {
+    pub(super) fn new(only_final: bool) -> Self {
+        Self { only_final, pending: Vec::new(), opening: Vec::new() }
+    }
+
+    /// Writes what has changed in `game`, whose name is `session`.
+    pub(super) fn updates(&mut self, session: &str, now: Time, game: &mut Live) -> Result {
+        let updates = if self.only_final { game.final_updates() } else { game.updates() };
+        self.opening.clear();
+        for update in &updates {
+            if self.opening.is_empty() {
+                put(r#"{"session":"#, session, &mut self.opening);
+                put(r#","time":"#, now.seconds(), &mut self.opening);
+            }
+            self.pending.extend_from_slice(&self.opening);
+            write_update(update, &mut self.pending);
+            self.pending.extend_from_slice(b"}\n");
+        }
+        game.forget();
+        if self.pending.len() > MOST_PENDING { self.flush() } else { Ok(()) }
+    }
+
+    pub(super) fn session_ended(&mut self, session: &str, reason: &str) {
+        put(r#"{"session":"#, session, &mut self.pending);
+        put(r#","update":"session_ended","final":true,"reason":"#, reason, &mut self.pending);
+        self.pending.extend_from_slice(b"}\n");
+    }
+
+    pub(super) fn flush(&mut self) -> Result {
+        if !self.pending.is_empty() {
+            Output::print(&self.pending)?;
+            self.pending.clear();
+        }
+        Ok(())
+    }
+}
+
+/// Adds the members of an update's object, after its session and its time.
+fn write_update(update: &Update, out: &mut Vec<u8>) {
+    put(r#","update":"#, update.change.word(), out);
+    put(r#","final":"#, update.is_final, out);
+    put(r#","id":"#, update.id, out);
+    put(r#","task":"#, update.task.as_str(), out);
+    put_list(r#","arguments":"#, update.arguments.iter().map(|value| value.as_ref().map(Name::as_str)), out);
+    put_list(r#","events":"#, &update.events, out);
+    put_list(r#","children":"#, &update.children, out);
+    put_list(r#","expects":"#, update.expects.iter().map(ToString::to_string), out);
+    if let Some(reason) = update.reason {
+        put(r#","reason":"#, reason.word(), out);
+    }
+}
+
+/// Adds `lead`, and then `value` as JSON.
+#[inline]
+fn put(lead: &str, value: impl Serialize, out: &mut Vec<u8>) {
+    out.extend_from_slice(lead.as_bytes());
+    // Memory takes any bytes, and every number and string has a JSON form.
+    _ = serde_json::to_writer(out, &value);
+}
+
+/// The same for a list, unless it is empty.
+fn put_list(lead: &str, values: impl IntoIterator<Item = impl Serialize>, out: &mut Vec<u8>) {
+    let mut values = values.into_iter();
+    let Some(first) = values.next() else { return };
+    out.extend_from_slice(lead.as_bytes());
+    put("[", first, out);
+    for value in values {
+        put(",", value, out);
+    }
+    out.push(b']');
+}

@@ -1,0 +1,112 @@
+//! What is kept of a row between reading it and recognizing its session.
+//!
+//! A record has the row's address, its time and its kind. If it is a heeded action, its verb follows. So do the cells
+//! that such an action or a change of state needs, each as its column plus one and its text, and then a zero.
+
+use behaviorc_events::Time;
+
+use super::packed::{Cursor, Mark, Packed};
+use crate::clock::Scale;
+use crate::rows::Cells;
+use crate::timeline::Stamp;
+
+/// Where a row is: its block's number, and its own number in that.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Address {
+    pub block: u32,
+    pub row: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    /// An action that nothing heeds.
+    Passed,
+    Action,
+    Change,
+}
+
+/// The start of a record.
+pub(super) struct Kept<'a> {
+    pub address: Address,
+    pub stamp: Stamp<'a>,
+    pub kind: Kind,
+}
+
+/// The block, the row, the time, how the time is given, and the kind.
+const FIXED: usize = 4 + 4 + 8 + 1 + 1;
+
+impl<'a> Kept<'a> {
+    #[inline]
+    pub(super) fn put(&self, packed: &mut Packed) {
+        let (time, form) = match self.stamp {
+            Stamp::Read(time, Scale::Elapsed) => (time, 0),
+            Stamp::Read(time, Scale::LocalDate) => (time, 1),
+            Stamp::Read(time, Scale::ZonedDate) => (time, 2),
+            Stamp::Missing => (Time::ZERO, 3),
+            Stamp::Written(_) => (Time::ZERO, 4),
+        };
+        let mut bytes = [0; FIXED];
+        bytes[..4].copy_from_slice(&self.address.block.to_le_bytes());
+        bytes[4..8].copy_from_slice(&self.address.row.to_le_bytes());
+        bytes[8..16].copy_from_slice(&time.micros().to_le_bytes());
+        (bytes[16], bytes[17]) = (form, self.kind as u8);
+        packed.put_bytes(bytes);
+        if let Stamp::Written(time) = self.stamp {
+            packed.put_text(time);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn take(cursor: &mut Cursor<'a>) -> Self {
+        let [b0, b1, b2, b3, r0, r1, r2, r3, time @ .., form, kind] = cursor.bytes::<FIXED>();
+        let address =
+            Address { block: u32::from_le_bytes([b0, b1, b2, b3]), row: u32::from_le_bytes([r0, r1, r2, r3]) };
+        let time = Time::from_micros(i64::from_le_bytes(time));
+        let stamp = match form {
+            0 => Stamp::Read(time, Scale::Elapsed),
+            1 => Stamp::Read(time, Scale::LocalDate),
+            2 => Stamp::Read(time, Scale::ZonedDate),
+            3 => Stamp::Missing,
+            _ => Stamp::Written(cursor.text()),
+        };
+        Self { address, stamp, kind: [Kind::Passed, Kind::Action, Kind::Change][usize::from(kind)] }
+    }
+}
+
+/// Ends a record with those `cells` that `places` gives a column.
+#[inline]
+pub(super) fn put_cells<'a>(cells: impl Cells<'a>, places: &[Option<usize>], packed: &mut Packed) {
+    for (column, cell) in cells {
+        if let Some(place) = places[column] {
+            packed.put_number(place + 1);
+            packed.put_text(cell);
+        }
+    }
+    packed.put_number(0);
+}
+
+/// The cells at the end of a record.
+#[inline]
+pub(super) fn cells(mut cursor: Cursor<'_>) -> impl Cells<'_> {
+    std::iter::from_fn(move || Some((cursor.number().checked_sub(1)?, cursor.text())))
+}
+
+/// Each record of `packed`: where it is, and its start.
+pub(super) fn records(packed: &Packed) -> impl Iterator<Item = (Mark, Kept<'_>)> {
+    let mut cursor = packed.cursor(Mark::default());
+    std::iter::from_fn(move || {
+        if cursor.is_at_end() {
+            return None;
+        }
+        let (at, kept) = (cursor.at, Kept::take(&mut cursor));
+        if kept.kind == Kind::Action {
+            cursor.skip_text();
+        }
+        if kept.kind != Kind::Passed {
+            while cursor.number() != 0 {
+                cursor.skip_text();
+            }
+        }
+        Some((at, kept))
+    })
+}
