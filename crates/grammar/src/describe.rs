@@ -36,10 +36,15 @@ type FailedTest = (Demand, Option<Name>, Option<Variable>);
 impl fmt::Display for Want {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = if self.name.as_str() == "_" { "_".into() } else { spell_name(self.name.as_str()) };
-        match self.demands.iter().map(Demand::to_string).collect::<Vec<_>>().join(", ") {
-            demands if self.is_task && demands.is_empty() => f.write_str(&name),
-            demands => write!(f, "{name}({demands})"),
+        f.write_str(&name)?;
+        let Some((first, others)) = self.demands.split_first() else {
+            return if self.is_task { Ok(()) } else { f.write_str("()") };
+        };
+        write!(f, "({first}")?;
+        for demand in others {
+            write!(f, ", {demand}")?;
         }
+        f.write_str(")")
     }
 }
 
