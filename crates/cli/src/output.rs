@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::thread::{self, JoinHandle};
 
 use anstream::{AutoStream, ColorChoice};
 use behaviorc_diagnostic::Diagnostic;
@@ -56,8 +57,17 @@ enum Sink {
     Stdout,
     /// A device or a pipe, which cannot be replaced.
     Direct(File),
-    /// A file beside the target, which takes its place at the end.
-    Staged(BufWriter<NamedTempFile>, PathBuf),
+    Staged(Staged),
+}
+
+/// A file beside the target, which takes its place at the end.
+struct Staged {
+    file: BufWriter<NamedTempFile>,
+    target: PathBuf,
+    /// A thread that is putting the bytes so far on the disk, so that the end need not wait for them all.
+    syncing: Option<JoinHandle<io::Result<()>>>,
+    /// How many bytes have been written since that began.
+    unsynced: usize,
 }
 
 impl Output {
@@ -96,7 +106,7 @@ impl Output {
             // Never stripped: a table must keep whatever its cells hold.
             Sink::Stdout => AutoStream::always(io::stdout().lock()).write_all(bytes.as_ref()),
             Sink::Direct(file) => file.write_all(bytes.as_ref()),
-            Sink::Staged(file, _) => file.write_all(bytes.as_ref()),
+            Sink::Staged(file) => file.write(bytes.as_ref()),
         };
         written.map_err(|error| unwritable(&self.name, &error))
     }
@@ -110,10 +120,7 @@ impl Output {
         let finished = match self.sink {
             Sink::Stdout => io::stdout().flush(),
             Sink::Direct(_) => Ok(()),
-            Sink::Staged(file, target) => file.into_inner().map_err(io::Error::from).and_then(|file| {
-                file.as_file().sync_all()?;
-                file.persist(target).map(drop).map_err(io::Error::from)
-            }),
+            Sink::Staged(file) => file.finish(),
         };
         finished.map_err(|error| unwritable(&self.name, &error))
     }
@@ -130,7 +137,38 @@ impl Sink {
         let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         existing.map_or(Ok(()), |metadata| staged.as_file().set_permissions(metadata.permissions()))?;
-        Ok(Self::Staged(BufWriter::new(staged), target))
+        Ok(Self::Staged(Staged { file: BufWriter::new(staged), target, syncing: None, unsynced: 0 }))
+    }
+}
+
+impl Staged {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        const SYNC_EVERY: usize = 4 << 20;
+        self.file.write_all(bytes)?;
+        self.unsynced += bytes.len();
+        if self.unsynced >= SYNC_EVERY && self.syncing.as_ref().is_none_or(JoinHandle::is_finished) {
+            self.await_sync()?;
+            let file = self.file.get_ref().as_file().try_clone()?;
+            // Without the thread, the end only takes longer.
+            self.syncing = thread::Builder::new().spawn(move || file.sync_data()).ok();
+            self.unsynced = 0;
+        }
+        Ok(())
+    }
+
+    fn await_sync(&mut self) -> io::Result<()> {
+        match self.syncing.take().map(JoinHandle::join) {
+            Some(Ok(result)) => result,
+            Some(Err(_)) | None => Ok(()),
+        }
+    }
+
+    fn finish(mut self) -> io::Result<()> {
+        self.await_sync()?;
+        let file = self.file.into_inner()?;
+        file.as_file().sync_all()?;
+        file.persist(self.target)?;
+        Ok(())
     }
 }
 

@@ -20,7 +20,8 @@ pub mod limits;
 mod log;
 mod mapped;
 mod mapping;
-mod rows;
+mod meaning;
+mod row;
 #[cfg(feature = "formats")]
 mod session_clock;
 pub mod spreadsheet;

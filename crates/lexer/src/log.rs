@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 use crate::clock::Clock;
 use crate::fault::Fault;
 use crate::mapped::Mapped;
-use crate::rows::{Meaning, RowReader};
+use crate::meaning::{Meaning, RowReader};
 use crate::timeline::{Stamp, Timeline};
 use crate::{Options, Table, Tracker};
 
@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
         unread.sort_unstable();
         let mut sessions = IndexMap::<_, Vec<_>, FxBuildHasher>::default();
         for row in (0..self.table.row_count()).filter(|row| unread.binary_search(row).is_err()) {
-            let outline = self.rows.outline(self.table.cells(row));
+            let outline = self.rows.outline(self.table.row(row));
             if outline.meaning == Meaning::Nothing {
                 self.report(row, &Fault::NoAction);
             } else {
@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         let mut tracker = Tracker::new(timeline.timed.then_some(options.effect_window));
         for &(time, row) in &timeline.rows {
             let time = timeline.when(time, session.rows.len());
-            if let Meaning::Action(verb) = self.rows.outline(table.cells(row)).meaning {
+            if let Meaning::Action(verb) = self.rows.outline(table.row(row)).meaning {
                 session.events.extend(tracker.act(self.rows.event(time, verb, table.cells(row))));
                 session.rows.push(row);
                 session.labels.push(match table.cell(row, task_column) {

@@ -7,7 +7,7 @@ use crate::clock::{Clock, Scale};
 use crate::fault::Fault;
 use crate::format::{FlatObject, read_json_line};
 use crate::mapped::Mapped;
-use crate::rows::{Meaning, Names, RowReader};
+use crate::meaning::{Meaning, Names, RowReader};
 use crate::{Options, Table};
 
 /// A line has only the keys that it needs, so the mapping is checked against this many together.
@@ -166,8 +166,8 @@ impl<'a> Entry<'a> {
         if let Some((_, time)) = mapped.and_then(|mapped| mapped.misfits.first()) {
             return Err(Fault::Misfit(time.clone()).describe(time).into());
         }
-        let cells = mapped.map_or(own, |mapped| &mapped.table).cells(0);
-        let outline = rows.outline(cells.clone());
+        let row = mapped.map_or(own, |mapped| &mapped.table).row(0);
+        let (outline, cells) = (rows.outline(row), row.cells());
         let read =
             |cell| Clock::new([cell].into_iter()).read(cell).map_err(|why| Fault::Unreadable(why).describe(cell));
         let time = outline.time.map(read).transpose()?;

@@ -7,8 +7,9 @@ use behaviorc_events::{Key, Name};
 use rustc_hash::FxHashMap;
 
 use crate::limits;
+use crate::row::{Cell, Row};
 
-/// The rows of one file, in its order. Empty cells take no room.
+/// The rows of one file, in its order. Empty cells take little or no room.
 #[derive(Clone, Debug, Default)]
 pub struct Table {
     file: String,
@@ -16,29 +17,39 @@ pub struct Table {
     /// How many of those a header named.
     named: usize,
     column_index: FxHashMap<Key, usize>,
-    rows: Vec<Row>,
+    rows: Vec<Entry>,
+    /// The cells of the listed rows.
     cells: Vec<Cell>,
+    /// The ends of the cells of the tidy rows, which each have `named`.
+    ends: Vec<u16>,
+    tidy_rows: u32,
     /// What the cells point into: the text that was [adopted](Self::adopt), if any, and then each cell that was added.
     contents: String,
     /// If there are too many columns: the row, if any, that brought the first of those.
     overflow: Option<Option<usize>>,
 }
 
+/// What the table keeps of a row.
 #[derive(Clone, Debug)]
-struct Row {
+struct Entry {
     line: usize,
     source: Range<usize>,
     first_cell: usize,
-    /// Whether its format has found a mistake in it.
-    refused: bool,
-    /// Whether writing its cells as CSV would give its line again.
-    verbatim: bool,
+    form: Form,
 }
 
-#[derive(Clone, Debug)]
-struct Cell {
-    column: usize,
-    text: Range<usize>,
+/// See [`Row`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Form {
+    Listed,
+    /// It is listed, and its format has found a mistake in it.
+    Refused,
+    Tidy {
+        /// How many tidy rows come before it.
+        number: u32,
+        /// Whether writing its cells as CSV would give its line again.
+        is_verbatim: bool,
+    },
 }
 
 /// The column that keeps the text of a line that could not be split into cells.
@@ -91,13 +102,13 @@ impl Table {
         self.contents.len()
     }
 
-    /// Keeps the file's `text`, so that a cell can be [a span](Self::add_span) of it. It must have no rows yet.
+    /// Keeps the file's `text`, for its [tidy rows](Self::add_tidy_row). It must have no rows yet.
     pub(crate) fn adopt(&mut self, text: &str) {
         debug_assert!(self.contents.is_empty());
         self.contents.push_str(text);
         // Room that is never touched costs nothing, but a limit on address space counts it.
         let bytes = text.len().min(1 << 20);
-        self.cells.reserve(bytes / 4);
+        self.ends.reserve(bytes / 4);
         self.rows.reserve(bytes / 24);
     }
 
@@ -105,19 +116,21 @@ impl Table {
     pub(crate) fn clear(&mut self) {
         self.rows.clear();
         self.cells.clear();
+        self.ends.clear();
+        self.tidy_rows = 0;
         self.contents.clear();
     }
 
     /// A row's line, if that is just what writing its cells as CSV would give.
     #[inline]
     pub fn verbatim(&self, row: usize) -> Option<&str> {
-        let Row { source, verbatim: true, .. } = &self.rows[row] else { return None };
-        Some(self.contents[source.clone()].trim_end_matches('\n'))
+        let Entry { source, form: Form::Tidy { is_verbatim: true, .. }, .. } = &self.rows[row] else { return None };
+        Some(&self.contents[source.start..source.end - 1])
     }
 
     /// Whether every row is [verbatim](Self::verbatim).
     pub(crate) fn is_verbatim(&self) -> bool {
-        self.rows.iter().all(|row| row.verbatim)
+        self.rows.iter().all(|row| matches!(row.form, Form::Tidy { is_verbatim: true, .. }))
     }
 
     /// The line of the file on which a row starts, from 1.
@@ -128,24 +141,29 @@ impl Table {
     /// A row's cells that are not empty, each with its column.
     #[inline]
     pub fn cells(&self, row: usize) -> impl Iterator<Item = (usize, &str)> + Clone {
-        self.filled(row).iter().map(|cell| (cell.column, &self.contents[cell.text.clone()]))
-    }
-
-    #[inline]
-    fn filled(&self, row: usize) -> &[Cell] {
-        let end = self.rows.get(row + 1).map_or(self.cells.len(), |next| next.first_cell);
-        &self.cells[self.rows[row].first_cell..end]
+        self.row(row).cells()
     }
 
     /// One cell, unless it is empty or the column is absent.
+    #[inline]
     pub fn cell(&self, row: usize, column: Option<usize>) -> Option<&str> {
-        let column = column?;
-        self.filled(row).iter().find(|cell| cell.column == column).map(|cell| &self.contents[cell.text.clone()])
+        self.row(row).cell(column)
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> Row<'_> {
+        let Entry { source, first_cell, form, .. } = &self.rows[row];
+        if let Form::Tidy { number, .. } = *form {
+            let ends = &self.ends[number as usize * self.named..][..self.named];
+            return Row::Tidy { line: &self.contents[source.start..], ends };
+        }
+        let end = self.rows.get(row + 1).map_or(self.cells.len(), |next| next.first_cell);
+        Row::Listed { contents: &self.contents, cells: &self.cells[*first_cell..end] }
     }
 
     /// The first line of a row in the file's `text`, pointing at `part` if that is found in it.
     pub fn place(&self, text: &str, row: usize, part: Option<&str>) -> Place {
-        let Row { line, source, .. } = &self.rows[row];
+        let Entry { line, source, .. } = &self.rows[row];
         let mut place = Place::line(&self.file, *line, text[source.clone()].lines().next().unwrap_or_default());
         if let Some((start, part)) = part.and_then(|part| place.source.match_indices(part).next()) {
             place.span = start..start + part.len();
@@ -168,7 +186,7 @@ impl Table {
     /// Starts a row, which is the bytes `source` of the file.
     #[inline]
     pub fn add_row(&mut self, line: usize, source: Range<usize>) {
-        self.rows.push(Row { line, source, first_cell: self.cells.len(), refused: false, verbatim: false });
+        self.rows.push(Entry { line, source, first_cell: self.cells.len(), form: Form::Listed });
     }
 
     /// Fills a cell of the last row.
@@ -181,36 +199,28 @@ impl Table {
         }
     }
 
-    /// Fills a cell of the last row with these bytes of the adopted text, which are not empty.
+    /// Adds the line that is the bytes `source` of the adopted text, line end included, and whose cells have these
+    /// `ends`. Says whether there was room to number it.
     #[inline]
-    pub(crate) fn add_span(&mut self, column: usize, text: Range<usize>) {
-        self.cells.push(Cell { column, text });
-    }
-
-    /// Says where the last row ends in the adopted text, and whether it is [verbatim](Self::verbatim).
-    #[inline]
-    pub(crate) fn end_row(&mut self, end: usize, verbatim: bool) {
-        if let Some(row) = self.rows.last_mut() {
-            (row.source.end, row.verbatim) = (end, verbatim);
-        }
-    }
-
-    /// Takes back the last row.
-    pub(crate) fn remove_last(&mut self) {
-        if let Some(row) = self.rows.pop() {
-            self.cells.truncate(row.first_cell);
-        }
+    pub(crate) fn add_tidy_row(&mut self, line: usize, source: Range<usize>, ends: &[u16], is_verbatim: bool) -> bool {
+        debug_assert_eq!(ends.len(), self.named);
+        let Some(count) = self.tidy_rows.checked_add(1) else { return false };
+        let form = Form::Tidy { number: self.tidy_rows, is_verbatim };
+        self.rows.push(Entry { line, source, first_cell: self.cells.len(), form });
+        self.ends.extend_from_slice(ends);
+        self.tidy_rows = count;
+        true
     }
 
     /// Marks the last row as having a mistake.
     pub(crate) fn refuse_last(&mut self) {
         if let Some(row) = self.rows.last_mut() {
-            row.refused = true;
+            row.form = Form::Refused;
         }
     }
 
     pub(crate) fn is_refused(&self, row: usize) -> bool {
-        self.rows[row].refused
+        self.rows[row].form == Form::Refused
     }
 
     pub(crate) fn overflow(&self) -> Option<Option<usize>> {

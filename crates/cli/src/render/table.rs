@@ -179,7 +179,7 @@ impl Splice {
         out
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, line: &[u8], label: &str, out: &mut Vec<u8>) {
         let kept = if self.replaces_last { memrchr(b',', line).unwrap_or(line.len()) } else { line.len() };
         out.extend_from_slice(&line[..kept]);

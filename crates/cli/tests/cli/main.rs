@@ -5,6 +5,7 @@ mod annotating;
 mod authoring;
 mod compile;
 mod docs;
+mod large_tables;
 mod learning;
 mod mistakes;
 mod responding;

@@ -55,6 +55,31 @@ fn each_event_is_answered_at_once_and_an_idle_session_ends() {
 }
 
 #[test]
+fn half_a_line_does_not_hold_back_the_answer_to_the_one_before() {
+    let scratch = Scratch::new();
+    let mut stream = command(&scratch.write("a.bhv", RULES).path(""), "stream -g a.bhv");
+    let mut stream = stream.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut answers) =
+        (stream.stdin.take().unwrap(), BufReader::new(stream.stdout.take().unwrap()).lines());
+    input.write_all(b"{\"time\": 1, \"action\": \"lift\", \"object\": \"crate\"}\n{\"time\": 2, \"act").unwrap();
+    assert!(answers.next().unwrap().unwrap().contains("started"));
+    input.write_all(br#"ion": "drop", "object": "crate"}"#).unwrap();
+    drop(input);
+    assert!(answers.map(Result::unwrap).any(|line| line.contains(r#""time":2.0,"update":"closed","final":true"#)));
+    stream.wait().unwrap();
+}
+
+#[test]
+fn a_line_that_is_too_long_loses_no_other() {
+    let scratch = Scratch::new();
+    let line = |action: &str| format!("{{\"action\": \"{action}\"}}\n");
+    let lines = [line("lift"), line(&"x".repeat(9 << 20)), line("drop"), "{".to_owned()].concat();
+    let ran = run_in(&scratch.write("a.bhv", "carry : lift() drop() ;").path(""), "stream -g a.bhv --final", &lines);
+    assert!(ran.out.contains(r#""task":"carry","events":[0,1]"#), "{}", ran.out);
+    assert!(["longer than 4 MiB", "stdin:2", "stdin:4"].iter().all(|part| ran.err.contains(part)), "{}", ran.err);
+}
+
+#[test]
 fn a_stream_closes_the_tasks_that_compile_finds() {
     let scratch = Scratch::new();
     let library = scratch.path("a.bhvl").display().to_string();

@@ -7,7 +7,7 @@ use crate::{Scratch, run_in};
 const RULES: &str = "carry within 5s : lift(actor: $a, object: café) say(actor: $a, text ~ \"done\") ;";
 const CLEAN: &str = "session,time,actor,action,object,text\ns,0,zoë,lift,café,\ns,1.5,zoë,say,,done\n";
 
-fn gzip(bytes: &[u8]) -> Vec<u8> {
+pub(crate) fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut packer = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     packer.write_all(bytes).and_then(|()| packer.finish()).expect("memory can be written")
 }
@@ -154,8 +154,7 @@ fn a_large_file_is_read_in_parts_with_the_result_of_the_whole() {
     let table = format!("session,time,actor,action,object,text\n{}s499,soon,ann,lift,,\n", rows.collect::<String>());
     let scratch = Scratch::new();
     scratch.write("a.bhv", RULES).write("a.csv", &table).write("a.csv.gz", gzip(table.as_bytes()));
-    let [parts, whole] =
-        ["a.csv", "a.csv.gz"].map(|file| scratch.run(&format!("compile -g a.bhv {file} --format csv")));
+    let [parts, whole] = ["a.csv", "a.csv.gz"].map(|file| scratch.run(&format!("compile -g a.bhv {file}")));
     assert!(parts.out == whole.out && parts.out.contains("carry#20"));
     assert!(parts.err.contains("a.csv:40002"), "{}", parts.err);
 }
@@ -172,8 +171,8 @@ fn a_file_of_several_stretches_is_cut_only_between_sessions() {
             "session,time,actor,action,object,text\n{rows}s{last},1e4,ann,say,café,done\ns{last},soon,ann,lift,,\n"
         );
         let parts = scratch.write("a.bhv", "carry : lift() say() ;").write("a.csv", &table);
-        let parts = parts.run("compile -g a.bhv a.csv --format csv");
-        let whole = scratch.write("a.csv", gzip(table.as_bytes())).run("compile -g a.bhv a.csv --format csv");
+        let parts = parts.run("compile -g a.bhv a.csv --format tree");
+        let whole = scratch.write("a.csv", gzip(table.as_bytes())).run("compile -g a.bhv a.csv --format tree");
         assert!(parts.out == whole.out && parts.out.contains("carry#24"));
         assert!(
             parts.err == whole.err && parts.err.contains(&format!("a.csv:{}:", table.lines().count())),

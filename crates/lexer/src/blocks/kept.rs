@@ -7,7 +7,7 @@ use behaviorc_events::Time;
 
 use super::packed::{Cursor, Mark, Packed};
 use crate::clock::Scale;
-use crate::rows::Cells;
+use crate::row::Row;
 use crate::timeline::Stamp;
 
 /// Where a row is: its block's number, and its own number in that.
@@ -20,9 +20,9 @@ pub(super) struct Address {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     /// An action that nothing heeds.
-    Passed,
-    Action,
-    Change,
+    Passed = 0,
+    Action = 1,
+    Change = 2,
 }
 
 /// The start of a record.
@@ -69,14 +69,19 @@ impl<'a> Kept<'a> {
             3 => Stamp::Missing,
             _ => Stamp::Written(cursor.text()),
         };
-        Self { address, stamp, kind: [Kind::Passed, Kind::Action, Kind::Change][usize::from(kind)] }
+        let kind = match kind {
+            0 => Kind::Passed,
+            1 => Kind::Action,
+            _ => Kind::Change,
+        };
+        Self { address, stamp, kind }
     }
 }
 
-/// Ends a record with those `cells` that `places` gives a column.
+/// Ends a record with those cells of `row` that `places` gives a column.
 #[inline]
-pub(super) fn put_cells<'a>(cells: impl Cells<'a>, places: &[Option<usize>], packed: &mut Packed) {
-    for (column, cell) in cells {
+pub(super) fn put_cells(row: Row, places: &[Option<usize>], packed: &mut Packed) {
+    for (column, cell) in row.cells() {
         if let Some(place) = places[column] {
             packed.put_number(place + 1);
             packed.put_text(cell);
@@ -86,27 +91,39 @@ pub(super) fn put_cells<'a>(cells: impl Cells<'a>, places: &[Option<usize>], pac
 }
 
 /// The cells at the end of a record.
-#[inline]
-pub(super) fn cells(mut cursor: Cursor<'_>) -> impl Cells<'_> {
-    std::iter::from_fn(move || Some((cursor.number().checked_sub(1)?, cursor.text())))
+#[derive(Clone)]
+pub(super) struct KeptCells<'a>(pub Cursor<'a>);
+
+impl<'a> Iterator for KeptCells<'a> {
+    type Item = (usize, &'a str);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some((self.0.number().checked_sub(1)?, self.0.text()))
+    }
 }
 
-/// Each record of `packed`: where it is, and its start.
-pub(super) fn records(packed: &Packed) -> impl Iterator<Item = (Mark, Kept<'_>)> {
-    let mut cursor = packed.cursor(Mark::default());
-    std::iter::from_fn(move || {
+/// Each record from a cursor on: where it is, and its start.
+pub(super) struct Records<'a>(pub Cursor<'a>);
+
+impl<'a> Iterator for Records<'a> {
+    type Item = (Mark, Kept<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let cursor = &mut self.0;
         if cursor.is_at_end() {
             return None;
         }
-        let (at, kept) = (cursor.at, Kept::take(&mut cursor));
-        if kept.kind == Kind::Action {
+        let (at, kept) = (cursor.at, Kept::take(cursor));
+        if kept.kind == Kind::Passed {
+            return Some((at, kept));
+        } else if kept.kind == Kind::Action {
             cursor.skip_text();
         }
-        if kept.kind != Kind::Passed {
-            while cursor.number() != 0 {
-                cursor.skip_text();
-            }
+        while cursor.number() != 0 {
+            cursor.skip_text();
         }
         Some((at, kept))
-    })
+    }
 }

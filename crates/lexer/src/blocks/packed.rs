@@ -55,53 +55,51 @@ impl Packed {
 
     #[inline]
     pub(super) fn cursor(&self, at: Mark) -> Cursor<'_> {
-        Cursor { packed: self, at }
+        Cursor { numbers: &self.numbers, text: &self.text, at }
     }
 }
 
 /// Takes things from a [`Packed`] in the order in which they were put.
 #[derive(Clone)]
 pub(super) struct Cursor<'a> {
-    packed: &'a Packed,
+    numbers: &'a [u8],
+    text: &'a str,
     pub at: Mark,
 }
 
 impl<'a> Cursor<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn is_at_end(&self) -> bool {
-        self.at.numbers == self.packed.numbers.len()
+        self.at.numbers == self.numbers.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn bytes<const N: usize>(&mut self) -> [u8; N] {
         let mut bytes = [0; N];
-        bytes.copy_from_slice(&self.packed.numbers[self.at.numbers..][..N]);
+        bytes.copy_from_slice(&self.numbers[self.at.numbers..][..N]);
         self.at.numbers += N;
         bytes
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self) -> usize {
-        let (mut number, mut shift) = (0, 0);
-        loop {
-            let byte = self.packed.numbers[self.at.numbers];
-            self.at.numbers += 1;
-            number |= usize::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return number;
-            }
-            shift += 7;
+        let [mut byte] = self.bytes();
+        let (mut number, mut shift) = (usize::from(byte & 0x7f), 7);
+        while byte >= 0x80 {
+            [byte] = self.bytes();
+            (number, shift) = (number | usize::from(byte & 0x7f) << shift, shift + 7);
         }
+        number
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn text(&mut self) -> &'a str {
         let start = self.at.text;
         self.skip_text();
-        &self.packed.text[start..self.at.text]
+        &self.text[start..self.at.text]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn skip_text(&mut self) {
         self.at.text += self.number();
     }

@@ -2,13 +2,13 @@
 
 use behaviorc_events::{Event, Name, Time, field};
 
-use super::kept::{self, Address, Kept, Kind};
+use super::kept::{Address, Kept, KeptCells, Kind, Records};
 use super::labels::Labels;
 use super::packed::{Mark, Packed};
 use crate::Tracker;
 use crate::clock::Clock;
 use crate::fault::Fault;
-use crate::rows::RowReader;
+use crate::meaning::RowReader;
 use crate::timeline::Timeline;
 
 /// What happens next in a session.
@@ -78,7 +78,7 @@ impl<'a> Replay<'a> {
         findings: &'a mut Findings,
     ) -> Option<Self> {
         let mut has_changes = false;
-        let stamps = kept::records(records).map(|(at, kept)| {
+        let stamps = Records(records.cursor(Mark::default())).map(|(at, kept)| {
             has_changes |= kept.kind == Kind::Change;
             (at, kept.stamp)
         });
@@ -119,7 +119,7 @@ impl<'a> Replay<'a> {
             let mut cursor = self.records.cursor(at);
             let Kept { address, kind, .. } = Kept::take(&mut cursor);
             if kind == Kind::Change {
-                if let Err(fault) = reader.track(&mut tracker, time, kept::cells(cursor)) {
+                if let Err(fault) = reader.track(&mut tracker, time, KeptCells(cursor)) {
                     self.findings.faults.push((address, fault));
                 }
                 continue;
@@ -141,9 +141,9 @@ impl<'a> Replay<'a> {
             reader.names.bound();
             let verb = cursor.text();
             if self.has_changes {
-                tracker.act(reader.event(time, verb, kept::cells(cursor)));
+                tracker.act(reader.event(time, verb, KeptCells(cursor)));
             } else {
-                reader.refill(event, time, verb, kept::cells(cursor));
+                reader.refill(event, time, verb, KeptCells(cursor));
                 take(Step::Event(event));
             }
         }

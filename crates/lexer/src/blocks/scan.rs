@@ -15,7 +15,7 @@ use super::{Interest, Store};
 use crate::clock::{self, Clock, Scale};
 use crate::fault::Fault;
 use crate::format::{Ending, Head, length_of_lines};
-use crate::rows::{Meaning, RowReader};
+use crate::meaning::{Meaning, RowReader};
 use crate::text::decode_lines;
 use crate::timeline::Stamp;
 use crate::{Options, Table, limits};
@@ -108,6 +108,7 @@ impl Scanner<'_> {
     }
 
     /// Makes a record of each row that has not been refused.
+    #[inline(never)]
     fn keep_rows(&self, table: &Table, text: &str, block: u32, scanned: &mut Scanned) {
         let reader = RowReader::new(table.columns());
         let for_actions = self.places(table, &reader.columns_for_actions(self.interest.fields));
@@ -118,13 +119,16 @@ impl Scanner<'_> {
         }
         let (unnamed, mut session, mut heeded) = (table.default_session(), None, FxHashMap::default());
         scanned.runs.packed.numbers.reserve(24 * table.row_count());
+        scanned.runs.packed.text.reserve(text.len() / 2);
         for (row, is_refused) in is_refused.into_iter().enumerate() {
-            let outline = reader.outline(table.cells(row));
+            let cells = table.row(row);
+            let outline = reader.outline(cells);
             let stamp = outline.time.map_or(Stamp::Missing, |time| stamp(time, &mut scanned.clock));
             let kind = match outline.meaning {
                 _ if is_refused => continue,
                 Meaning::Action(verb) => {
-                    let is_heeded = heeded.entry(verb).or_insert_with(|| (self.interest.heeds)(&Name::new(verb)));
+                    let heeds = || (self.interest.heeds)(&Name::new(verb));
+                    let is_heeded = heeded.entry(verb.as_bytes()).or_insert_with(heeds);
                     if *is_heeded { Kind::Action } else { Kind::Passed }
                 }
                 Meaning::Change => Kind::Change,
@@ -144,9 +148,9 @@ impl Scanner<'_> {
             match outline.meaning {
                 Meaning::Action(verb) if kind == Kind::Action => {
                     packed.put_text(verb);
-                    kept::put_cells(table.cells(row), &for_actions, packed);
+                    kept::put_cells(cells, &for_actions, packed);
                 }
-                Meaning::Change => kept::put_cells(table.cells(row), &for_changes, packed),
+                Meaning::Change => kept::put_cells(cells, &for_changes, packed),
                 Meaning::Action(_) | Meaning::Nothing => {}
             }
         }

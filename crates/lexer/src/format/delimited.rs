@@ -134,7 +134,12 @@ impl<'a> Header<'a> {
             }
         }
         table.end_header();
-        Some(Dialect { separator: self.separator, width, header: self.line.text.to_owned() })
+        Some(Dialect {
+            separator: self.separator,
+            width,
+            session: table.column("session"),
+            header: self.line.text.to_owned(),
+        })
     }
 }
 

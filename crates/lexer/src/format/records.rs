@@ -1,13 +1,11 @@
 //! The rows of CSV and its kin, under their header.
 
-use std::ops::Range;
-
 use behaviorc_diagnostic::{Diagnostic, Place, counted};
 use behaviorc_events::number;
 use csv::StringRecord;
 
 use super::delimited::{Quoting, reader};
-use super::marks::Marks;
+use super::tidy;
 use crate::text::trim;
 use crate::{Table, spreadsheet};
 
@@ -16,6 +14,8 @@ pub(super) struct Dialect {
     pub separator: u8,
     /// How many columns it names.
     pub width: usize,
+    /// The column named `session`.
+    pub session: Option<usize>,
     /// Its own line.
     pub header: String,
 }
@@ -46,8 +46,7 @@ pub(super) fn read(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Position {
     table.adopt(text);
-    let session = table.column("session");
-    let mut rows = Rows { text, dialect, session, at: start.byte, line: start.line, table, diagnostics };
+    let mut rows = Rows { text, dialect, at: start.byte, line: start.line, table, diagnostics };
     rows.read(ending);
     Position { byte: rows.at, line: rows.line }
 }
@@ -55,7 +54,6 @@ pub(super) fn read(
 struct Rows<'a> {
     text: &'a str,
     dialect: &'a Dialect,
-    session: Option<usize>,
     /// The byte at which the next row starts, and the number of its line.
     at: usize,
     line: usize,
@@ -67,17 +65,18 @@ impl Rows<'_> {
     fn read(&mut self, ending: Ending) {
         let (text, separator) = (self.text, self.dialect.separator);
         let (mut quoted, mut record, mut cells) = (None, StringRecord::new(), Vec::new());
+        let mut ends = vec![0; self.dialect.width];
         loop {
-            self.add_tidy_rows();
+            let start = Position { byte: self.at, line: self.line };
+            Position { byte: self.at, line: self.line } = tidy::read(text, start, self.dialect, &mut ends, self.table);
             if self.at >= text.len() {
                 return;
             }
             let rest = &text[self.at..];
-            let stop = memchr::memchr2(b'\n', b'"', rest.as_bytes()).unwrap_or(rest.len());
-            if !rest[stop..].starts_with('"') {
-                split(&rest[..stop], separator, &mut cells);
-                self.add_row(&rest[..stop], &cells);
-                self.pass(stop);
+            let line = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
+            if split(line, separator, &mut cells) {
+                self.add_row(line, &cells);
+                self.pass(line.len());
                 continue;
             }
             // Valid UTF-8 in memory, with rows of any length: the reader has no way to fail.
@@ -94,75 +93,6 @@ impl Rows<'_> {
             self.line += taken.matches('\n').count();
             self.pass(taken.len());
         }
-    }
-
-    /// Adds rows for as long as they are tidy: a line with a cell for each column, whose values stand in it just as
-    /// they are. Nearly every row is, and its cells need not be copied.
-    fn add_tidy_rows(&mut self) {
-        let mut marks = Marks::new(self.text.as_bytes(), self.at, self.dialect.separator);
-        while self.at < self.text.len() {
-            self.table.add_row(self.line, self.at..self.at);
-            let Some(length) = self.add_tidy_cells(&mut marks) else { return self.table.remove_last() };
-            self.pass(length);
-        }
-    }
-
-    /// Returns the length of the line, or `None` if it is not tidy.
-    #[inline]
-    fn add_tidy_cells(&mut self, marks: &mut Marks) -> Option<usize> {
-        let (bytes, Dialect { separator, width, .. }) = (self.text.as_bytes(), self.dialect);
-        let (mut start, mut column) = (self.at, 0);
-        let (mut is_blank, mut is_verbatim) = (true, *separator == b',');
-        let end = loop {
-            let mut end = marks.next()?;
-            let mut value = start..end;
-            if bytes[end] == b'"' {
-                let close = marks.next()?;
-                if end != start || bytes[close] != b'"' {
-                    return None;
-                }
-                (value, end, is_verbatim) = (start + 1..close, marks.next()?, false);
-                if end != close + 1 || bytes[end] == b'"' {
-                    return None;
-                }
-            }
-            if value.is_empty() {
-                // A row that names no session is written with its file's.
-                is_verbatim &= self.session != Some(column);
-            } else {
-                if !self.is_tidy(value.clone()) {
-                    return None;
-                }
-                self.table.add_span(column, value);
-                is_blank = false;
-            }
-            (start, column) = (end + 1, column + 1);
-            if bytes[end] == b'\n' {
-                break end;
-            }
-        };
-        if column != *width || is_blank || bytes[self.at..end] == *self.dialect.header.as_bytes() {
-            return None;
-        }
-        self.table.end_row(end + 1, is_verbatim);
-        Some(end - self.at)
-    }
-
-    /// Whether the cell with these bytes is both read and written with no change.
-    #[inline]
-    fn is_tidy(&self, cell: Range<usize>) -> bool {
-        let bytes = &self.text.as_bytes()[cell.clone()];
-        if self.dialect.separator == b';' && bytes.contains(&b',') {
-            return false;
-        }
-        // No space, apostrophe or sign of a formula is in these ranges.
-        if matches!(bytes.first(), Some(b'0'..=b'9' | b'A'..=b'~')) && matches!(bytes.last(), Some(b'!'..=b'~')) {
-            return true;
-        }
-        let cell = &self.text[cell];
-        !cell.starts_with(|first: char| first.is_whitespace() || first == '\u{feff}')
-            && !cell.ends_with(char::is_whitespace)
-            && !spreadsheet::needs_protection(cell)
     }
 
     /// Moves on by `length` bytes and a line end.
@@ -244,13 +174,24 @@ impl Rows<'_> {
     }
 }
 
-/// Fills `cells` from a line that has no quotes. Cells are too short for a search to pay.
-fn split<'a>(line: &'a str, separator: u8, cells: &mut Vec<&'a str>) {
+/// Fills `cells` from a line, unless it has quotes other than a pair around a cell with no separator in it. Cells are
+/// too short for a search to pay.
+fn split<'a>(line: &'a str, separator: u8, cells: &mut Vec<&'a str>) -> bool {
     cells.clear();
-    let mut start = 0;
-    for (at, _) in line.bytes().enumerate().filter(|&(_, byte)| byte == separator) {
-        cells.push(&line[start..at]);
-        start = at + 1;
+    let (mut start, mut quotes) = (0, 0);
+    for (at, byte) in line.bytes().chain([separator]).enumerate() {
+        if byte == b'"' {
+            quotes += 1;
+        } else if byte == separator {
+            let cell = &line[start..at];
+            match quotes {
+                0 => cells.push(cell),
+                2 if cell.starts_with('"') && cell.ends_with('"') => cells.push(&cell[1..cell.len() - 1]),
+                _ => return false,
+            }
+            (start, quotes) = (at + 1, 0);
+        }
     }
-    cells.push(&line[start..]);
+    // The `csv` crate, which reads the other lines with quotes, drops a byte-order mark.
+    !(line.starts_with('\u{feff}') && line.contains('"'))
 }

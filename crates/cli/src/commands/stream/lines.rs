@@ -1,7 +1,7 @@
 //! The lines of standard input, for a reader that cannot wait for them for ever.
 
 use std::io::{self, Read};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, TryRecvError, sync_channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
 use std::time::Duration;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
@@ -37,7 +37,7 @@ pub(super) enum Next<'a> {
         text: &'a str,
     },
     Refused(Box<Diagnostic>),
-    /// No whole line is waiting.
+    /// There is no whole line until after a [wait](Lines::wait).
     NotYet,
     End,
 }
@@ -58,28 +58,25 @@ impl Lines {
         }
     }
 
-    /// What comes next. It never waits.
+    /// The next line among the bytes that have come.
     pub(super) fn next(&mut self) -> Next<'_> {
-        loop {
-            if let Some(length) = memchr(b'\n', &self.bytes[self.searched..]) {
-                return self.line(self.searched + length + 1);
-            }
-            self.searched = self.bytes.len();
-            if self.bytes.len() - self.start > limits::LINE {
-                (self.start, self.is_too_long) = (self.bytes.len(), true);
-            }
-            if let Some(error) = self.error.take() {
-                (self.start, self.is_too_long) = (self.bytes.len(), false);
-                return Next::Refused(unreadable(NAME, &error).into());
-            } else if self.has_ended {
-                let has_last_line = self.start < self.bytes.len() || self.is_too_long;
-                return if has_last_line { self.line(self.bytes.len()) } else { Next::End };
-            }
-            match self.chunks.try_recv() {
-                Ok(chunk) => self.add(chunk),
-                Err(TryRecvError::Empty) => return Next::NotYet,
-                Err(TryRecvError::Disconnected) => self.has_ended = true,
-            }
+        if let Some(length) = memchr(b'\n', &self.bytes[self.searched..]) {
+            return self.line(self.searched + length + 1);
+        }
+        self.searched = self.bytes.len();
+        if self.bytes.len() - self.start > limits::LINE {
+            (self.start, self.is_too_long) = (self.bytes.len(), true);
+        }
+        if let Some(error) = self.error.take() {
+            (self.start, self.is_too_long) = (self.bytes.len(), false);
+            Next::Refused(unreadable(NAME, &error).into())
+        } else if !self.has_ended {
+            Next::NotYet
+        } else if self.start < self.bytes.len() || self.is_too_long {
+            // The last line has no end.
+            self.line(self.bytes.len())
+        } else {
+            Next::End
         }
     }
 

@@ -171,7 +171,7 @@ impl Sessions<'_> {
         while self.games.len() > self.flags.max_sessions.get() {
             self.end_idlest("too_many")?;
         }
-        Ok(())
+        self.out.flush_if_stale(heard)
     }
 
     /// When the session that has been idle longest was last heard from.

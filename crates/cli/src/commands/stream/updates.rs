@@ -1,5 +1,7 @@
 //! Updates as JSON Lines, on standard output.
 
+use std::time::{Duration, Instant};
+
 use behaviorc_events::{Name, Time};
 use behaviorc_pack::Live;
 use behaviorc_recognizer::Update;
@@ -8,19 +10,21 @@ use serde::Serialize;
 use crate::console::Result;
 use crate::output::Output;
 
-/// While more lines are waiting to be read, this many bytes may wait to be written.
+/// While more lines are waiting to be read, this many bytes may wait to be written, and for this long.
 const MOST_PENDING: usize = 64 << 10;
+const LONGEST_PENDING: Duration = Duration::from_millis(5);
 
 pub(super) struct UpdateWriter {
     only_final: bool,
     pending: Vec<u8>,
+    last_flush: Instant,
     /// The members that all the updates of one moment start with; kept for its room.
     opening: Vec<u8>,
 }
 
 impl UpdateWriter {
     pub(super) fn new(only_final: bool) -> Self {
-        Self { only_final, pending: Vec::new(), opening: Vec::new() }
+        Self { only_final, pending: Vec::new(), last_flush: Instant::now(), opening: Vec::new() }
     }
 
     /// Writes what has changed in `game`, whose name is `session`.
@@ -46,10 +50,15 @@ impl UpdateWriter {
         self.pending.extend_from_slice(b"}\n");
     }
 
+    pub(super) fn flush_if_stale(&mut self, now: Instant) -> Result {
+        if now - self.last_flush > LONGEST_PENDING { self.flush() } else { Ok(()) }
+    }
+
     pub(super) fn flush(&mut self) -> Result {
         if !self.pending.is_empty() {
             Output::print(&self.pending)?;
             self.pending.clear();
+            self.last_flush = Instant::now();
         }
         Ok(())
     }

@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Tracker;
 use crate::fault::Fault;
+use crate::row::Row;
 use crate::table::UNREAD;
 
 /// What a column is for.
@@ -27,6 +28,7 @@ enum Role {
     Attribute,
 }
 
+/// In the order of [`Role`].
 const ROLES: [(&str, Role); 11] = [
     ("session", Role::Session),
     ("fold", Role::Fold),
@@ -70,7 +72,7 @@ pub(crate) type Change = (Name, Vec<(Name, Name)>);
 pub(crate) struct RowReader {
     columns: Vec<Name>,
     roles: Vec<Role>,
-    has_object_ids: bool,
+    by_role: [Option<usize>; ROLES.len()],
     /// Each column's name as a field, once an event has had it.
     fields: Vec<Option<Name>>,
     pub names: Names,
@@ -86,7 +88,7 @@ impl RowReader {
         let roles: Vec<Role> = columns.iter().map(role_of).collect();
         Self {
             columns: columns.to_vec(),
-            has_object_ids: roles.contains(&Role::ObjectId),
+            by_role: ROLES.map(|(_, wanted)| roles.iter().position(|&role| role == wanted)),
             roles,
             fields: vec![None; columns.len()],
             names: Names::default(),
@@ -100,27 +102,24 @@ impl RowReader {
         self.fields.fill(None);
     }
 
-    #[inline]
-    pub(crate) fn outline<'a>(&self, cells: impl Cells<'a>) -> Outline<'a> {
-        let (mut session, mut time, mut verb) = (None, None, None);
-        let (mut has_text, mut has_object) = (false, false);
-        for (column, cell) in cells {
-            match self.roles[column] {
-                Role::Session => session = session.or(Some(cell)),
-                Role::Time => time = time.or(Some(cell)),
-                Role::Action => verb = verb.or(Some(cell)),
-                Role::Text => has_text = true,
-                Role::Object => has_object = true,
-                _ => {}
-            }
-        }
-        let meaning = match verb {
-            Some(verb) => Meaning::Action(verb),
-            None if has_text => Meaning::Action(field::SAY.as_str()),
-            None if has_object => Meaning::Change,
-            None => Meaning::Nothing,
+    #[inline(always)]
+    pub(crate) fn outline<'a>(&self, row: Row<'a>) -> Outline<'a> {
+        let meaning = if let Some(verb) = row.cell(self.column(Role::Action)) {
+            Meaning::Action(verb)
+        } else if row.cell(self.column(Role::Text)).is_some() {
+            Meaning::Action(field::SAY.as_str())
+        } else if row.cell(self.column(Role::Object)).is_some() {
+            Meaning::Change
+        } else {
+            Meaning::Nothing
         };
-        Outline { session, time, meaning }
+        Outline { session: row.cell(self.column(Role::Session)), time: row.cell(self.column(Role::Time)), meaning }
+    }
+
+    /// The column that has `role`, which is any but that of an attribute.
+    #[inline]
+    fn column(&self, role: Role) -> Option<usize> {
+        self.by_role[role as usize]
     }
 
     /// For each column, whether an action needs it to have the right values for `fields`.
@@ -217,7 +216,7 @@ impl RowReader {
     /// The row's object, with the identity from `object_id` if it has none of its own.
     fn object<'a>(&mut self, cell: &str, cells: impl Cells<'a>) -> Name {
         let object = self.names.get(cell).clone();
-        if self.has_object_ids
+        if self.column(Role::ObjectId).is_some()
             && !object.has_identity()
             && let Some(id) = self.find(Role::ObjectId, cells)
         {
