@@ -168,9 +168,13 @@ impl<'a> Entry<'a> {
         }
         let row = mapped.map_or(own, |mapped| &mapped.table).row(0);
         let (outline, cells) = (rows.outline(row), row.cells());
-        let read =
-            |cell| Clock::new([cell].into_iter()).read(cell).map_err(|why| Fault::Unreadable(why).describe(cell));
-        let time = outline.time.map(read).transpose()?;
+        let time = match outline.time {
+            Some(cell) => {
+                let read = Clock::new([cell].into_iter()).read(cell);
+                Some(read.map_err(|why| Fault::Unreadable(why).describe(cell))?)
+            }
+            None => None,
+        };
         let is_clock = |(column, _): (usize, &str)| {
             ["session", "time"].iter().any(|field| own.column(options.source(field)) == Some(column))
         };

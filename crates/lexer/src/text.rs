@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use memchr::{memchr, memchr_iter};
+use memchr::{memchr, memchr_iter, memchr2};
 
 /// The text of `file`, with `\n` for every line end. `None` if it is not text, with the reason in `diagnostics`.
 pub fn decode(file: &str, bytes: &[u8], diagnostics: &mut Vec<Diagnostic>) -> Option<String> {
@@ -38,10 +38,12 @@ pub fn decode(file: &str, bytes: &[u8], diagnostics: &mut Vec<Diagnostic>) -> Op
 
 /// What [`decode`] makes of some whole lines of a UTF-8 file. `None` if they are not UTF-8 text.
 pub(crate) fn decode_lines(bytes: &[u8]) -> Option<Cow<'_, str>> {
-    if memchr(0, bytes).is_some() {
-        return None;
+    let text = UTF_8.decode_without_bom_handling_and_without_replacement(bytes)?;
+    match memchr2(0, b'\r', bytes) {
+        None => Some(text),
+        Some(_) if memchr(0, bytes).is_some() => None,
+        Some(_) => Some(with_plain_line_ends(text)),
     }
-    UTF_8.decode_without_bom_handling_and_without_replacement(bytes).map(with_plain_line_ends)
 }
 
 fn with_plain_line_ends(text: Cow<'_, str>) -> Cow<'_, str> {
