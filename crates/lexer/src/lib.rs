@@ -21,6 +21,7 @@ mod log;
 mod mapped;
 mod mapping;
 mod meaning;
+mod names;
 mod row;
 #[cfg(feature = "formats")]
 mod session_clock;

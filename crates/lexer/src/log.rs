@@ -133,7 +133,7 @@ impl<'a> Reader<'a> {
                 session.events.extend(tracker.act(self.rows.event(time, verb, table.cells(row))));
                 session.rows.push(row);
                 session.labels.push(match table.cell(row, task_column) {
-                    Some(task) => Label::parse(task, |part| self.rows.names.get(part).clone()),
+                    Some(task) => Label::parse(task, |part| self.rows.names.get(part)),
                     None if annotated => Label::Path(Vec::new()),
                     None => Label::Unknown,
                 });

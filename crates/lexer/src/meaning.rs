@@ -1,13 +1,10 @@
 //! What a row means: an action, a change of state, or nothing. Every reader of logs and streams asks here.
 
-use std::collections::hash_map::Entry;
-use std::hash::BuildHasher;
-
 use behaviorc_events::{Event, Key, Name, Time, field};
-use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Tracker;
 use crate::fault::Fault;
+use crate::names::Names;
 use crate::row::Row;
 use crate::table::UNREAD;
 
@@ -91,14 +88,14 @@ impl RowReader {
             by_role: ROLES.map(|(_, wanted)| roles.iter().position(|&role| role == wanted)),
             roles,
             fields: vec![None; columns.len()],
-            names: Names::default(),
+            names: Names::all(),
         }
     }
 
     /// Shares no name with the events so far. Sessions go to different threads, which would contend for the counts
     /// of names that they shared.
     pub(crate) fn begin_session(&mut self) {
-        self.names = Names::default();
+        self.names = Names::all();
         self.fields.fill(None);
     }
 
@@ -142,7 +139,7 @@ impl RowReader {
 
     /// The event of a row that is an action.
     pub(crate) fn event<'a>(&mut self, time: Time, verb: &str, cells: impl Cells<'a>) -> Event {
-        let mut event = Event::new(time, self.names.get(verb).clone(), []);
+        let mut event = Event::new(time, self.names.get(verb), []);
         self.refill_fields(&mut event, cells);
         event
     }
@@ -151,7 +148,7 @@ impl RowReader {
     pub(crate) fn refill<'a>(&mut self, event: &mut Event, time: Time, verb: &str, cells: impl Cells<'a>) {
         event.time = time;
         if event.action.as_str() != verb {
-            event.action = self.names.get(verb).clone();
+            event.action = self.names.get(verb);
         }
         self.refill_fields(event, cells);
     }
@@ -163,7 +160,7 @@ impl RowReader {
             let value = match self.roles[column] {
                 Role::Object => self.object(cell, cells.clone()),
                 Role::Text => Name::verbatim(cell),
-                Role::Actor | Role::ObjectId | Role::Attribute => self.names.get(cell).clone(),
+                Role::Actor | Role::ObjectId | Role::Attribute => self.names.get(cell),
                 Role::Act => {
                     act = act.or(Some(cell));
                     continue;
@@ -183,7 +180,7 @@ impl RowReader {
         for (name, value) in field::of_act(act) {
             // A part of the act that has a column of its own is taken from there.
             if fields.iter().all(|(present, _)| present != name) {
-                fields.push((self.names.get(name.as_str()).clone(), self.names.get(value).clone()));
+                fields.push((self.names.get(name.as_str()), self.names.get(value)));
             }
         }
     }
@@ -195,7 +192,7 @@ impl RowReader {
         let mut attributes = Vec::new();
         for (column, cell) in cells {
             if self.roles[column] == Role::Attribute {
-                attributes.push((self.columns[column].clone(), self.names.get(cell).clone()));
+                attributes.push((self.columns[column].clone(), self.names.get(cell)));
             }
         }
         (object, attributes)
@@ -215,47 +212,17 @@ impl RowReader {
 
     /// The row's object, with the identity from `object_id` if it has none of its own.
     fn object<'a>(&mut self, cell: &str, cells: impl Cells<'a>) -> Name {
-        let object = self.names.get(cell).clone();
+        let object = self.names.get(cell);
         if self.column(Role::ObjectId).is_some()
             && !object.has_identity()
             && let Some(id) = self.find(Role::ObjectId, cells)
         {
-            return self.names.get(&format!("{object}#{}", id.replace('#', "_"))).clone();
+            return self.names.get(&format!("{object}#{}", id.replace('#', "_")));
         }
         object
     }
 
     fn find<'a>(&self, role: Role, mut cells: impl Cells<'a>) -> Option<&'a str> {
         cells.find(|&(column, _)| self.roles[column] == role).map(|(_, cell)| cell)
-    }
-}
-
-/// One shared [`Name`] for each spelling that has been met, by a hash of that spelling.
-#[derive(Default)]
-pub(crate) struct Names(FxHashMap<u64, Name>);
-
-impl Names {
-    /// The name spelled `text`, as by [`Name::new`].
-    #[inline]
-    pub(crate) fn get(&mut self, text: &str) -> &Name {
-        match self.0.entry(FxBuildHasher.hash_one(text.as_bytes())) {
-            Entry::Vacant(entry) => entry.insert(Name::new(text)),
-            Entry::Occupied(entry) => {
-                let name = entry.into_mut();
-                if name.as_str() != text {
-                    *name = Name::new(text);
-                }
-                name
-            }
-        }
-    }
-
-    /// Starts afresh if it has grown large. Names compare by their digests, so forgetting one only costs time.
-    #[inline]
-    pub(crate) fn bound(&mut self) {
-        const MOST: usize = 28_000;
-        if self.0.len() > MOST {
-            self.0.clear();
-        }
     }
 }

@@ -7,7 +7,8 @@ use crate::clock::{Clock, Scale};
 use crate::fault::Fault;
 use crate::format::{FlatObject, read_json_line};
 use crate::mapped::Mapped;
-use crate::meaning::{Meaning, Names, RowReader};
+use crate::meaning::{Meaning, RowReader};
+use crate::names::Names;
 use crate::{Options, Table};
 
 /// A line has only the keys that it needs, so the mapping is checked against this many together.
@@ -61,7 +62,7 @@ pub enum Content {
 impl<'a> LineReader<'a> {
     /// A reader of the stream `name`.
     pub fn new(name: &'a str, options: &'a Options) -> Self {
-        Self { name, options, shapes: Vec::new(), names: Names::default(), sample: Some(Table::new(name)) }
+        Self { name, options, shapes: Vec::new(), names: Names::recent(), sample: Some(Table::new(name)) }
     }
 
     /// Reads `line`, which is line `number`. What is wrong with it, or with the lines so far, is added to
@@ -79,7 +80,6 @@ impl<'a> LineReader<'a> {
         }
         let Shape { table, mapped, rows } = shape;
         // One set of names serves every shape.
-        self.names.bound();
         std::mem::swap(&mut self.names, &mut rows.names);
         let entry = Entry::of(table, mapped.as_ref(), rows, self.options);
         std::mem::swap(&mut self.names, &mut rows.names);

@@ -9,6 +9,7 @@ use crate::Tracker;
 use crate::clock::Clock;
 use crate::fault::Fault;
 use crate::meaning::RowReader;
+use crate::names::Names;
 use crate::timeline::Timeline;
 
 /// What happens next in a session.
@@ -64,7 +65,9 @@ pub(super) struct Setting<'a> {
 impl Player {
     pub(super) fn new(columns: &[Name]) -> Self {
         let event = Event::new(Time::ZERO, Name::new(field::SAY.as_str()), []);
-        Self { reader: RowReader::new(columns), event, rows: Vec::new() }
+        let mut reader = RowReader::new(columns);
+        reader.names = Names::recent();
+        Self { reader, event, rows: Vec::new() }
     }
 }
 
@@ -138,7 +141,6 @@ impl<'a> Replay<'a> {
             if passed > 0 {
                 take(Step::Passed { count: std::mem::take(&mut passed), time: passed_until });
             }
-            reader.names.bound();
             let verb = cursor.text();
             if self.has_changes {
                 tracker.act(reader.event(time, verb, KeptCells(cursor)));
