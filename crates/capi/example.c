@@ -53,6 +53,36 @@ static void show_task(void *context, const BhvTask *task) {
   }
 }
 
+static void show_doubt(void *context, const BhvDoubt *doubt) {
+  (void)context;
+  printf("%s\n", doubt->message);
+}
+
+static void show_final(void *context, const BhvUpdate *update) {
+  (void)context;
+  if (update->change == BHV_CHANGE_CLOSED) {
+    printf("%s(%s) is final, with %zu events\n", update->task, update->arguments[0], update->event_count);
+  }
+}
+
+// A game that has many events makes its symbols once, and refills one event.
+static void haul_quickly(BhvRecognizer *recognizer, double seconds, uint64_t id) {
+  BhvSymbol *verbs[] = {bhv_symbol_new("lift"), bhv_symbol_new("drop")};
+  BhvSymbol *object = bhv_symbol_new("object"), *kind = bhv_symbol_new("crate"), *weight = bhv_symbol_new("weight");
+  BhvEvent *event = bhv_event_new("", NULL, 0);
+  for (int step = 0; step < 2; step++) {
+    size_t number = 0;
+    require(bhv_event_reset(event, verbs[step]) && bhv_event_set_entity(event, object, kind, id));
+    require(bhv_event_set_number(event, weight, 12.5) && bhv_observe_numbered(recognizer, seconds + step, event, &number));
+    printf("that was event %zu\n", number);
+    bhv_symbol_free(verbs[step]);
+  }
+  bhv_event_free(event);
+  bhv_symbol_free(object);
+  bhv_symbol_free(kind);
+  bhv_symbol_free(weight);
+}
+
 static void keep(void *context, const uint8_t *bytes, size_t size) {
   Saved *saved = context;
   *saved = (Saved){malloc(size), size};
@@ -92,7 +122,10 @@ int main(void) {
   if (!bhv_observe(recognizer, 21.0, NULL)) {
     printf("%s\n", bhv_last_error());
   }
-  require(bhv_end(recognizer));
+  haul_quickly(recognizer, 22.0, 3);
+  require(bhv_memory(recognizer) > 0);
+  require(bhv_end(recognizer) && bhv_final_updates(recognizer, show_final, NULL));
+  require(bhv_doubts(recognizer, show_doubt, NULL));
   bhv_recognizer_free(recognizer);
   return EXIT_SUCCESS;
 }

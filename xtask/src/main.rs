@@ -24,6 +24,7 @@ enum Chore {
     Eval(eval::Eval),
     Examples(examples::Examples),
     Header(header::Header),
+    Rate(bench::Rate),
 }
 
 fn main() -> Result<()> {
@@ -34,6 +35,7 @@ fn main() -> Result<()> {
         Chore::Eval(chore) => chore.run(),
         Chore::Examples(chore) => chore.run(),
         Chore::Header(chore) => chore.run(),
+        Chore::Rate(chore) => chore.run(),
     }
 }
 

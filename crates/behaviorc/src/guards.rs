@@ -21,11 +21,11 @@ impl Guards {
 
     /// Answers the guard `name`. `answer` is given the event's time in seconds, and the arguments' values.
     ///
-    /// It is mostly called while that event is observed. A step of a higher-level task may be asked about later,
-    /// so an answer that depends on a changing world should go by the time.
+    /// It is called while that event is observed, for each set of arguments that some reading could need. Only a pack
+    /// with learned weights may ask later, so with one of those, an answer that can change should go by the time.
     pub fn with(mut self, name: &str, answer: impl Fn(f64, &[&str]) -> bool + Send + Sync + 'static) -> Self {
-        let answer: GuardFn = Arc::new(move |event, values| {
-            answer(event.time.seconds(), &values.iter().map(Name::as_str).collect::<smallvec::SmallVec<[_; 8]>>())
+        let answer: GuardFn = Arc::new(move |time, values| {
+            answer(time.seconds(), &values.iter().map(Name::as_str).collect::<smallvec::SmallVec<[_; 8]>>())
         });
         self.0.push((Name::new(name), answer));
         self

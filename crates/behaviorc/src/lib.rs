@@ -24,6 +24,7 @@
 //! # Ok::<(), behaviorc::Error>(())
 //! ```
 
+mod doubt;
 mod error;
 mod event;
 mod guards;
@@ -34,8 +35,9 @@ mod recognizer;
 mod update;
 
 pub use behaviorc_pack::Files;
+pub use doubt::Doubt;
 pub use error::Error;
-pub use event::Event;
+pub use event::{Event, Symbol};
 pub use guards::Guards;
 pub use library::{Advisor, Library, Suggestion};
 pub use pack::Pack;

@@ -54,7 +54,7 @@ pub struct Advisor(Follower);
 impl Advisor {
     /// Takes the next event, whoever's it is: the advised character's own too.
     pub fn observe(&mut self, event: &Event) {
-        self.0.observe(event.0.clone());
+        self.0.observe(event.inner.clone());
     }
 
     /// The best `top` things for `actor` to do or say next, best first. `allow` vetoes what is impossible just now.

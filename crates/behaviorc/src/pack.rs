@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use behaviorc_diagnostic::Diagnostic;
-use behaviorc_pack::{Disk, Live};
+use behaviorc_live::Live;
+use behaviorc_pack::Disk;
 
 use crate::{Error, Files, Guards, Recognizer};
 
@@ -37,13 +38,13 @@ impl Pack {
 
     /// A recognizer for one game, or an error that names each of the pack's guards which has no answer.
     pub fn recognizer_with(&self, guards: &Guards) -> Result<Recognizer, Error> {
-        Ok(Recognizer(Live::new(&self.0, guards.answers(self.0.grammar())?)))
+        Ok(Recognizer(Live::new(self.0.setup(), guards.answers(self.0.grammar())?)))
     }
 
     /// A recognizer that goes on from [`Recognizer::save`]. It is an error if the bytes are damaged, or if rules have
     /// since gained, lost or reordered steps. Other changes to the pack, such as to a time limit or a value, are allowed.
     pub fn restore(&self, saved: &[u8], guards: &Guards) -> Result<Recognizer, Error> {
         let refuse = |cause| Error(vec![Diagnostic::error(format!("cannot restore this recognizer: {cause}"))]);
-        Live::restore(&self.0, guards.answers(self.0.grammar())?, saved).map(Recognizer).map_err(refuse)
+        Live::restore(self.0.setup(), guards.answers(self.0.grammar())?, saved).map(Recognizer).map_err(refuse)
     }
 }

@@ -1,16 +1,17 @@
 //! What was found.
 
 use std::fmt;
+use std::sync::Arc;
 
 use behaviorc_events::{Instance, Key, Name};
-use behaviorc_grammar::Want;
+use behaviorc_grammar::{Grammar, Want};
 use behaviorc_recognizer::Outcome;
 
 /// The tasks found in a game. An event in none of them is noise.
 #[derive(Clone, Debug)]
 pub struct Reading {
     pub(crate) outcome: Outcome,
-    pub(crate) pack: behaviorc_pack::Pack,
+    pub(crate) grammar: Arc<Grammar>,
 }
 
 impl Reading {
@@ -39,7 +40,7 @@ impl<'a> Task<'a> {
 
     /// The number by which [updates](crate::Update::id) know it.
     pub fn id(&self) -> u64 {
-        self.reading.outcome.number(self.instance())
+        self.reading.outcome.number(self.index, &self.reading.grammar)
     }
 
     /// The name of its rule.
@@ -59,7 +60,7 @@ impl<'a> Task<'a> {
 
     /// The steps that it could take next. It has none once it is closed.
     pub fn expects(&self) -> impl Iterator<Item = Expected> + use<> {
-        self.reading.outcome.expects(self.instance(), self.reading.pack.grammar()).into_iter().map(Expected)
+        self.reading.outcome.expects(self.index, &self.reading.grammar).into_iter().map(Expected)
     }
 
     /// Whether it has met its rule. It may still grow.

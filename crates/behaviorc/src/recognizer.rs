@@ -1,10 +1,10 @@
 //! Following one game.
 
 use behaviorc_events::Name;
-use behaviorc_pack::Live;
+use behaviorc_live::Live;
 
 use crate::event::time;
-use crate::{Event, Reading, Update};
+use crate::{Doubt, Event, Reading, Update};
 
 /// Follows one game, an event at a time. [`Pack::recognizer`](crate::Pack::recognizer) makes one.
 #[derive(Clone)]
@@ -15,7 +15,12 @@ impl Recognizer {
     ///
     /// An event with `text` and no `act` gets one from the pack's classifier, if it has one.
     pub fn observe(&mut self, event: &Event) {
-        self.0.observe(event.0.clone());
+        self.observe_numbered(event);
+    }
+
+    /// The same, and gives the number by which readings and updates know the event.
+    pub fn observe_numbered(&mut self, event: &Event) -> usize {
+        self.0.observe(event.inner.clone())
     }
 
     /// Notes that an object's attribute has a new value. Later actions on the object have it as `pre.attribute`, and
@@ -31,15 +36,31 @@ impl Recognizer {
 
     /// What has happened to tasks since this was last called.
     ///
-    /// It works out the best reading so far, which costs several times what an event does. Call it when the answer is
-    /// needed, such as in a frame that had events.
+    /// With hand-written rules it only reads off what has changed, so it can be called after every event. With learned
+    /// weights it works out the best reading so far, which costs many times what an event does.
     pub fn updates(&mut self) -> impl Iterator<Item = Update> + use<> {
         self.0.updates().into_iter().map(Update)
     }
 
+    /// The same, with only the updates that are final. The provisional ones wait for [`updates`](Self::updates).
+    pub fn final_updates(&mut self) -> impl Iterator<Item = Update> + use<> {
+        self.0.final_updates().into_iter().map(Update)
+    }
+
+    /// Each place where a limit of the search may have changed the final reading, since the last
+    /// [`forget`](Self::forget). With none, nothing was pruned or evicted that could have mattered.
+    pub fn doubts(&self) -> impl Iterator<Item = Doubt> {
+        self.0.recognizer().doubts().map(Doubt)
+    }
+
+    /// About how many bytes it holds, leaving aside the pack.
+    pub fn memory(&self) -> usize {
+        self.0.memory()
+    }
+
     /// The best reading so far, with the tasks that are finished and those in progress. Later events may revise it.
     pub fn so_far(&self) -> Reading {
-        Reading { outcome: self.0.so_far(), pack: self.0.pack().clone() }
+        Reading { outcome: self.0.recognizer().so_far(), grammar: self.0.model().grammar().clone() }
     }
 
     /// Lets go of the tasks that are final, which readings and updates then leave out. A game that calls this after

@@ -49,7 +49,7 @@ typedef enum BhvReason {
   BHV_REASON_ENDED,
 } BhvReason;
 
-// Something that a player or character did or said, with no time. It never changes, and may be observed many times.
+// Something that a player or character did or said, with no time. It may be observed many times, and refilled in between.
 typedef struct BhvEvent BhvEvent;
 
 // A set of rules. It never changes.
@@ -57,6 +57,17 @@ typedef struct BhvPack BhvPack;
 
 // Follows one game.
 typedef struct BhvRecognizer BhvRecognizer;
+
+// A verb, a field's name or a value, prepared once. It never changes, and belongs to no pack.
+typedef struct BhvSymbol BhvSymbol;
+
+// One of an event's fields: "actor", "object", "target", "text", "act", or any other that the rules test.
+typedef struct BhvField {
+  // Its name.
+  const char *name;
+  // Its value.
+  const char *value;
+} BhvField;
 
 // One of a pack's files, in memory.
 typedef struct BhvFile {
@@ -67,14 +78,6 @@ typedef struct BhvFile {
   // How many bytes they are.
   size_t size;
 } BhvFile;
-
-// One of an event's fields: "actor", "object", "target", "text", "act", or any other that the rules test.
-typedef struct BhvField {
-  // Its name.
-  const char *name;
-  // Its value.
-  const char *value;
-} BhvField;
 
 // The host's answer to a guard.
 typedef struct BhvGuard {
@@ -112,6 +115,16 @@ typedef struct BhvUpdate {
   size_t child_count;
 } BhvUpdate;
 
+// A place where the final reading may not be the best that the rules allow.
+typedef struct BhvDoubt {
+  // The number of an event there.
+  size_t event;
+  // The setting in pack.toml to raise, or NULL if there is none.
+  const char *setting;
+  // What happened, in words.
+  const char *message;
+} BhvDoubt;
+
 // One occurrence of a task, in the best reading so far.
 typedef struct BhvTask {
   // Its number.
@@ -143,6 +156,33 @@ extern "C" {
 // Why the last call that failed on this thread did. It is valid until another fails there.
 const char *bhv_last_error(void);
 
+// Makes an event with the verb `action`.
+struct BhvEvent *bhv_event_new(const char *action, const struct BhvField *fields, size_t count);
+
+// Frees an event, or does nothing with NULL.
+void bhv_event_free(struct BhvEvent *event);
+
+// Makes the symbol spelled `spelling`.
+struct BhvSymbol *bhv_symbol_new(const char *spelling);
+
+// Frees a symbol, or does nothing with NULL. The events that were filled from it go on working.
+void bhv_symbol_free(struct BhvSymbol *symbol);
+
+// Makes `event` one with the verb `action` and no fields. Once it is warm, refilling an event allocates nothing.
+bool bhv_event_reset(struct BhvEvent *event, const struct BhvSymbol *action);
+
+// Sets one of an event's fields.
+bool bhv_event_set(struct BhvEvent *event, const struct BhvSymbol *field, const struct BhvSymbol *value);
+
+// Sets a field to a number. One that is not finite leaves the field out.
+bool bhv_event_set_number(struct BhvEvent *event, const struct BhvSymbol *field, double value);
+
+// Sets a field to one thing of a kind, such as "ghoul#7".
+bool bhv_event_set_entity(struct BhvEvent *event,
+                          const struct BhvSymbol *field,
+                          const struct BhvSymbol *kind,
+                          uint64_t id);
+
 // Loads a folder of .bhv files, or one such file, from the file system.
 struct BhvPack *bhv_pack_load(const char *path);
 
@@ -151,12 +191,6 @@ struct BhvPack *bhv_pack_load_from(const struct BhvFile *files, size_t count, co
 
 // Frees a pack, or does nothing with NULL. Its recognizers go on working.
 void bhv_pack_free(struct BhvPack *pack);
-
-// Makes an event with the verb `action`.
-struct BhvEvent *bhv_event_new(const char *action, const struct BhvField *fields, size_t count);
-
-// Frees an event, or does nothing with NULL.
-void bhv_event_free(struct BhvEvent *event);
 
 // Makes a recognizer for one game. Each of the pack's guards must be among `guards`.
 struct BhvRecognizer *bhv_recognizer_new(const struct BhvPack *pack, const struct BhvGuard *guards, size_t count);
@@ -173,6 +207,15 @@ void bhv_recognizer_free(struct BhvRecognizer *recognizer);
 
 // Takes the next event, at `seconds` on any clock. One that is earlier than the last is taken as happening now.
 bool bhv_observe(struct BhvRecognizer *recognizer, double seconds, const struct BhvEvent *event);
+
+// The same, and writes the number by which tasks and updates know the event to `number`, unless that is NULL.
+bool bhv_observe_numbered(struct BhvRecognizer *recognizer,
+                          double seconds,
+                          const struct BhvEvent *event,
+                          size_t *number);
+
+// About how many bytes the recognizer holds, leaving aside the pack; or 0, if the call fails.
+size_t bhv_memory(struct BhvRecognizer *recognizer);
 
 // Notes that an object's attribute has a new value, for the rules' `pre.` and `post.` fields.
 bool bhv_set_state(struct BhvRecognizer *recognizer,
@@ -199,6 +242,16 @@ bool bhv_save(struct BhvRecognizer *recognizer,
 bool bhv_updates(struct BhvRecognizer *recognizer,
                  void (*visit)(void *context, const struct BhvUpdate *update),
                  void *context);
+
+// The same, with only the updates that are final. The provisional ones wait for bhv_updates().
+bool bhv_final_updates(struct BhvRecognizer *recognizer,
+                       void (*visit)(void *context, const struct BhvUpdate *update),
+                       void *context);
+
+// Calls `visit` with each place where a limit of the search may have changed the final reading, since bhv_forget().
+bool bhv_doubts(struct BhvRecognizer *recognizer,
+                void (*visit)(void *context, const struct BhvDoubt *doubt),
+                void *context);
 
 // Calls `visit` with each task of the best reading so far, in order of first event, a parent before its sub-tasks.
 bool bhv_tasks(struct BhvRecognizer *recognizer,

@@ -5,6 +5,7 @@
 #![allow(clippy::missing_safety_doc, reason = "the contract is stated once, at the head of the header")]
 
 mod boundary;
+pub mod event;
 pub mod pack;
 pub mod recognizer;
 pub mod results;

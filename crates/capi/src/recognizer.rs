@@ -2,25 +2,14 @@
 
 use std::ffi::{c_char, c_void};
 
-use behaviorc::{Event, Recognizer};
+use behaviorc::Recognizer;
 
 use crate::boundary::{self, Result, items, make, needed, succeeds, text};
+use crate::event::BhvEvent;
 use crate::pack::{self, BhvGuard, BhvPack};
 
 /// Follows one game.
 pub struct BhvRecognizer(Recognizer);
-
-/// Something that a player or character did or said, with no time. It never changes, and may be observed many times.
-pub struct BhvEvent(Event);
-
-/// One of an event's fields: "actor", "object", "target", "text", "act", or any other that the rules test.
-#[repr(C)]
-pub struct BhvField {
-    /// Its name.
-    pub name: *const c_char,
-    /// Its value.
-    pub value: *const c_char,
-}
 
 /// Runs `work` on `recognizer`, which is null or is not in use elsewhere.
 pub(crate) unsafe fn with(recognizer: *mut BhvRecognizer, work: impl FnOnce(&mut Recognizer) -> Result<()>) -> bool {
@@ -33,23 +22,6 @@ unsafe fn act(recognizer: *mut BhvRecognizer, action: impl FnOnce(&mut Recognize
         Ok(())
     };
     unsafe { with(recognizer, work) }
-}
-
-/// Makes an event with the verb `action`.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn bhv_event_new(action: *const c_char, fields: *const BhvField, count: usize) -> *mut BhvEvent {
-    let set = |event: Event, field: &BhvField| unsafe {
-        Ok(event.with(text(field.name, "a field's name")?, text(field.value, "a field's value")?))
-    };
-    make(|| unsafe {
-        items(fields, count, "fields")?.iter().try_fold(Event::new(0.0, text(action, "action")?), set).map(BhvEvent)
-    })
-}
-
-/// Frees an event, or does nothing with NULL.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn bhv_event_free(event: *mut BhvEvent) {
-    unsafe { boundary::free(event) }
 }
 
 /// Makes a recognizer for one game. Each of the pack's guards must be among `guards`.
@@ -90,12 +62,34 @@ pub unsafe extern "C" fn bhv_recognizer_free(recognizer: *mut BhvRecognizer) {
 /// Takes the next event, at `seconds` on any clock. One that is earlier than the last is taken as happening now.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bhv_observe(recognizer: *mut BhvRecognizer, seconds: f64, event: *const BhvEvent) -> bool {
+    unsafe { bhv_observe_numbered(recognizer, seconds, event, std::ptr::null_mut()) }
+}
+
+/// The same, and writes the number by which tasks and updates know the event to `number`, unless that is NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_observe_numbered(
+    recognizer: *mut BhvRecognizer,
+    seconds: f64,
+    event: *const BhvEvent,
+    number: *mut usize,
+) -> bool {
     unsafe {
         with(recognizer, |recognizer| {
-            recognizer.observe(&needed(event.as_ref(), "event")?.0.at(seconds));
+            let own = recognizer.observe_numbered(&needed(event.as_ref(), "event")?.0.at(seconds));
+            if let Some(number) = number.as_mut() {
+                *number = own;
+            }
             Ok(())
         })
     }
+}
+
+/// About how many bytes the recognizer holds, leaving aside the pack; or 0, if the call fails.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_memory(recognizer: *mut BhvRecognizer) -> usize {
+    let mut bytes = 0;
+    unsafe { act(recognizer, |recognizer| bytes = recognizer.memory()) };
+    bytes
 }
 
 /// Notes that an object's attribute has a new value, for the rules' `pre.` and `post.` fields.

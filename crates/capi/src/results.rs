@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 
-use behaviorc::{Change, Reason};
+use behaviorc::{Change, Reason, Recognizer, Update};
 
 use crate::boundary::{Texts, needed, to_c};
 use crate::recognizer::{BhvRecognizer, with};
@@ -95,6 +95,17 @@ pub struct BhvTask {
     pub expect_count: usize,
 }
 
+/// A place where the final reading may not be the best that the rules allow.
+#[repr(C)]
+pub struct BhvDoubt {
+    /// The number of an event there.
+    pub event: usize,
+    /// The setting in pack.toml to raise, or NULL if there is none.
+    pub setting: *const c_char,
+    /// What happened, in words.
+    pub message: *const c_char,
+}
+
 /// Calls `visit` with each thing that has happened to a task since this was last called.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bhv_updates(
@@ -102,9 +113,51 @@ pub unsafe extern "C" fn bhv_updates(
     visit: Option<unsafe extern "C" fn(context: *mut c_void, update: *const BhvUpdate)>,
     context: *mut c_void,
 ) -> bool {
-    let work = |recognizer: &mut behaviorc::Recognizer| {
+    unsafe { visit_updates(recognizer, Recognizer::updates, visit, context) }
+}
+
+/// The same, with only the updates that are final. The provisional ones wait for bhv_updates().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_final_updates(
+    recognizer: *mut BhvRecognizer,
+    visit: Option<unsafe extern "C" fn(context: *mut c_void, update: *const BhvUpdate)>,
+    context: *mut c_void,
+) -> bool {
+    unsafe { visit_updates(recognizer, Recognizer::final_updates, visit, context) }
+}
+
+/// Calls `visit` with each place where a limit of the search may have changed the final reading, since bhv_forget().
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_doubts(
+    recognizer: *mut BhvRecognizer,
+    visit: Option<unsafe extern "C" fn(context: *mut c_void, doubt: *const BhvDoubt)>,
+    context: *mut c_void,
+) -> bool {
+    let work = |recognizer: &mut Recognizer| {
         let visit = needed(visit, "visit")?;
-        for update in recognizer.updates() {
+        for doubt in recognizer.doubts() {
+            let (setting, message) = (Texts::new([doubt.setting()].into_iter()), to_c(&doubt.to_string()));
+            unsafe {
+                visit(
+                    context,
+                    &BhvDoubt { event: doubt.event(), setting: setting.pointers[0], message: message.as_ptr() },
+                )
+            };
+        }
+        Ok(())
+    };
+    unsafe { with(recognizer, work) }
+}
+
+unsafe fn visit_updates<Updates: Iterator<Item = Update>>(
+    recognizer: *mut BhvRecognizer,
+    updates: impl FnOnce(&mut Recognizer) -> Updates,
+    visit: Option<unsafe extern "C" fn(context: *mut c_void, update: *const BhvUpdate)>,
+    context: *mut c_void,
+) -> bool {
+    let work = |recognizer: &mut Recognizer| {
+        let visit = needed(visit, "visit")?;
+        for update in updates(recognizer) {
             let Some(change) = change(update.change()) else { continue };
             let (task, arguments) = (to_c(update.task()), Texts::new(update.arguments()));
             let update = BhvUpdate {
@@ -134,7 +187,7 @@ pub unsafe extern "C" fn bhv_tasks(
     visit: Option<unsafe extern "C" fn(context: *mut c_void, task: *const BhvTask)>,
     context: *mut c_void,
 ) -> bool {
-    let work = |recognizer: &mut behaviorc::Recognizer| {
+    let work = |recognizer: &mut Recognizer| {
         let visit = needed(visit, "visit")?;
         for task in recognizer.so_far().tasks() {
             let (name, arguments) = (to_c(task.name()), Texts::new(task.arguments()));

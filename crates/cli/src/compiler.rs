@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use behaviorc_diagnostic::{Diagnostic, Place, counted};
+use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Event, Key, Name, Reading, Session, field};
 use behaviorc_lexer::acts::{Classifier, Conversation};
 use behaviorc_lexer::blocks::{Interest, Labelled, Replay, Step};
@@ -12,6 +12,7 @@ use behaviorc_recognizer::{GuardFn, Outcome, Recognizer};
 use rayon::prelude::*;
 
 use crate::console::{Console, Result, Stop};
+use crate::doubts;
 use crate::inputs::Input;
 use crate::spool::Spool;
 
@@ -118,8 +119,10 @@ impl Compiler {
         log.diagnostics.extend(log.sessions.iter().find_map(|session| Some(self.refusal(session)?.at(place.clone()))));
         for (session, outcome) in log.sessions.iter().zip(&outcomes) {
             let Some(outcome) = outcome else { continue };
-            let warning = eviction_warning(&session.name, outcome, |event| log.table.line(session.rows[event]));
-            log.diagnostics.extend(warning.map(|warning| warning.at(place.clone())));
+            let warnings = doubts::warnings(&session.name, outcome, self.pack.grammar(), |event| {
+                log.table.line(session.rows[event])
+            });
+            log.diagnostics.extend(warnings.into_iter().map(|warning| warning.at(place.clone())));
         }
         Compiled { log, readings: outcomes.into_iter().map(|outcome| outcome.map(|outcome| outcome.reading)).collect() }
     }
@@ -160,18 +163,18 @@ impl Compiler {
         self.pack.classifier.as_deref().filter(|_| parts.iter().any(|part| self.tested.contains(&part.key())))
     }
 
-    /// Returns the session's refusal, or the warning about it, with no place.
+    /// Returns the session's refusal, or the warnings about it, with no place.
     fn label_session(
         &self,
         session: &mut Replay,
         recognizer: &mut Recognizer,
         classifier: Option<&Classifier>,
-    ) -> Option<Diagnostic> {
+    ) -> Vec<Diagnostic> {
         if !session.is_timed()
             && let Some(refusal) = self.refusal_of_untimed(session.name())
         {
             session.skip();
-            return Some(refusal);
+            return vec![refusal];
         }
         let mut conversation = Conversation::default();
         session.play(&mut |step| match step {
@@ -189,19 +192,6 @@ impl Compiler {
                 session.label(event, &path);
             }
         }
-        eviction_warning(session.name(), &outcome, |event| session.line(event))
+        doubts::warnings(session.name(), &outcome, self.pack.grammar(), |event| session.line(event))
     }
-}
-
-/// The warning, with no place, if a session's reading may have suffered from a limit. `line_of` finds an event's line.
-fn eviction_warning(session: &str, outcome: &Outcome, line_of: impl Fn(usize) -> usize) -> Option<Diagnostic> {
-    let (count, first) = (outcome.evictions.len(), outcome.evictions.first()?);
-    let warning = format!(
-        "in the session `{session}`, {} closed early to bound memory; the first was a `{}`, last active on line {}",
-        counted(count, "open instance") + if count == 1 { " was" } else { " were" },
-        first.task,
-        line_of(first.last_step)
-    );
-    let hint = "give that task `within`, `gap` or `unless`, or raise `max_open` or `max_span` in pack.toml";
-    Some(Diagnostic::warning(warning).hint(hint))
 }

@@ -5,6 +5,7 @@
 mod commands;
 mod compiler;
 mod console;
+mod doubts;
 mod inputs;
 mod output;
 mod render;

@@ -23,6 +23,11 @@ impl Event {
         Self { time, action, fields: Arc::new(fields.into_iter().collect()) }
     }
 
+    /// The same event at another time.
+    pub fn at(&self, time: Time) -> Self {
+        Self { time, ..self.clone() }
+    }
+
     /// Its fields, to change in place. They are copied only if a clone shares them.
     pub fn fields_mut(&mut self) -> &mut SmallVec<[(Name, Name); 4]> {
         Arc::make_mut(&mut self.fields)

@@ -4,6 +4,7 @@
 
 mod event;
 pub mod field;
+pub mod in_order;
 mod name;
 mod reading;
 mod session;

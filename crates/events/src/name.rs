@@ -1,15 +1,15 @@
 //! Names: text that compares in one instruction, whatever its case or normal form.
 
 use std::borrow::{Borrow, Cow};
-use std::cell::RefCell;
-use std::collections::VecDeque;
-use std::fmt;
+use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::Time;
 
@@ -19,11 +19,13 @@ use crate::Time;
 #[derive(Clone)]
 pub struct Name(Arc<Spelling>);
 
+#[derive(Clone)]
 struct Spelling {
     key: Key,
     kind: Key,
     number: Option<f64>,
     kind_len: usize,
+    is_scratch: bool,
     text: String,
 }
 
@@ -31,14 +33,20 @@ impl Spelling {
     fn new(kind_len: usize, text: String) -> Self {
         let key = Key::of(&text);
         let kind = if kind_len == text.len() { key } else { Key::of(&text[..kind_len]) };
-        Self { key, kind, number: number(&text), kind_len, text }
+        Self { key, kind, number: number(&text), kind_len, is_scratch: false, text }
     }
 }
 
 impl Name {
     /// A name whose last `#`, if it has text on both sides, starts an identity.
     pub fn new(text: &str) -> Self {
-        Self::split(text, text.rfind('#').filter(|&at| at > 0 && at + 1 < text.len()).unwrap_or(text.len()))
+        Self::split(
+            text,
+            text.bytes()
+                .rposition(|byte| byte == b'#')
+                .filter(|&at| at > 0 && at + 1 < text.len())
+                .unwrap_or(text.len()),
+        )
     }
 
     /// Free text, in which `#` means nothing.
@@ -46,33 +54,56 @@ impl Name {
         Self::split(text, text.len())
     }
 
-    /// A time, in seconds. Rules bind these at every step, so each thread respells the ones that nothing holds now.
+    /// A time, in seconds.
     pub fn of_time(time: Time) -> Self {
-        const MOST_KEPT: usize = 4096;
-        const MOST_TRIED: usize = 16;
-        thread_local!(static KEPT: RefCell<VecDeque<(Time, Name)>> = const { RefCell::new(VecDeque::new()) });
-        let respell = |kept: &mut VecDeque<(Time, Name)>| {
-            if let Some((_, name)) = kept.back().filter(|(last, _)| *last == time) {
-                return name.clone();
-            }
-            let free = kept.iter().take(MOST_TRIED).position(|(_, name)| Arc::strong_count(&name.0) == 1);
-            kept.rotate_left(free.unwrap_or(MOST_TRIED.min(kept.len())));
-            let oldest = (free.is_some() || kept.len() >= MOST_KEPT).then(|| kept.pop_front()).flatten();
-            let mut name = oldest
-                .filter(|_| free.is_some())
-                .map_or_else(|| Self::new(&"-".repeat(Time::LONGEST)), |(_, name)| name);
-            if let Some(spelling) = Arc::get_mut(&mut name.0) {
-                spelling.text.clear();
-                spelling.text.push_str(time.digits(&mut [0; Time::LONGEST]));
-                // It is in its folded form already.
-                let key = Key(xxhash_rust::xxh3::xxh3_64(spelling.text.as_bytes()));
-                (spelling.key, spelling.kind) = (key, key);
-                (spelling.number, spelling.kind_len) = (Some(time.seconds()), spelling.text.len());
-            }
-            kept.push_back((time, name.clone()));
-            name
-        };
-        KEPT.try_with(|kept| respell(&mut kept.borrow_mut())).unwrap_or_else(|_| Self::new(&time.to_string()))
+        let mut name = Self::scratch();
+        name.set_time(time);
+        name
+    }
+
+    /// An empty name that is meant to be respelled again and again. Unless a clone shares it, that is done in place.
+    pub fn scratch() -> Self {
+        Self(Arc::new(Spelling { is_scratch: true, ..Spelling::new(0, String::with_capacity(2 * Time::LONGEST)) }))
+    }
+
+    /// Whether it was made by [`Self::scratch`], so that whoever keeps it had better keep a copy.
+    #[inline]
+    pub fn is_scratch(&self) -> bool {
+        self.0.is_scratch
+    }
+
+    /// Makes it the name of `time`.
+    pub fn set_time(&mut self, time: Time) {
+        let spelling = Arc::make_mut(&mut self.0);
+        spelling.text.clear();
+        spelling.text.push_str(time.digits(&mut [0; Time::LONGEST]));
+        // It is in its folded form already.
+        let key = Key(xxh3_64(spelling.text.as_bytes()));
+        (spelling.key, spelling.kind) = (key, key);
+        (spelling.number, spelling.kind_len) = (Some(time.seconds()), spelling.text.len());
+    }
+
+    /// Makes it `text`, of which the first `kind_len` bytes are its kind if it has an identity.
+    pub fn respell(&mut self, text: fmt::Arguments, kind_len: Option<usize>) {
+        let spelling = Arc::make_mut(&mut self.0);
+        let mut own = std::mem::take(&mut spelling.text);
+        own.clear();
+        _ = own.write_fmt(text);
+        *spelling = Spelling { is_scratch: spelling.is_scratch, ..Spelling::new(kind_len.unwrap_or(own.len()), own) };
+    }
+
+    /// Makes it a copy of `other` that shares nothing with it.
+    pub fn copy_from(&mut self, other: &Self) {
+        let spelling = Arc::make_mut(&mut self.0);
+        let mut text = std::mem::take(&mut spelling.text);
+        text.clone_from(&other.0.text);
+        *spelling = Spelling { text, ..*other.0 };
+    }
+
+    /// Whether both are written alike, and not only equal.
+    #[inline]
+    pub fn is_spelled_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) || self.0.kind_len == other.0.kind_len && self.0.text == other.0.text
     }
 
     fn split(text: &str, kind_len: usize) -> Self {
@@ -166,9 +197,19 @@ pub struct Key(pub u64);
 impl Key {
     /// The key of `text`. `2.50`, `2.5` and `2.500` share one, since spreadsheets turn each into the others.
     pub fn of(text: &str) -> Self {
+        // Most names are in their folded form already, and have no point.
+        if text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase() && byte != b'.') {
+            return Self(xxh3_64(text.as_bytes()));
+        }
         let padded = text.ends_with('0') && text.contains('.') && !text.contains(['e', 'E']) && number(text).is_some();
         let text = if padded { text.trim_end_matches('0').trim_end_matches('.') } else { text };
-        Self(xxhash_rust::xxh3::xxh3_64(fold(text).as_bytes()))
+        if !text.is_ascii() {
+            return Self(xxh3_64(fold(text).as_bytes()));
+        }
+        // The same as folding it, but a short name needs no allocation.
+        let mut folded = SmallVec::<[u8; 64]>::from_slice(text.as_bytes());
+        folded.make_ascii_lowercase();
+        Self(xxh3_64(&folded))
     }
 
     /// A digest of this key and `value`, for naming a feature by its parts.
@@ -195,6 +236,9 @@ pub fn fold(text: &str) -> Cow<'_, str> {
 
 /// The finite number that `text` spells. `inf` and `nan` are words.
 pub fn number(text: &str) -> Option<f64> {
+    if text.starts_with(|first: char| first.is_alphabetic()) {
+        return None;
+    }
     text.parse().ok().filter(|number: &f64| number.is_finite())
 }
 
@@ -264,9 +308,11 @@ mod tests {
 
     #[test]
     fn a_time_that_is_held_is_never_respelled() {
-        let times = || (0..10_000).map(|tenths| Time::from_micros(tenths * 100_000));
-        let held: Vec<Name> = times().map(Name::of_time).step_by(2).collect();
-        assert!(held.iter().zip(times().step_by(2)).all(|(name, time)| *name == Name::new(&time.to_string())));
+        let mut name = Name::of_time(Time::from_micros(1_500_000));
+        let held = name.clone();
+        name.set_time(Time::from_micros(2_000_000));
+        name.set_time(Time::from_micros(2_250_000));
+        assert_eq!([held, name], ["1.5", "2.25"].map(Name::new));
     }
 
     #[test]

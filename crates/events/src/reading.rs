@@ -70,6 +70,19 @@ impl Reading {
         Self { instances: relinked.collect() }
     }
 
+    /// The same, for `instances` that are in order already, each with its `first` and the `last` of its own members.
+    pub fn in_order(mut instances: Vec<Instance>) -> Self {
+        for index in (0..instances.len()).rev() {
+            for at in 0..instances[index].children.len() {
+                let child = instances[index].children[at];
+                debug_assert!(child > index);
+                instances[child].parent = Some(index);
+                instances[index].last = instances[index].last.max(instances[child].last);
+            }
+        }
+        Self { instances }
+    }
+
     /// The reading that a session's annotations spell out.
     pub fn from_labels(labels: &[Label]) -> Self {
         let mut instances: Vec<Instance> = Vec::new();
@@ -117,8 +130,11 @@ impl Reading {
     pub fn paths(&self) -> Vec<String> {
         let mut paths: Vec<String> = Vec::with_capacity(self.instances.len());
         for (index, instance) in self.instances.iter().enumerate() {
-            let own = format!("{}#{}", instance.task, index + 1);
-            paths.push(instance.parent.map_or_else(|| own.clone(), |parent| format!("{}/{own}", paths[parent])));
+            let (above, task) = (instance.parent.map_or("", |parent| &paths[parent]), instance.task.as_str());
+            let mut path = String::with_capacity(above.len() + task.len() + 12);
+            let slash = if instance.parent.is_some() { "/" } else { "" };
+            path.extend([above, slash, task, "#", itoa::Buffer::new().format(index + 1)]);
+            paths.push(path);
         }
         paths
     }

@@ -32,6 +32,12 @@ impl Time {
         (micros.abs() < (i64::MAX / 2) as f64).then_some(Self(micros as i64))
     }
 
+    /// When `limit` runs out, counting from this time. A limit of [`Self::MAX`] never does.
+    #[inline]
+    pub fn plus_limit(self, limit: Self) -> Self {
+        if limit == Self::MAX { limit } else { self + limit }
+    }
+
     /// In microseconds.
     pub const fn micros(self) -> i64 {
         self.0
@@ -46,6 +52,7 @@ impl Time {
 impl Add for Time {
     type Output = Self;
 
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }

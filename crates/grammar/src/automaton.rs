@@ -1,7 +1,5 @@
 //! A task's rules as a nondeterministic automaton over steps.
 
-use crate::Alerts;
-
 /// States and the edges between them. State 0 is the start.
 #[derive(Debug, Default)]
 pub struct Automaton {
@@ -24,14 +22,8 @@ pub struct State {
     pub exits: Vec<u64>,
     /// The `!` steps in force here.
     pub absences: u64,
-    /// Passes the events that one of `takes` may match.
-    pub may_take: Alerts,
-    /// Passes those that one of `observes`, or a `!` step in force, may match.
-    pub may_notice: Alerts,
     /// The variables whose values some later step or clause may test, a bit each.
     pub tested: u64,
-    /// The sub-task steps, among a task's first 64 steps, that lie on every way from here to the end, a bit each.
-    pub needed: u64,
 }
 
 impl State {

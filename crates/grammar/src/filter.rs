@@ -52,6 +52,7 @@ impl Filters {
     }
 
     /// Whether an event with this verb could pass any.
+    #[inline]
     pub fn admit(&self, verb: &Name) -> bool {
         self.by_verb.contains_key(&verb.kind()) || !self.any_verb.rest.is_empty() || !self.any_verb.by_value.is_empty()
     }

@@ -3,14 +3,12 @@
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Key, Name, Time};
 use behaviorc_taxonomy::{Abilities, Forest};
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use crate::Linking;
 use crate::lints::Notes;
 use crate::packs::Program;
-use crate::{
-    Automaton, Edge, Field, FilterId, Filters, Pattern, Shape, SourceFile, Sources, Span, State, Step, limits, resolve,
-};
+use crate::{Automaton, Field, Filters, Pattern, Shape, SourceFile, Sources, Span, Step, resolve};
 
 /// Every task of a pack and of the packs that it uses. It never changes, so any number of recognizers can share it.
 #[derive(Debug)]
@@ -22,26 +20,26 @@ pub struct Grammar {
     guards: Vec<Guard>,
     files: Vec<SourceFile>,
     pub(crate) notes: Notes,
-    /// For each filter, the tasks whose first step tests it.
-    begun_by_filter: Vec<Vec<TaskId>>,
-    /// For each task, the tasks whose first step it can be.
-    begun_by_task: Vec<Vec<TaskId>>,
-    /// For each filter, the highest level of a task that tests it.
-    filter_levels: Vec<usize>,
+    slots: Vec<Field>,
     /// For each task, the highest level of a task that can adopt it; 0 if none can.
     parent_levels: Vec<usize>,
-    /// For each task, whether it [awaits ends](Self::awaits_ends), and whether any parent of it does.
-    ends: Vec<[bool; 2]>,
-    linkings: Vec<Linking>,
-    is_timed: bool,
-    starts_by_observing: bool,
-    /// For each filter, and for each task, the levels of the tasks that can own what passes it, or it: a bit each.
-    taken_at: [Vec<u128>; 2],
 }
 
 /// A task's number in its grammar. Earlier rules have lower numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TaskId(pub u32);
+
+impl TaskId {
+    /// Its place among the grammar's tasks.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    /// Its bit in a summary of some tasks. Past 64 tasks, several share one.
+    pub fn bit(self) -> u64 {
+        1 << (self.0 % 64)
+    }
+}
 
 /// A rule with its extensions, and with its tokens and fragments inlined.
 #[derive(Debug)]
@@ -56,12 +54,6 @@ pub struct Task {
     pub parameters: usize,
     /// How many variables it has, parameters included.
     pub variables: usize,
-    /// The variables whose values can change once bound, a bit each.
-    pub changeable: u64,
-    /// The variables that its own rule can bind anew, a bit each.
-    pub rebound: u64,
-    /// Whether it has `&` or `!` steps, and so can change, or finish, without gaining an event.
-    pub watches: bool,
     /// The longest time from its first step to its last event.
     pub within: Option<Time>,
     /// The longest time between steps.
@@ -110,14 +102,12 @@ impl Task {
         in_steps.chain(&self.unless).chain(self.absences.iter().flatten())
     }
 
-    /// The parameters that are not settled by its first event, a bit each.
-    pub(crate) fn late_parameters(&self) -> u64 {
-        let bound_by = |edge: &Edge| match &self.steps[edge.step as usize] {
-            Step::Take(pattern) | Step::Observe(pattern) => pattern.variables,
-            Step::Call(_) | Step::End(_) => 0,
-        };
-        let first_steps = self.automaton.states.iter().take(1).flat_map(State::edges);
-        self.changeable | !first_steps.fold(u64::MAX, |early, edge| early & bound_by(edge))
+    fn patterns_mut(&mut self) -> impl Iterator<Item = &mut Pattern> {
+        let in_steps = self.steps.iter_mut().filter_map(|step| match step {
+            Step::Take(pattern) | Step::Observe(pattern) => Some(pattern),
+            Step::Call(_) | Step::End(_) => None,
+        });
+        in_steps.chain(&mut self.unless).chain(self.absences.iter_mut().flatten())
     }
 
     /// The tasks that it can adopt.
@@ -155,48 +145,18 @@ impl Grammar {
         Self::load(&mut text, "grammar.bhv", &mut diagnostics).ok_or(diagnostics)
     }
 
-    pub(crate) fn new(tasks: Vec<Task>, filters: Filters, abilities: Abilities, guards: Vec<Guard>) -> Self {
-        let mut begun_by_filter = vec![Vec::new(); filters.count()];
-        let mut begun_by_task = vec![Vec::new(); tasks.len()];
-        let mut filter_levels = vec![0; filters.count()];
+    pub(crate) fn new(mut tasks: Vec<Task>, filters: Filters, abilities: Abilities, guards: Vec<Guard>) -> Self {
+        let mut slots = IndexSet::new();
+        for join in tasks.iter_mut().flat_map(Task::patterns_mut).flat_map(|pattern| &mut pattern.joins) {
+            join.slot = slots.insert_full(join.source.clone()).0;
+        }
         let mut parent_levels = vec![0; tasks.len()];
-        for (task, id) in tasks.iter().zip((0..).map(TaskId)) {
-            let note = |begun: &mut Vec<TaskId>| begun.extend(Some(id).filter(|id| begun.last() != Some(id)));
-            for start in task.automaton.states.first().into_iter() {
-                start
-                    .takes
-                    .iter()
-                    .chain(&start.observes)
-                    .for_each(|edge| note(&mut begun_by_filter[edge.trigger as usize]));
-                start.calls.iter().for_each(|edge| note(&mut begun_by_task[edge.trigger as usize]));
-            }
-            let raise = |level: &mut usize| *level = task.level.max(*level);
-            task.patterns().for_each(|pattern| raise(&mut filter_levels[pattern.filter.0 as usize]));
-            task.sub_tasks().for_each(|child| raise(&mut parent_levels[child.0 as usize]));
-        }
-        let mut taken_at = [vec![0; filters.count()], vec![0; tasks.len()]];
-        for task in tasks.iter().filter(|task| task.level <= limits::LEVELS) {
-            for state in &task.automaton.states {
-                for (edges, levels) in [&state.takes, &state.calls].into_iter().zip(&mut taken_at) {
-                    edges.iter().for_each(|edge| levels[edge.trigger as usize] |= 1 << task.level);
-                }
-            }
-        }
-        let linkings = tasks.iter().map(|task| Linking::of(task, &tasks)).collect();
-        let mut ends = vec![[false; 2]; tasks.len()];
-        for (number, task) in tasks.iter().enumerate() {
-            let is_plain = |step: &Step| matches!(step, Step::Call(call) if call.awaited_by == 0);
-            if parent_levels[number] > 0 || task.watches || !task.unless.is_empty() || !task.steps.iter().all(is_plain)
-            {
-                ends[number][0] = true;
-                task.sub_tasks().for_each(|child| ends[child.0 as usize][1] = true);
+        for task in &tasks {
+            for child in task.sub_tasks() {
+                parent_levels[child.index()] = parent_levels[child.index()].max(task.level);
             }
         }
         Self {
-            ends,
-            is_timed: tasks.iter().any(Task::is_timed),
-            starts_by_observing: (tasks.iter().flat_map(|task| task.automaton.states.first()))
-                .any(|start| !start.observes.is_empty()),
             levels: tasks.iter().map(|task| task.level).max().unwrap_or(0),
             tasks,
             filters,
@@ -204,18 +164,19 @@ impl Grammar {
             guards,
             files: Vec::new(),
             notes: Notes::default(),
-            begun_by_filter,
-            begun_by_task,
-            filter_levels,
+            slots: slots.into_iter().collect(),
             parent_levels,
-            linkings,
-            taken_at,
         }
     }
 
     /// Every task, by number.
     pub fn tasks(&self) -> &[Task] {
         &self.tasks
+    }
+
+    /// Every task, with its number.
+    pub fn numbered_tasks(&self) -> impl Iterator<Item = (TaskId, &Task)> {
+        (0..).map(TaskId).zip(&self.tasks)
     }
 
     /// One task.
@@ -235,9 +196,8 @@ impl Grammar {
 
     /// The key of every field of an event that some rule looks at, in order. The verb and the time are not listed.
     pub fn tested_fields(&self) -> Vec<Key> {
-        let joins = self.tasks.iter().flat_map(Task::patterns).flat_map(|pattern| &pattern.joins);
         let mut keys = Vec::new();
-        for field in self.filters.fields().chain(joins.map(|join| &join.source)) {
+        for field in self.filters.fields().chain(&self.slots) {
             match field {
                 Field::Action | Field::Time => {}
                 Field::Named(name) => keys.push(name.key()),
@@ -274,52 +234,9 @@ impl Grammar {
         &self.guards
     }
 
-    /// The tasks that an event which passes `filter` may begin, in order.
-    pub fn begun_by_filter(&self, filter: FilterId) -> &[TaskId] {
-        &self.begun_by_filter[filter.0 as usize]
-    }
-
-    /// The tasks that an instance of `task` may begin, in order.
-    pub fn begun_by_task(&self, task: TaskId) -> &[TaskId] {
-        &self.begun_by_task[task.0 as usize]
-    }
-
-    /// Whether any task has a time limit.
-    pub fn is_timed(&self) -> bool {
-        self.is_timed
-    }
-
-    /// Whether any task can start with an `&` step.
-    pub fn starts_by_observing(&self) -> bool {
-        self.starts_by_observing
-    }
-
-    /// When `task` can tell which sub-tasks belong together.
-    pub fn linking(&self, task: TaskId) -> Linking {
-        self.linkings[task.0 as usize]
-    }
-
-    /// Whether it can matter to `task`, or to a parent of it, when its sub-tasks end.
-    pub fn awaits_ends(&self, task: TaskId) -> bool {
-        self.ends[task.0 as usize][0]
-    }
-
-    /// Whether that is so of any parent of `task`.
-    pub fn has_awaited_end(&self, task: TaskId) -> bool {
-        self.ends[task.0 as usize][1]
-    }
-
-    /// Whether a task of `level` could own an instance of `task`, or an event that passes these `filters`.
-    pub fn is_taken_at(&self, level: usize, task: Option<TaskId>, filters: &[FilterId]) -> bool {
-        let [by_filter, by_task] = &self.taken_at;
-        let levels =
-            filters.iter().map(|filter| by_filter[filter.0 as usize]).chain(task.map(|task| by_task[task.0 as usize]));
-        levels.fold(0, |all, levels| all | levels) >> level & 1 == 1
-    }
-
-    /// The highest level of a task that tests `filter`.
-    pub fn filter_level(&self, filter: FilterId) -> usize {
-        self.filter_levels[filter.0 as usize]
+    /// The fields that rules compare with variables, by [slot](crate::Join::slot).
+    pub fn slots(&self) -> &[Field] {
+        &self.slots
     }
 
     /// The highest level of a task that can adopt `task`; 0 if none can.

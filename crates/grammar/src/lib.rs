@@ -6,21 +6,19 @@
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
 pub mod actions;
-mod alerts;
 mod automaton;
 mod describe;
 mod filter;
 mod grammar;
 pub mod limits;
 mod lints;
+mod liveness;
 mod lower;
 mod packs;
 mod pattern;
-mod prospects;
 mod resolve;
 pub mod syntax;
 
-pub use alerts::Alerts;
 pub use automaton::{Automaton, Edge, Marks, State};
 pub use describe::{Demand, Want};
 pub use filter::{Field, FilterId, Filters};
@@ -28,6 +26,5 @@ pub use grammar::{Grammar, Guard, Origin, Task, TaskId};
 pub use lints::Mention;
 pub use lower::Shape;
 pub use packs::{PackText, SourceFile, Sources};
-pub use pattern::{Call, Condition, GuardCall, Join, Operand, Pattern, Step, Variable};
-pub use prospects::Linking;
+pub use pattern::{Call, Condition, GuardCall, Join, NameTable, Operand, Pattern, Step, Variable};
 pub use syntax::ast::Span;

@@ -1,7 +1,5 @@
 //! A rule's steps, and how they test and bind its variables.
 
-use std::ops::DerefMut;
-
 use behaviorc_events::Name;
 
 use crate::TaskId;
@@ -73,6 +71,8 @@ impl Variable {
 pub struct Join<S> {
     /// An event's field, or the position of a sub-task's parameter.
     pub source: S,
+    /// Where the value is among those of an event's row, or of a sub-task.
+    pub slot: usize,
     /// What must hold of it.
     pub condition: Condition,
 }
@@ -93,35 +93,42 @@ pub enum Condition {
 }
 
 impl Condition {
-    /// Tests `value`, which is `None` for an empty field. If that holds, gives the variable to bind it to, if any.
-    #[inline]
-    fn test(&self, value: Option<&Name>, values: &[Option<Name>]) -> Option<Option<Variable>> {
-        let Some(value) = value else { return matches!(self, Self::Differ(_)).then_some(None) };
-        let bound = |variable: &Variable| values[variable.index()].as_ref();
-        let equals = |variable: &Variable| bound(variable).is_some_and(|bound| bound.agrees_with(value));
-        match self {
-            Self::Differ(variable) => (!equals(variable)).then_some(None),
-            Self::Compare(comparison, variable) => comparison.holds(value, bound(variable)?).then_some(None),
-            Self::Equal(variable) => match bound(variable) {
-                // Once `steak` is known to be `steak#3`, it cannot also be `steak#4`.
-                Some(bound) => {
-                    bound.agrees_with(value).then(|| Some(*variable).filter(|_| value.has_identity() && bound != value))
-                }
-                None => Some(Some(*variable)),
-            },
-            Self::OneOf(listed, variables) if listed.contains(value) || variables.iter().any(equals) => Some(None),
-            Self::OneOf(_, variables) => variables.iter().copied().find(|variable| bound(variable).is_none()).map(Some),
-            Self::Rebind(variable) => Some(Some(*variable)),
-        }
+    /// Tests `value`, which is `None` for an empty field, and binds it in `values` where the condition says to.
+    pub fn apply(&self, value: Option<&Name>, values: &mut [Option<Name>]) -> bool {
+        self.apply_in(&Spelled, value, values)
     }
 
-    /// Tests `value`, and binds it in `values` where the condition says to.
-    pub fn apply<V>(&self, value: Option<&Name>, values: &mut V) -> bool
-    where
-        V: DerefMut<Target = [Option<Name>]>,
-    {
-        let Some(binding) = self.test(value, values) else { return false };
-        binding.into_iter().for_each(|variable| values[variable.index()] = value.cloned());
+    /// The same, for values that stand for names in `table`.
+    #[inline]
+    pub fn apply_in<T: NameTable>(&self, table: &T, value: Option<&T::Value>, values: &mut [Option<T::Value>]) -> bool {
+        let Some(value) = value else { return matches!(self, Self::Differ(_)) };
+        let equals = |variable: &Variable| values[variable.index()].as_ref().is_some_and(|own| table.agree(own, value));
+        let binding = match self {
+            Self::Differ(variable) => return !equals(variable),
+            Self::Compare(comparison, variable) => {
+                let bound = values[variable.index()].as_ref();
+                return bound.is_some_and(|bound| comparison.holds(table.name(value), table.name(bound)));
+            }
+            Self::Equal(variable) => match &values[variable.index()] {
+                None => variable,
+                Some(bound) if bound == value => return true,
+                Some(bound) if !table.agree(bound, value) => return false,
+                // Once `steak` is known to be `steak#3`, it cannot also be `steak#4`.
+                Some(bound) if table.name(value).has_identity() && !table.name(bound).has_identity() => variable,
+                Some(_) => return true,
+            },
+            Self::OneOf(listed, variables) => {
+                if listed.contains(table.name(value)) || variables.iter().any(equals) {
+                    return true;
+                }
+                let Some(unbound) = variables.iter().find(|variable| values[variable.index()].is_none()) else {
+                    return false;
+                };
+                unbound
+            }
+            Self::Rebind(variable) => variable,
+        };
+        values[binding.index()] = Some(value.clone());
         true
     }
 
@@ -143,6 +150,32 @@ impl Condition {
             Self::Differ(_) | Self::Compare(..) => 2,
             Self::Rebind(_) => 3,
         }
+    }
+}
+
+/// Gives the names that some kind of value stands for.
+pub trait NameTable {
+    /// Values that are equal stand for equal names.
+    type Value: Clone + PartialEq;
+
+    /// The name that `value` stands for.
+    fn name<'a>(&'a self, value: &'a Self::Value) -> &'a Name;
+
+    /// Whether both may name one thing.
+    #[inline]
+    fn agree(&self, a: &Self::Value, b: &Self::Value) -> bool {
+        a == b || self.name(a).agrees_with(self.name(b))
+    }
+}
+
+/// Names stand for themselves.
+struct Spelled;
+
+impl NameTable for Spelled {
+    type Value = Name;
+
+    fn name<'a>(&'a self, value: &'a Name) -> &'a Name {
+        value
     }
 }
 

@@ -49,7 +49,7 @@ fn asking_for_the_reading_so_far_changes_nothing() {
     for (position, event) in events.iter().enumerate() {
         live.observe(event);
         if position % 20 == 19 {
-            let so_far = live.so_far(None).reading;
+            let so_far = live.so_far().reading;
             assert!(
                 so_far
                     .instances()
@@ -60,5 +60,5 @@ fn asking_for_the_reading_so_far_changes_nothing() {
             );
         }
     }
-    assert_eq!(live.finish().reading, whole.reading);
+    assert_eq!(live.take_outcome().reading, whole.reading);
 }

@@ -1,6 +1,6 @@
 //! Object state, from which actions get their preconditions and effects (Orkin, "Tokenizing Physical Acts").
 
-use behaviorc_events::{Event, Key, Name, Time, field};
+use behaviorc_events::{Event, Key, Name, Time, field, in_order};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -11,9 +11,11 @@ type Fields = Vec<(Name, Name)>;
 pub struct Tracker {
     /// How long after an action a change still counts as its effect; `None` in a log with no time.
     moment: Option<Time>,
+    #[serde(with = "in_order")]
     states: FxHashMap<Key, Fields>,
     held: Option<Held>,
     /// The `pre.` and `post.` fields that have been spelled, by a digest of their parts.
+    #[serde(with = "in_order")]
     names: FxHashMap<Key, Name>,
 }
 
@@ -56,6 +58,17 @@ impl Tracker {
             set(&mut held.after, spell(&mut self.names, field::POST, other, attribute), value.clone());
         }
         set(self.states.entry(object.key()).or_default(), attribute.clone(), value);
+    }
+
+    /// About how many bytes it holds.
+    pub fn memory(&self) -> usize {
+        const PER_NAME: usize = 96;
+        let attributes: usize = self
+            .states
+            .values()
+            .map(|fields| fields.capacity() * size_of::<(Name, Name)>() + fields.len() * 2 * PER_NAME)
+            .sum();
+        self.states.capacity() * size_of::<(Key, Fields)>() + attributes + self.names.len() * PER_NAME
     }
 
     /// The action that is held back, with its effects so far.

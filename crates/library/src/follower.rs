@@ -23,7 +23,7 @@ pub struct Follower {
 impl Follower {
     /// A follower that has seen nothing. `guards` answer those of the library's pack.
     pub fn new(advisor: Arc<Advisor>, guards: Vec<GuardFn>) -> Self {
-        let recognizer = advisor.pack().map(|pack| Recognizer::new(pack.model.clone(), guards));
+        let recognizer = advisor.pack().map(|pack| Recognizer::live(pack.model.clone(), guards));
         Self {
             advisor,
             memory: Memory::default(),
@@ -45,7 +45,7 @@ impl Follower {
 
     /// The tasks so far, if the library has a pack.
     pub fn tasks(&self) -> Option<&Reading> {
-        self.tasks.get_or_init(|| self.recognizer.as_ref().map(|recognizer| recognizer.so_far(None).reading)).as_ref()
+        self.tasks.get_or_init(|| self.recognizer.as_ref().map(|recognizer| recognizer.so_far().reading)).as_ref()
     }
 
     /// The best `top` things for `actor` to do or say next, of those that `allow` passes.

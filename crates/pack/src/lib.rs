@@ -3,12 +3,10 @@
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
 mod files;
-mod live;
 mod manifest;
 mod pack;
 mod stored;
 
 pub use files::{Disk, Files, unreadable};
-pub use live::Live;
 pub use pack::{Pack, load_actions};
 pub use stored::Stored;

@@ -57,6 +57,7 @@ impl TryFrom<String> for Clock {
 struct Search {
     beam: Option<NonZeroUsize>,
     lag: Option<usize>,
+    lag_seconds: Option<Seconds>,
     max_open: Option<NonZeroUsize>,
     max_span: Option<NonZeroUsize>,
 }
@@ -108,10 +109,11 @@ impl Manifest {
 
     /// `defaults`, with whatever the pack sets.
     pub(crate) fn settings(&self, defaults: Settings) -> Settings {
-        let Search { beam, lag, max_open, max_span } = self.search;
+        let Search { beam, lag, lag_seconds, max_open, max_span } = self.search;
         Settings {
             beam: beam.map_or(defaults.beam, usize::from),
             lag: lag.unwrap_or(defaults.lag),
+            lag_seconds: lag_seconds.map(|seconds| seconds.0).or(defaults.lag_seconds),
             max_open: max_open.map_or(defaults.max_open, usize::from),
             max_span: max_span.map_or(defaults.max_span, usize::from),
             ..defaults

@@ -10,6 +10,7 @@ use behaviorc_grammar::actions::{self, Remainder};
 use behaviorc_grammar::{Grammar, Task};
 use behaviorc_lexer::acts::{Classifier, Conversation};
 use behaviorc_lexer::{Options, decode};
+use behaviorc_live::Setup;
 use behaviorc_recognizer::weighted::Weights;
 use behaviorc_recognizer::{Engine, GuardFn, Model, Settings};
 use behaviorc_taxonomy::Abilities;
@@ -49,6 +50,15 @@ impl Pack {
         self.model.grammar()
     }
 
+    /// What a live game needs of it.
+    pub fn setup(&self) -> Setup {
+        Setup {
+            model: self.model.clone(),
+            classifier: self.classifier.clone(),
+            effect_window: self.options.effect_window,
+        }
+    }
+
     /// Gives acts to the utterances of a session that have none, if there is a classifier.
     pub fn give_acts(&self, events: &mut [Event]) {
         if let Some(classifier) = &self.classifier {
@@ -59,7 +69,7 @@ impl Pack {
 
     /// Answers for when there is no game to ask: each guard holds.
     pub fn assumed_guards(&self) -> Vec<GuardFn> {
-        vec![Arc::new(|_: &_, _: &[_]| true) as GuardFn; self.grammar().guards().len()]
+        vec![Arc::new(|_, _: &[_]| true) as GuardFn; self.grammar().guards().len()]
     }
 
     /// This pack, run by `engine`.

@@ -1,15 +1,13 @@
 //! The files that `learn` writes beside the rules.
 //!
-//! Each is eight bytes of magic, a format version as four little-endian bytes, a `postcard` body, and the XXH3 of all
-//! that as eight little-endian bytes. A released version's structs and features never change: add a new version, and
-//! go on reading the old.
+//! Each is in an [`Envelope`]. A released version's structs and features never change: add a new version, and go on
+//! reading the old.
 
 use behaviorc_events::{Key, Name};
 use behaviorc_lexer::acts::{Classifier, Labels};
+use behaviorc_live::envelope::{DAMAGED, Envelope};
 use behaviorc_recognizer::weighted::{LevelWeights, Schema, Table, Weights};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 /// Something that a pack keeps in a file of its own.
 pub trait Stored: Sized {
@@ -25,27 +23,8 @@ pub trait Stored: Sized {
     fn from_bytes(bytes: &[u8]) -> Result<Self, String>;
 }
 
-const VERSION: u32 = 1;
-const NOT_LEARNED: &str = "it was not written by `behaviorc learn`";
-const DAMAGED: &str = "it is damaged or cut short";
-
-pub(crate) fn seal(magic: &[u8; 8], body: &impl Serialize) -> Vec<u8> {
-    // Numbers, strings and lists of them always serialize.
-    let mut bytes = [&magic[..], &VERSION.to_le_bytes(), &postcard::to_allocvec(body).unwrap_or_default()].concat();
-    bytes.extend(xxh3_64(&bytes).to_le_bytes());
-    bytes
-}
-
-/// `foreign` is what to say of another kind of file.
-pub(crate) fn unseal<T: DeserializeOwned>(magic: &[u8; 8], foreign: &str, bytes: &[u8]) -> Result<T, String> {
-    let (version, _) = bytes.strip_prefix(magic).ok_or(foreign)?.split_first_chunk().ok_or(DAMAGED)?;
-    match u32::from_le_bytes(*version) {
-        VERSION => {}
-        other => return Err(format!("its format is version {other}, and this behaviorc reads version {VERSION}")),
-    }
-    let (sealed, _) =
-        bytes.split_last_chunk().filter(|(sealed, sum)| xxh3_64(sealed) == u64::from_le_bytes(**sum)).ok_or(DAMAGED)?;
-    postcard::from_bytes(sealed.get(12..).ok_or(DAMAGED)?).map_err(|_| DAMAGED.to_owned())
+const fn learned(magic: &'static [u8; 8]) -> Envelope {
+    Envelope { magic, version: 1, foreign: "it was not written by `behaviorc learn`" }
 }
 
 fn texts(names: &[Name]) -> Vec<String> {
@@ -103,14 +82,15 @@ impl Stored for Weights {
         };
         let Schema { token, parts, links } = &self.schema;
         let fields = [token, parts, links].map(|fields| texts(fields));
-        seal(
-            Self::MAGIC,
-            &WeightsV1 { fields, look_ahead: self.look_ahead as u16, levels: self.levels.iter().map(level).collect() },
-        )
+        learned(Self::MAGIC).seal(&WeightsV1 {
+            fields,
+            look_ahead: self.look_ahead as u16,
+            levels: self.levels.iter().map(level).collect(),
+        })
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        let WeightsV1 { fields, look_ahead, levels } = unseal(Self::MAGIC, NOT_LEARNED, bytes)?;
+        let (_, WeightsV1 { fields, look_ahead, levels }) = learned(Self::MAGIC).open(bytes)?;
         let level = |LevelV1 { tasks, members, open, bits, cells }: LevelV1| {
             let mut table = (bits <= 24).then(|| Table::new(bits.into(), 2 * (tasks.len() + 1)))?;
             let mut rest = table.cells.iter_mut();
@@ -145,11 +125,11 @@ impl Stored for Classifier {
     fn to_bytes(&self) -> Vec<u8> {
         let mut rows: Vec<_> = self.rows.iter().map(|(&feature, row)| (feature, row.to_vec())).collect();
         rows.sort_unstable();
-        seal(Self::MAGIC, &ClassifierV1 { acts: texts(self.labels.acts()), mention: self.mention, rows })
+        learned(Self::MAGIC).seal(&ClassifierV1 { acts: texts(self.labels.acts()), mention: self.mention, rows })
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        let ClassifierV1 { acts, mention, rows } = unseal(Self::MAGIC, NOT_LEARNED, bytes)?;
+        let (_, ClassifierV1 { acts, mention, rows }) = learned(Self::MAGIC).open(bytes)?;
         let fits = |labels: &Labels| {
             rows.iter().flat_map(|(_, row)| row).all(|&(column, _)| usize::from(column) < labels.columns())
         };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,7 +12,8 @@ use behaviorc_interop::{bracket, btcpp, planning};
 use behaviorc_lexer::blocks::{Gathered, Interest, Sizes};
 use behaviorc_lexer::{LineReader, Log, Options, Survey, decode};
 use behaviorc_library::{Advisor, Library};
-use behaviorc_pack::{Live, Pack};
+use behaviorc_live::Live;
+use behaviorc_pack::Pack;
 use behaviorc_recognizer::{Engine, Model, Recognizer, Settings};
 
 /// Every format of log, the cutting of a file into parts and blocks, and the lines of a stream.
@@ -57,13 +59,13 @@ pub fn rules(bytes: &[u8]) {
     grammar.lints();
     for session in Log::read("a.log", log.as_bytes(), &Options::default()).sessions {
         for (engine, lag) in [(Engine::Search, 64), (Engine::Search, 4), (Engine::Run, 4)] {
-            let settings = Settings { engine, lag, beam: 8, max_open: 8, max_span: 16 };
-            let mut recognizer = Recognizer::new(Arc::new(Model::new(grammar.clone(), settings)), Vec::new());
+            let settings = Settings { engine, lag, beam: 8, max_open: 8, max_span: 16, lag_seconds: None };
+            let mut recognizer = Recognizer::live(Arc::new(Model::new(grammar.clone(), settings)), Vec::new());
             for event in &session.events {
                 recognizer.observe(event);
-                recognizer.updates(None);
+                recognizer.updates();
             }
-            let reading = recognizer.finish().reading;
+            let reading = recognizer.take_outcome().reading;
             let owned: usize = reading.instances().iter().map(|instance| instance.events.len()).sum();
             assert_eq!(owned, reading.owners(session.events.len()).iter().flatten().count());
         }
@@ -84,17 +86,66 @@ pub fn actions(bytes: &[u8]) {
 /// `pack.toml`, weights, classifiers, saved recognizers and libraries. Weights and classifiers are also given a right
 /// checksum, so that what lies behind it is reached.
 pub fn stored(bytes: &[u8]) {
-    let body = &bytes[..bytes.len().saturating_sub(8)];
-    let sealed = [body, &xxhash_rust::xxh3::xxh3_64(body).to_le_bytes()].concat();
+    let sealed = resealed(bytes);
     for (file, contents) in [("pack.toml", bytes), ("weights.bin", &sealed), ("acts.bin", &sealed), ("unread", bytes)] {
         let rules = (PathBuf::from("p/a.bhv"), b"carry : lift() say() ;\njob : carry+ ;".to_vec());
         let files = BTreeMap::from([rules, (Path::new("p").join(file), contents.to_vec())]);
         if let Some(pack) = Pack::load(&files, Path::new("p"), &mut Vec::new()) {
-            let mut live = Live::restore(&pack, Vec::new(), bytes).unwrap_or_else(|_| Live::new(&pack, Vec::new()));
+            let mut live =
+                Live::restore(pack.setup(), Vec::new(), bytes).unwrap_or_else(|_| Live::new(pack.setup(), Vec::new()));
             let log = Log::read("a.log", b"1 ann lift crate\n2 ann say \"thank you\"", &pack.options);
-            log.sessions.into_iter().flat_map(|session| session.events).for_each(|event| live.observe(event));
+            log.sessions.into_iter().flat_map(|session| session.events).for_each(|event| _ = live.observe(event));
             live.updates();
         }
     }
     _ = Library::open(Cursor::new(bytes)).and_then(|mut library| Advisor::new(&mut library));
+}
+
+/// The inside of a saved recognizer. The first byte chooses a point in a game at which to save, and each three after
+/// it are a place in that save and a byte to put there.
+pub fn saves(bytes: &[u8]) {
+    let rules = "carry($it) within 9s : lift(object: $it) !trip(object: $it) drop(object: $it) ;
+        polish($it) : rub(object: $it)+ ;
+        answer : &drop() rub() lift() ;
+        move_in($it) : carry($it) polish($it)? ;
+        day : move_in+ sleep() ;";
+    let files = BTreeMap::from([(PathBuf::from("p/a.bhv"), rules.as_bytes().to_vec())]);
+    let pack = Pack::load(&files, Path::new("p"), &mut Vec::new()).expect("the rules are sound");
+    let Some((&length, changes)) = bytes.split_first() else { return };
+    let mut live = Live::new(pack.setup(), Vec::new());
+    play(&mut live, 0..usize::from(length));
+    let mut saved = live.save();
+    for change in changes.chunks_exact(3) {
+        let place = usize::from(u16::from_le_bytes([change[0], change[1]])) % saved.len();
+        saved[place] = change[2];
+    }
+    go_on_from(&pack, &saved);
+}
+
+/// Gives `saved` a right checksum. If it then opens, the game goes on to its end.
+pub fn go_on_from(pack: &Pack, saved: &[u8]) {
+    let Ok(mut live) = Live::restore(pack.setup(), Vec::new(), &resealed(saved)) else { return };
+    play(&mut live, 256..280);
+    live.save();
+    live.end();
+    live.updates();
+}
+
+/// Plays one event at each of these seconds, and asks for updates after some of them.
+fn play(live: &mut Live, seconds: Range<usize>) {
+    let verbs = ["lift", "rub", "drop", "lift", "rub", "drop", "trip", "rub", "lift", "drop", "sleep"];
+    let lines =
+        seconds.map(|second| format!("{second} ann {} crate#{}\n", verbs[second % verbs.len()], second / 4 % 3));
+    let log = Log::read("a.log", lines.collect::<String>().as_bytes(), &Options::default());
+    for event in log.sessions.into_iter().flat_map(|session| session.events) {
+        if live.observe(event).is_multiple_of(3) {
+            live.updates();
+        }
+    }
+}
+
+/// The file with the checksum that its other bytes should have.
+fn resealed(bytes: &[u8]) -> Vec<u8> {
+    let body = &bytes[..bytes.len().saturating_sub(8)];
+    [body, &xxhash_rust::xxh3::xxh3_64(body).to_le_bytes()].concat()
 }

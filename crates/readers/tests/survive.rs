@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use behaviorc_readers::{actions, logs, rules, stored};
+use behaviorc_pack::{Disk, Pack};
+use behaviorc_readers::{actions, go_on_from, logs, rules, saves, stored};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
@@ -41,12 +42,38 @@ fn every_fixture_may_be_cut_short_anywhere() {
     }
 }
 
+#[test]
+fn a_save_of_the_first_format_that_is_changed_inside_is_survived() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/formats/v1");
+    for (pack, saved) in [
+        ("pack", "weighted.saved"),
+        ("pack/rules.bhv", "plain.saved"),
+        ("saved/packs/watching.bhv", "saved/leading-watch.saved"),
+    ] {
+        let pack = Pack::load(&Disk, &root.join(pack), &mut Vec::new()).expect("the pack loads");
+        let saved = std::fs::read(root.join(saved)).expect("the fixture is there");
+        for place in (0..saved.len()).step_by(saved.len().div_ceil(500)) {
+            for byte in [0, 1, saved[place].wrapping_add(1)] {
+                let mut changed = saved.clone();
+                changed[place] = byte;
+                go_on_from(&pack, &changed);
+            }
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..ProptestConfig::with_cases(1000) })]
 
     #[test]
     fn random_bytes_are_survived(bytes in prop::collection::vec(any::<u8>(), 0..200)) {
         [logs, rules, actions, stored].iter().for_each(|reader| reader(&bytes));
+    }
+
+    #[test]
+    fn a_save_that_is_changed_inside_is_survived(length in 0..90_u8, changes in prop::collection::vec((any::<u16>(), 0..12_u8), 1..3)) {
+        let changes = changes.into_iter().flat_map(|(place, byte)| [place as u8, (place >> 8) as u8, byte]);
+        saves(&[length].into_iter().chain(changes).collect::<Vec<_>>());
     }
 
     #[test]

@@ -1,123 +1,185 @@
-//! What the engines have decided, and the reading that it makes.
+//! What the engines have made final, and what they gave up on the way.
 
-use behaviorc_events::{Instance, Name, Reading, Time};
-use behaviorc_grammar::{Grammar, Want};
-use rustc_hash::FxHashMap;
+use behaviorc_grammar::TaskId;
 use serde::{Deserialize, Serialize};
 
-use crate::attempt::Attempt;
-use crate::list::List;
-use crate::moment::{InstanceId, Member, Root, Scene};
+use crate::moment::{Extent, InstanceId, Member, Stamp};
+use crate::step::{Reason, Track};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Decisions {
-    pub instances: Vec<Settled>,
+    pub instances: Instances,
     pub evictions: Vec<Eviction>,
-    /// In a preview, the first time limit that lies ahead of any attempt that was considered.
+    pub doubts: Vec<Doubt>,
+    /// The attempts that have just come to nothing, and why, until the reporter has taken note.
     #[serde(skip)]
-    pub deadline: Option<Time>,
+    pub failures: Vec<(InstanceId, Reason)>,
 }
 
-/// An instance that will not change again, or one as it stands in a preview.
+/// Instances that will not change again. A sub-task comes before its parent.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Instances {
+    pub list: Vec<Settled>,
+    /// The members of each in turn.
+    pub members: Vec<Member>,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Settled {
-    pub root: Root,
-    pub members: List<Member>,
-    /// In a preview, its attempt, if that can go on.
-    pub open: Option<Box<Attempt>>,
+    pub id: InstanceId,
+    pub extent: Extent,
+    /// Where its members start.
+    pub start: usize,
 }
 
 /// An instance that was closed early to bound memory. If it had finished it stands, but can grow no more.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Eviction {
-    /// Its task.
-    pub task: Name,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Eviction {
+    pub id: InstanceId,
     /// The position of the event at which it last took a step.
     pub last_step: usize,
-    pub(crate) id: InstanceId,
+    pub limit: Limit,
 }
 
-/// How to treat the instances that are still open when an engine is asked for its reading.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Ending {
-    /// The session is over, so steps that have not led to a finish are noise.
-    Final,
-    /// The session goes on, so they are work in progress.
-    Interim,
+/// A place where the reading may not be the best.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Doubt {
+    /// The position of an event there.
+    pub position: usize,
+    /// What kept the search from being sure.
+    pub limit: Limit,
 }
 
-impl Decisions {
-    /// Records what `attempt` comes to. `members` are all that it took, in order.
-    pub(crate) fn settle(&mut self, attempt: &Attempt, mut members: List<Member>, ending: Ending) {
-        let in_progress = ending == Ending::Interim && !attempt.is_over();
-        let extent = if in_progress && !attempt.finished { Some(&attempt.taken) } else { attempt.kept.as_ref() };
-        let Some((id, extent)) = attempt.id().zip(extent) else { return };
-        members.truncate(extent.members);
-        let root = Root { id, extent: extent.clone(), adoptable: attempt.kept.is_some() };
-        self.instances.push(Settled { root, members, open: in_progress.then(|| attempt.clone().into()) });
-    }
-
-    pub(crate) fn note_deadlines<'a>(&mut self, attempts: impl Iterator<Item = &'a Attempt>, last: Scene) {
-        let deadlines = attempts.filter_map(|attempt| attempt.deadline(last.grammar, last.time()));
-        self.deadline = deadlines.chain(self.deadline).min();
-    }
-
-    pub(crate) fn evict(&mut self, attempt: &Attempt, grammar: &Grammar) {
-        let id = attempt.id().unwrap_or(InstanceId { first: attempt.touched, task: attempt.task });
-        self.evictions.push(Eviction { task: grammar.task(id.task).name.clone(), last_step: attempt.touched, id });
-    }
+/// A bound on the search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Limit {
+    /// There were more readings than `beam` lets it compare.
+    Beam,
+    /// `lag` made a choice final while another reading could still have won.
+    Lag,
+    /// `lag_seconds` did.
+    LagSeconds,
+    /// More than `max_open` instances were open.
+    MaxOpen,
+    /// An instance kept the levels above it waiting for more than `max_span` events.
+    MaxSpan,
+    /// An instance had as many members as any may have.
+    Members,
+    /// A reading needed a guard's answer that had not been asked for in time.
+    Guard,
 }
 
-/// A reading, and what was given up to reach it.
-#[derive(Clone, Debug, Default)]
-pub struct Outcome {
-    /// The task trees.
-    pub reading: Reading,
-    /// The instances that were closed early.
-    pub evictions: Vec<Eviction>,
-    /// Each instance's number, and its attempt if that can go on, by its first event and its task.
-    details: FxHashMap<(usize, Name), Details>,
-}
-
-type Details = (u64, Option<Box<Attempt>>);
-
-impl Outcome {
-    pub(crate) fn new(parts: &[&Decisions], grammar: &Grammar) -> Self {
-        let all = || parts.iter().flat_map(|part| &part.instances);
-        let name = |id: InstanceId| grammar.task(id.task).name.clone();
-        let places: FxHashMap<_, _> = all().enumerate().map(|(place, settled)| (settled.root.id, place)).collect();
-        let instance = |Settled { root, members, .. }: &Settled| {
-            let mut instance = Instance::new(name(root.id));
-            instance.arguments = root.extent.arguments.to_vec();
-            instance.finished = root.adoptable;
-            for member in members {
-                match member {
-                    Member::Event(position) => instance.events.push(*position),
-                    Member::Child(id) => instance.children.extend(places.get(id)),
-                }
-            }
-            // Its sub-tasks may have been forgotten.
-            (instance.first, instance.last) = (root.id.first, members.last().map_or(0, |last| last.position()));
-            instance
-        };
-        let details = |Settled { root, open, .. }: &Settled| {
-            ((root.id.first, name(root.id)), (root.id.number(grammar), open.clone()))
-        };
-        Self {
-            reading: Reading::new(all().map(instance).collect()),
-            evictions: parts.iter().flat_map(|part| &part.evictions).cloned().collect(),
-            details: all().map(details).collect(),
+impl Limit {
+    /// The setting to raise, if there is one.
+    pub fn setting(self) -> Option<&'static str> {
+        match self {
+            Self::Beam => Some("beam"),
+            Self::Lag => Some("lag"),
+            Self::LagSeconds => Some("lag_seconds"),
+            Self::MaxOpen => Some("max_open"),
+            Self::MaxSpan => Some("max_span"),
+            Self::Members | Self::Guard => None,
         }
     }
 
-    /// The number by which updates know one of the reading's instances.
-    pub fn number(&self, instance: &Instance) -> u64 {
-        self.details.get(&(instance.first, instance.task.clone())).map_or(0, |(number, _)| *number)
+    /// What happened, in words.
+    pub fn cause(self) -> &'static str {
+        match self {
+            Self::Beam => "there were more readings to compare than `beam` allows",
+            Self::Lag => "`lag` made a task final while another reading could still have won",
+            Self::LagSeconds => "`lag_seconds` made a task final while another reading could still have won",
+            Self::MaxOpen => "more instances were open than `max_open` allows",
+            Self::MaxSpan => "an instance was open for longer than `max_span` allows",
+            Self::Members => "an instance had more than 100,000 events and sub-tasks",
+            Self::Guard => "a reading needed a guard's answer that had not been asked for in time",
+        }
+    }
+}
+
+/// Where an engine puts the tracks that it will step no more.
+pub(crate) struct Sink<'a> {
+    pub decisions: &'a mut Decisions,
+    /// If the session goes on, those that are still open go here with their members. Otherwise they are ended.
+    pub open: Option<&'a mut Vec<(Track, Vec<Member>)>>,
+}
+
+impl Sink<'_> {
+    /// `members` are all that `track` took, in order.
+    pub(crate) fn add(&mut self, track: &Track, members: &[Member], now: Stamp) {
+        match &mut self.open {
+            Some(open) if !track.attempt.is_over(now) => open.push((track.clone(), members.to_vec())),
+            _ => self.decisions.settle(track, members),
+        }
+    }
+}
+
+impl Decisions {
+    /// Records what `track` comes to if it goes no further. `members` are all that it took, in order.
+    fn settle(&mut self, track: &Track, members: &[Member]) {
+        let Some(id) = track.id() else { return };
+        match (&track.progress.kept, track.progress.setback) {
+            (Some(kept), _) => self.instances.add(id, kept.clone(), members),
+            (None, Some(reason)) if track.attempt.has_failed() => self.failures.push((id, reason)),
+            (None, _) => {}
+        }
     }
 
-    /// The steps that one of the reading's instances could take next. A closed one has none.
-    pub fn expects(&self, instance: &Instance, grammar: &Grammar) -> Vec<Want> {
-        let open = self.details.get(&(instance.first, instance.task.clone())).and_then(|(_, open)| open.as_ref());
-        open.map(|attempt| attempt.wants(grammar)).unwrap_or_default()
+    pub(crate) fn evict(&mut self, track: &Track, limit: Limit) {
+        let last_step = track.progress.touched;
+        let id = track.id().unwrap_or(InstanceId { first: last_step, task: track.attempt.task });
+        self.evictions.push(Eviction { id, last_step, limit });
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.instances.truncate(0);
+        self.evictions.clear();
+        self.doubts.clear();
+    }
+}
+
+impl Instances {
+    /// Adds an instance that has as many of `members` as its extent counts.
+    pub(crate) fn add(&mut self, id: InstanceId, extent: Extent, members: &[Member]) {
+        let start = self.members.len();
+        self.members.extend(members.iter().take(extent.members));
+        self.list.push(Settled { id, extent: Extent { members: self.members.len() - start, ..extent }, start });
+    }
+
+    /// Adds an instance, and returns the place of its members, for the caller to fill in.
+    #[inline]
+    pub(crate) fn reserve(&mut self, id: InstanceId, extent: Extent) -> usize {
+        let start = self.members.len();
+        self.members.resize(start + extent.members, Member::default());
+        self.list.push(Settled { id, extent, start });
+        start
+    }
+
+    pub(crate) fn members_of(&self, settled: &Settled) -> &[Member] {
+        &self.members[settled.start..settled.start + settled.extent.members]
+    }
+
+    pub(crate) fn truncate(&mut self, count: usize) {
+        if let Some(first) = self.list.get(count) {
+            self.members.truncate(first.start);
+        }
+        self.list.truncate(count);
+    }
+
+    /// Moves to `other` each instance for which `task_of` gives a task, as an instance of that task.
+    pub(crate) fn move_some(&mut self, other: &mut Self, mut task_of: impl FnMut(InstanceId) -> Option<TaskId>) {
+        let mut end = 0;
+        let members = &mut self.members;
+        self.list.retain_mut(|settled| {
+            let own = settled.start..settled.start + settled.extent.members;
+            if let Some(task) = task_of(settled.id) {
+                other.add(InstanceId { task, ..settled.id }, settled.extent.clone(), &members[own]);
+                return false;
+            }
+            members.copy_within(own, end);
+            settled.start = end;
+            end += settled.extent.members;
+            true
+        });
+        members.truncate(end);
     }
 }

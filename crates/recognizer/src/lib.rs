@@ -1,30 +1,64 @@
 //! Events in, task trees out, an event at a time.
 //!
-//! A [`Recognizer`] is a chain of stages, one for each level of the grammar. A stage decides the instances of its
-//! level, and hands each event on once it knows which instance, if any, holds it. Both engines move instances through
-//! their rules with the same code (`attempt` and `thread`), and differ only in which instance gets each event.
+//! A [`Recognizer`] makes a row of each event (`moment`), and hands it to an engine: `search` for hand-written rules,
+//! or a `chain` for weights and for `run`. All of them move instances through their rules with the same code (`step`).
+//! Beside the search, a `sketch` keeps the provisional reading. docs/architecture.md has a glossary and a worked trace.
+//!
+//! Each module uses only those above it in this list.
 //!
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
-mod attempt;
-mod decisions;
-mod list;
-mod model;
+mod storage;
+mod symbols;
+mod weights;
+
 mod moment;
-mod recognizer;
-mod run;
+
+mod plan;
+
+mod settings;
+
+mod context;
+
+mod step;
+
+mod decisions;
+
 mod search;
-mod stage;
-mod thread;
-pub mod trace;
-mod updates;
-#[allow(dead_code)]
-mod v1;
-mod values;
+mod view;
+
+mod sketch;
 pub mod weighted;
 
-pub use decisions::{Eviction, Outcome};
-pub use model::{Engine, Model, Settings};
-pub use moment::GuardFn;
-pub use recognizer::{Progress, Recognizer};
-pub use updates::{Change, Reason, Update};
+mod chain;
+
+mod model;
+
+mod rows;
+mod updates;
+
+mod outcome;
+mod reporter;
+
+mod engine;
+
+mod footprint;
+mod walk;
+
+mod saved;
+
+mod v1;
+
+mod recognizer;
+pub mod trace;
+
+pub use context::GuardFn;
+pub use decisions::{Doubt, Limit};
+pub use model::Model;
+pub use outcome::{Evicted, Outcome};
+pub use recognizer::Recognizer;
+pub use saved::Damage;
+pub use settings::{Engine, Settings};
+pub use step::Reason;
+pub use symbols::Names;
+pub use updates::{Change, Outlook, Update};

@@ -5,11 +5,11 @@ use std::sync::{Arc, OnceLock};
 use behaviorc_events::{Key, Name, field, fold};
 use behaviorc_grammar::{Grammar, State};
 
-use crate::run::Pieces;
+use crate::context::{Context, Host};
+use crate::plan::Plan;
+use crate::settings::Settings;
+use crate::symbols::Symbols;
 use crate::weighted::Weights;
-
-/// How many events and sub-tasks one instance may own. Past that it is evicted, whatever its level.
-pub(crate) const MOST_MEMBERS: usize = 100_000;
 
 /// A grammar, and how to search it.
 #[derive(Debug)]
@@ -17,19 +17,21 @@ pub struct Model {
     grammar: Arc<Grammar>,
     weights: Option<Arc<Weights>>,
     settings: Settings,
-    pieces: OnceLock<Pieces>,
+    plan: Arc<Plan>,
     needs_effects: OnceLock<bool>,
 }
 
 impl Model {
     /// A model that scores readings by the grammar alone.
     pub fn new(grammar: Arc<Grammar>, settings: Settings) -> Self {
-        Self { grammar, weights: None, settings, pieces: OnceLock::new(), needs_effects: OnceLock::new() }
+        let plan = Arc::new(Plan::of(&grammar));
+        Self { grammar, weights: None, settings, plan, needs_effects: OnceLock::new() }
     }
 
     /// The same model, searched in another way.
     pub fn with_settings(&self, settings: Settings) -> Self {
-        Self { weights: self.weights.clone(), ..Self::new(self.grammar.clone(), settings) }
+        let (grammar, weights, plan) = (self.grammar.clone(), self.weights.clone(), self.plan.clone());
+        Self { grammar, weights, settings, plan, needs_effects: OnceLock::new() }
     }
 
     /// This model, with `search` scoring readings by `weights`.
@@ -98,43 +100,14 @@ impl Model {
         levels.flat_map(|level| level.tasks.iter().map(|task| task.key().0).chain([0])).fold(digest, Key::and).0
     }
 
-    pub(crate) fn pieces(&self) -> &Pieces {
-        self.pieces.get_or_init(|| Pieces::of(&self.grammar))
+    #[inline]
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.plan
     }
-}
 
-/// How hard to search, and how much to remember.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Settings {
-    /// Which engine decides.
-    pub engine: Engine,
-    /// How many readings `search` keeps after each event.
-    pub beam: usize,
-    /// After how many more events that match some pattern an event's owner is final.
-    pub lag: usize,
-    /// How many instances of one level may be open. Past that, the one idle longest is evicted.
-    pub max_open: usize,
-    /// For how many events an instance below the top level may stay open, since the levels above wait for it.
-    pub max_span: usize,
-}
-
-impl Settings {
-    /// Prunes nothing, and so finds the best reading, in time exponential in the length of the log.
-    pub const EXHAUSTIVE: Self =
-        Self { engine: Engine::Search, beam: usize::MAX, lag: usize::MAX, max_open: usize::MAX, max_span: usize::MAX };
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { engine: Engine::Search, beam: 32, lag: 64, max_open: 256, max_span: 100_000 }
+    #[inline]
+    pub(crate) fn context<'a>(&'a self, symbols: &'a Symbols, host: &'a Host) -> Context<'a> {
+        let (grammar, plan, weights) = (&*self.grammar, &*self.plan, self.weights.as_deref());
+        Context { grammar, plan, settings: &self.settings, weights, symbols, host }
     }
-}
-
-/// The ways to choose among the readings that a grammar allows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Engine {
-    /// A beam search for the best reading.
-    Search,
-    /// Orkin's greedy RUN algorithm.
-    Run,
 }

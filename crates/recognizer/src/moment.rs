@@ -1,59 +1,95 @@
-//! What a stage sees of one event.
+//! An event as the engines hold it: a row of numbers, with what the levels below have made of it.
 
-use std::cell::RefCell;
-use std::sync::Arc;
+use std::ops::{Add, AddAssign};
 
-use behaviorc_events::{Event, Name, Time};
+use behaviorc_events::{Event, Time};
 use behaviorc_grammar::{FilterId, Grammar, TaskId};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use crate::list::{List, recycled};
-use crate::values::Values;
+use crate::symbols::Values;
 
-/// An event, with what the levels below have made of it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// An event at one level.
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Moment {
-    /// The event's position in its session.
-    pub position: usize,
-    pub event: Event,
-    /// The filters that it passes.
-    pub filters: List<FilterId>,
+    pub stamp: Stamp,
+    /// The filters that it passes, in order.
+    pub filters: SmallVec<[FilterId; 6]>,
     /// Their [bits](FilterId::bit).
     pub filter_bits: u64,
-    /// The outermost instance that holds it so far.
-    pub root: Option<Root>,
-    /// The host's answers, kept so that a higher stage, which runs later, gets the answers that held at the time.
-    answers: RefCell<List<Answer>>,
+    /// Its fields' values, by slot. Only those that its filters' patterns join are filled in.
+    pub values: Values,
+    pub place: Place,
+    /// The tasks that start with `&`, and that it can no longer begin.
+    pub spent: Tasks,
 }
 
-/// A guard, its arguments, and whether it held.
-type Answer = (usize, List<Name>, bool);
-
-recycled!(Answer, Member, Moment);
-
-impl Moment {
-    pub(crate) fn new(position: usize, event: Event, filters: List<FilterId>) -> Self {
-        let filter_bits = filters.iter().fold(0, |bits, filter| bits | filter.bit());
-        Self { position, event, filters, filter_bits, root: None, answers: RefCell::default() }
-    }
-
-    /// The filters that `event` passes, in order.
-    #[inline]
-    pub(crate) fn filters_of(event: &Event, grammar: &Grammar) -> List<FilterId> {
-        let mut filters = List::new();
-        grammar.filters().find(event, &mut filters);
-        filters.sort_unstable();
-        filters
-    }
-
-    /// What an instance could take here: the event if nothing holds it, or else an instance that starts with it.
-    pub(crate) fn offer(&self) -> Option<Member> {
-        match &self.root {
-            None => Some(Member::Event(self.position)),
-            Some(root) => (root.id.first == self.position && root.adoptable).then_some(Member::Child(root.id)),
-        }
-    }
+/// A moment on its way up a chain of stages. Weights look at more of its event than a row holds.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Passing {
+    pub moment: Moment,
+    pub event: Option<Event>,
 }
+
+pub(crate) type Tasks = SmallVec<[TaskId; 2]>;
+
+/// A point in a session. Time never goes back, so stamps are in the order of their events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    pub time: Time,
+    /// The event's number in its session.
+    pub position: usize,
+}
+
+/// What holds an event so far.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Place {
+    /// Nothing: this level may take it.
+    #[default]
+    Free,
+    /// It is the first event of this instance, which this level may adopt.
+    Starts(Root),
+    /// It is a later event of the instance that has these first and last positions.
+    Within { first: usize, last: usize },
+    /// It is in an instance that nothing can adopt any more.
+    Taken,
+    /// It has been passed up to the next level, and is kept only for `&`, `!` and `unless` to see.
+    Passed,
+    /// It is no event, but stands for the steps of this entry among the resumed attempts.
+    Resumes(u32),
+}
+
+/// A finished instance of a lower level that has no parent yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Root {
+    pub task: TaskId,
+    pub extent: Extent,
+    /// Other tasks that fit the same events with the same arguments. Its parent may choose one of them.
+    pub aliases: Tasks,
+}
+
+/// What an instance covers.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Extent {
+    /// How many events and sub-tasks it owns.
+    pub members: usize,
+    /// Its last event, its sub-tasks' included.
+    pub last: Stamp,
+    /// When it and all its sub-tasks had first finished.
+    pub finished_at: Stamp,
+    pub tally: Tally,
+    /// The bits of every filter that one of its events passes.
+    pub filter_bits: u64,
+    /// Its parameters' values.
+    pub arguments: Values,
+}
+
+/// Events, by how deep they lie: an instance's own, its sub-tasks' own, and so on. The deepest are counted together.
+///
+/// An event `n` instances deep has one ancestor at each of `n` depths. So the sum of a reading's instances' tallies is
+/// the events owned, then the events under a parent, and so on, which is the order in which readings are compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Tally(pub [u32; 4]);
 
 /// Names an instance. No two instances of one task can have the same first event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -62,101 +98,192 @@ pub(crate) struct InstanceId {
     pub task: TaskId,
 }
 
-impl InstanceId {
-    /// The same, as one number above zero.
-    pub(crate) fn number(self, grammar: &Grammar) -> u64 {
-        self.first as u64 * grammar.tasks().len() as u64 + u64::from(self.task.0) + 1
+/// Something that an instance owns: the event at `position`, or the instance of `task` that starts there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub position: usize,
+    pub task: Option<TaskId>,
+}
+
+/// One thing that an attempt could take at a moment: its event, or its root as an instance of `task`.
+#[derive(Clone, Copy)]
+pub(crate) struct Offer<'a> {
+    pub moment: &'a Moment,
+    pub task: Option<TaskId>,
+}
+
+impl Moment {
+    #[inline]
+    pub(crate) fn position(&self) -> usize {
+        self.stamp.position
     }
-}
 
-/// Something that an instance owns.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Member {
-    Event(usize),
-    Child(InstanceId),
-}
+    #[inline]
+    pub(crate) fn time(&self) -> Time {
+        self.stamp.time
+    }
 
-impl Member {
-    pub(crate) fn position(self) -> usize {
-        match self {
-            Self::Event(position) | Self::Child(InstanceId { first: position, .. }) => position,
+    #[inline]
+    pub(crate) fn root(&self) -> Option<&Root> {
+        match &self.place {
+            Place::Starts(root) => Some(root),
+            _ => None,
+        }
+    }
+
+    /// The position of the last event of the instance that holds it.
+    #[inline]
+    pub(crate) fn holder_last(&self) -> Option<usize> {
+        match &self.place {
+            Place::Starts(root) => Some(root.extent.last.position),
+            Place::Within { last, .. } => Some(*last),
+            _ => None,
+        }
+    }
+
+    /// The position of the member that it would be part of: its own, or that of the first event of its holder.
+    pub(crate) fn member_position(&self) -> usize {
+        if let Place::Within { first, .. } = self.place { first } else { self.position() }
+    }
+
+    /// What it offers, leaving aliases aside.
+    #[inline]
+    pub(crate) fn offer(&self) -> Option<Offer<'_>> {
+        match &self.place {
+            Place::Free => Some(Offer { moment: self, task: None }),
+            Place::Starts(root) => Some(Offer { moment: self, task: Some(root.task) }),
+            _ => None,
+        }
+    }
+
+    /// All that it offers, of which one can be taken.
+    #[inline]
+    pub(crate) fn offers(&self) -> impl Iterator<Item = Offer<'_>> {
+        let aliases = self.root().map_or(&[][..], |root| &root.aliases);
+        self.offer().into_iter().chain(aliases.iter().map(|&task| Offer { moment: self, task: Some(task) }))
+    }
+
+    /// What taking its offer adds to an instance's tally.
+    #[inline]
+    pub(crate) fn worth(&self) -> Tally {
+        self.root().map_or(Tally::EVENT, |root| root.extent.tally.deeper())
+    }
+
+    /// A copy in another place.
+    #[inline]
+    pub(crate) fn placed(&self, place: Place) -> Self {
+        Self {
+            stamp: self.stamp,
+            filters: SmallVec::from_slice(&self.filters),
+            filter_bits: self.filter_bits,
+            values: Values::from_slice(&self.values),
+            place,
+            spent: Tasks::new(),
         }
     }
 }
 
-/// An instance of a lower level, whose whole life is known.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Root {
-    pub id: InstanceId,
-    pub extent: Extent,
-    /// False for an instance still in progress, in a reading taken in mid-session.
-    pub adoptable: bool,
+impl Clone for Moment {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { spent: Tasks::from_slice(&self.spent), ..self.placed(self.place.clone()) }
+    }
 }
 
-/// How far an instance reaches.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Extent {
-    /// How many events and sub-tasks it owns.
-    pub members: usize,
-    /// The sum of the positions at which they start.
-    pub positions: u64,
-    /// The position of its last event, its sub-tasks' included.
-    pub last: usize,
-    /// The time of that event.
-    pub end: Time,
-    /// The position by which it and all its sub-tasks had first finished.
-    pub finished_at: usize,
-    pub tally: Tally,
-    /// Its parameters' values.
-    pub arguments: Values,
+impl Stamp {
+    /// Before every event.
+    pub(crate) const MIN: Self = Self { time: Time::MIN, position: 0 };
+
+    /// Before every event that is later than `time`, and after the others.
+    pub(crate) fn just_after(time: Time) -> Self {
+        Self { time: time + Time::from_micros(1), position: 0 }
+    }
 }
 
-/// The events in an instance, by depth: its own, its sub-tasks' own, and so on. The deepest are counted together.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Tally(pub [u32; DEPTHS]);
+impl Default for Stamp {
+    fn default() -> Self {
+        Self::MIN
+    }
+}
 
-pub(crate) const DEPTHS: usize = 8;
+impl Place {
+    /// The place of the event at `position` in the instance `root`, which starts at `first`.
+    pub(crate) fn inside(root: &Root, first: usize, position: usize) -> Self {
+        if position == first {
+            Self::Starts(root.clone())
+        } else {
+            Self::Within { first, last: root.extent.last.position }
+        }
+    }
+}
+
+impl Extent {
+    /// Adds what `moment` offers.
+    #[inline]
+    pub(crate) fn add(&mut self, moment: &Moment) {
+        self.members += 1;
+        self.tally += moment.worth();
+        if let Some(Root { extent, .. }) = moment.root() {
+            self.last = self.last.max(extent.last);
+            self.finished_at = self.finished_at.max(extent.finished_at);
+            self.filter_bits |= extent.filter_bits;
+        } else {
+            self.last = self.last.max(moment.stamp);
+            self.filter_bits |= moment.filter_bits;
+        }
+    }
+}
+
+impl Clone for Extent {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { arguments: Values::from_slice(&self.arguments), ..*self }
+    }
+}
 
 impl Tally {
-    pub(crate) const EVENT: Self = Self([1, 0, 0, 0, 0, 0, 0, 0]);
+    pub(crate) const EVENT: Self = Self([1, 0, 0, 0]);
 
     /// The same events, as the parent counts them.
+    #[inline]
     pub(crate) fn deeper(self) -> Self {
-        let mut counts = [0; DEPTHS];
-        counts[1..].copy_from_slice(&self.0[..DEPTHS - 1]);
-        counts[DEPTHS - 1] = counts[DEPTHS - 1].saturating_add(self.0[DEPTHS - 1]);
-        Self(counts)
+        let [own, children, grandchildren, deepest] = self.0;
+        Self([0, own, children, grandchildren.saturating_add(deepest)])
     }
+}
 
-    pub(crate) fn plus(self, other: Self) -> Self {
+impl Add for Tally {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
         Self(std::array::from_fn(|depth| self.0[depth].saturating_add(other.0[depth])))
     }
 }
 
-/// The host's answer to a guard, given the event at which it is asked and the arguments' values.
-pub type GuardFn = Arc<dyn Fn(&Event, &[Name]) -> bool + Send + Sync>;
-
-/// Everything that a step may look at.
-#[derive(Clone, Copy)]
-pub(crate) struct Scene<'a> {
-    pub grammar: &'a Grammar,
-    pub guards: &'a [GuardFn],
-    pub moment: &'a Moment,
+impl AddAssign for Tally {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
 }
 
-impl Scene<'_> {
-    pub(crate) fn time(&self) -> Time {
-        self.moment.event.time
+impl InstanceId {
+    /// The same, as one number above zero.
+    pub(crate) fn number(self, grammar: &Grammar) -> u64 {
+        (self.first as u64).wrapping_mul(grammar.tasks().len() as u64).wrapping_add(u64::from(self.task.0) + 1)
     }
+}
 
-    /// The host's answer. A guard that it has not registered does not hold.
-    pub(crate) fn ask(&self, guard: usize, arguments: List<Name>) -> bool {
-        let mut answers = self.moment.answers.borrow_mut();
-        if let Some((.., answer)) = answers.iter().find(|(asked, about, _)| *asked == guard && *about == arguments) {
-            return *answer;
-        }
-        let answer = self.guards.get(guard).is_some_and(|host| host(&self.moment.event, &arguments));
-        answers.push((guard, arguments, answer));
-        answer
+impl Member {
+    /// The sub-task that it is, unless it is an event.
+    pub(crate) fn child(self) -> Option<InstanceId> {
+        self.task.map(|task| InstanceId { first: self.position, task })
+    }
+}
+
+impl Offer<'_> {
+    pub(crate) fn member(self) -> Member {
+        Member { position: self.moment.position(), task: self.task }
     }
 }

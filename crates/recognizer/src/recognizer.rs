@@ -1,218 +1,224 @@
-//! The chain of stages, and what comes out of it.
+//! Follows one session.
 
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Name, Time};
-use serde::{Deserialize, Serialize};
+use behaviorc_events::{Event, Time};
 
-use crate::decisions::{Decisions, Ending};
-use crate::list::List;
-use crate::moment::{InstanceId, Moment, Scene};
-use crate::stage::Stage;
-use crate::updates::{Reporter, State};
-use crate::{GuardFn, Model, Outcome, Update};
+use crate::context::{Asking, GuardFn, Host};
+use crate::engine::{Core, State};
+use crate::model::Model;
+use crate::moment::{Moment, Passing, Place, Stamp};
+use crate::outcome::Outcome;
+use crate::saved::{Damage, Saved};
+use crate::symbols::{Symbols, Values};
+use crate::updates::Update;
+use crate::walk::Visitor;
+use crate::{rows, v1};
+
+/// Values and answers are not swept until there are this many.
+const FEWEST_TO_SWEEP: usize = 512;
 
 /// Follows one session.
 #[derive(Clone)]
 pub struct Recognizer {
     model: Arc<Model>,
-    guards: Vec<GuardFn>,
-    progress: Progress,
-    /// The time up to which the last updates stand, if no event that matters has come since.
-    quiet_until: Option<Time>,
-}
-
-/// All that a recognizer has made of its session. It only has meaning with a model of the same [`Model::digest`].
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Progress {
-    stages: Vec<Stage>,
-    decisions: Decisions,
-    reporter: Reporter,
-    now: Time,
-    /// How many events it has been given.
-    events: usize,
-    /// Whether the session has been ended, with no event since.
-    has_ended: bool,
+    symbols: Symbols,
+    host: Host,
+    state: State,
+    /// How many values and answers there may be before those that nothing needs are freed.
+    sweep_at: usize,
+    /// The positions of the moments that the last sweep met.
+    positions: Vec<usize>,
 }
 
 impl Recognizer {
-    /// A recognizer that has seen nothing. `guards` answer the grammar's guards, by number.
+    /// A recognizer for a log, of which only what is final is wanted. `guards` answer the grammar's guards, by number,
+    /// and may be asked long after the event.
     pub fn new(model: Arc<Model>, guards: Vec<GuardFn>) -> Self {
-        let (decisions, reporter, events, has_ended) = Default::default();
-        let progress = Progress { stages: stages(&model), decisions, reporter, now: Time::MIN, events, has_ended };
-        Self::resume(model, guards, progress)
+        Self::start(model, guards, false)
     }
 
-    /// A recognizer that goes on from `progress`.
-    pub fn resume(model: Arc<Model>, guards: Vec<GuardFn>, progress: Progress) -> Self {
-        Self { model, guards, progress, quiet_until: None }
+    /// A recognizer for a game, which has a provisional reading too.
+    pub fn live(model: Arc<Model>, guards: Vec<GuardFn>) -> Self {
+        Self::start(model, guards, true)
     }
 
-    /// What to keep, to [resume](Self::resume) from here.
-    pub fn progress(&self) -> &Progress {
-        &self.progress
+    fn start(model: Arc<Model>, guards: Vec<GuardFn>, is_live: bool) -> Self {
+        let (symbols, host) = (Symbols::default(), Host::new(guards));
+        let state = State::new(is_live, model.context(&symbols, &host));
+        Self::of(model, symbols, host, state)
+    }
+
+    fn of(model: Arc<Model>, symbols: Symbols, mut host: Host, state: State) -> Self {
+        host.asking = if matches!(state.core, Core::Search(_, Some(_))) { Asking::Never } else { Asking::Anytime };
+        Self { model, symbols, host, state, sweep_at: FEWEST_TO_SWEEP, positions: Vec::new() }
+    }
+
+    /// All that it has made of its session. That only has meaning with a model of the same [`Model::digest`].
+    pub fn save(&self) -> Vec<u8> {
+        Saved::of(&self.state, self.model.context(&self.symbols, &self.host)).to_bytes()
+    }
+
+    /// A live recognizer that goes on from [`Self::save`].
+    pub fn restore(model: Arc<Model>, guards: Vec<GuardFn>, bytes: &[u8]) -> Result<Self, Damage> {
+        Self::resume(Saved::from_bytes(bytes)?, model, guards)
+    }
+
+    /// The same, from what the first release saved.
+    pub fn restore_v1(model: Arc<Model>, guards: Vec<GuardFn>, bytes: &[u8]) -> Result<Self, Damage> {
+        Self::resume(v1::translate(bytes, &model)?, model, guards)
+    }
+
+    fn resume(saved: Saved, model: Arc<Model>, guards: Vec<GuardFn>) -> Result<Self, Damage> {
+        let mut host = Host::new(guards);
+        host.asking = Asking::Never;
+        let (symbols, state) = saved.open(&model, &host)?;
+        Ok(Self::of(model, symbols, host, state))
     }
 
     /// The final reading of a whole session.
     pub fn read(mut self, events: &[Event]) -> Outcome {
-        events.iter().for_each(|event| self.observe(event));
-        self.finish()
+        for event in events {
+            self.observe(event);
+        }
+        self.take_outcome()
     }
 
     /// Takes the next event. One that is earlier than the last is taken as happening now.
+    #[inline]
     pub fn observe(&mut self, event: &Event) {
         self.advance(event.time);
-        if let Some(moment) = self.moment(event) {
-            self.quiet_until = None;
-            self.progress.reporter.note(&moment);
-            let Progress { stages, decisions, .. } = &mut self.progress;
-            Chain { model: &self.model, guards: &self.guards, decisions }.feed(stages, moment);
+        if self.model.heeds(&event.action) {
+            self.give(event, State::observe);
         }
-        self.progress.events += 1;
-        self.progress.has_ended = false;
+        self.state.foreseen = None;
+        self.state.events += 1;
+    }
+
+    /// Takes the next event into the provisional reading, until it is observed or foreseen anew.
+    pub fn foresee(&mut self, event: &Event) {
+        self.give(event, State::foresee);
+    }
+
+    #[inline]
+    fn give(&mut self, event: &Event, take: impl FnOnce(&mut State, Passing, crate::context::Context)) {
+        if self.symbols.len() + self.host.answers.get_mut().len() >= self.sweep_at {
+            self.sweep();
+        }
+        let stamp = Stamp { time: event.time.max(self.state.now), position: self.state.events };
+        let moment = rows::row(event, stamp, &self.model, &mut self.symbols);
+        // Weights take every event as context.
+        let event = self.model.weights().map(|_| event.at(stamp.time));
+        let asking = self.host.asking;
+        if asking == Asking::Never {
+            self.host.asking = Asking::About(stamp.position);
+        }
+        take(&mut self.state, Passing { moment, event }, self.model.context(&self.symbols, &self.host));
+        self.host.asking = asking;
     }
 
     /// Takes `count` events that the model does not [heed](Model::heeds), the last of them at `now`.
     pub fn pass(&mut self, count: usize, now: Time) {
         self.advance(now);
-        self.progress.events += count;
-    }
-
-    /// Ends the session and gives its final reading. The recognizer is then as new, but keeps its buffers.
-    pub fn take_outcome(&mut self) -> Outcome {
-        let new = Self::new(self.model.clone(), self.guards.clone());
-        std::mem::replace(self, new).finish()
+        self.state.events += count;
     }
 
     /// Moves time on to `now`, with no event.
+    #[inline]
     pub fn advance(&mut self, now: Time) {
-        self.progress.now = self.progress.now.max(now);
+        self.state.advance(now, self.model.context(&self.symbols, &self.host));
+    }
+
+    /// How many events it has observed.
+    pub fn events(&self) -> usize {
+        self.state.events
     }
 
     /// The best reading so far, with the tasks that are finished and those in progress. Later events may revise it.
-    /// `next` is an event to take into account without observing it yet.
-    pub fn so_far(&self, next: Option<&Event>) -> Outcome {
-        Outcome::new(&[&self.progress.decisions, &self.preview(next)], self.model.grammar())
+    pub fn so_far(&self) -> Outcome {
+        self.state.outcome(self.model.context(&self.symbols, &self.host))
     }
 
-    /// What has changed since the last call. `next` is as for [`Self::so_far`].
-    pub fn updates(&mut self, next: Option<&Event>) -> Vec<Update> {
-        let held = next.and_then(|event| self.moment(event));
-        let now = next.map_or(self.progress.now, |event| event.time.max(self.progress.now));
-        if held.is_none() && self.quiet_until.is_some_and(|until| now <= until) {
-            return Vec::new();
-        }
-        let preview = self.preview(next);
-        self.quiet_until = held.is_none().then(|| preview.deadline.unwrap_or(Time::MAX));
-        self.report(preview, held)
+    /// What has changed since the last call.
+    pub fn updates(&mut self) -> Vec<Update> {
+        self.state.report(true, self.model.context(&self.symbols, &self.host))
     }
 
-    /// The same, with no preview, for a host that only ever wants what is final.
+    /// The same, with only what is final.
     pub fn final_updates(&mut self) -> Vec<Update> {
-        self.quiet_until = None;
-        self.report(Decisions::default(), None)
+        self.state.report(false, self.model.context(&self.symbols, &self.host))
     }
 
-    fn report(&mut self, preview: Decisions, held: Option<Moment>) -> Vec<Update> {
-        let Progress { stages, decisions, reporter, now, has_ended, .. } = &mut self.progress;
-        let grammar = self.model.grammar();
-        let is_undecided =
-            |id: InstanceId| !*has_ended && stages[grammar.task(id.task).level - 1].is_undecided(id.first);
-        reporter.report(State {
-            grammar,
-            guards: &self.guards,
-            decided: decisions,
-            preview,
-            now: held.as_ref().map_or(*now, |held| held.event.time),
-            held,
-            has_ended: *has_ended,
-            is_undecided: &is_undecided,
-        })
+    /// The places where the final reading may not be the best, since it last [forgot](Self::forget).
+    pub fn doubts(&self) -> impl Iterator<Item = crate::Doubt> {
+        let evictions = self.state.decisions.evictions.iter();
+        let evicted = evictions.map(|eviction| crate::Doubt { position: eviction.last_step, limit: eviction.limit });
+        self.state.decisions.doubts.iter().copied().chain(evicted)
     }
 
     /// Lets go of the instances that are final, so that memory does not grow with the session.
     pub fn forget(&mut self) {
-        self.progress.decisions.instances.clear();
-        self.progress.decisions.evictions.clear();
-        self.progress.reporter.reported = (0, 0);
+        self.state.decisions.clear();
+        self.state.reporter.reported = (0, 0);
     }
 
     /// Makes everything final. Time does not advance. Later events start afresh.
     pub fn end(&mut self) {
-        let last = self.nothing(self.progress.now);
-        let mut ended = std::mem::replace(&mut self.progress.stages, stages(&self.model));
-        let mut chain = Chain { model: &self.model, guards: &self.guards, decisions: &mut self.progress.decisions };
-        chain.end(&mut ended, Ending::Final, last);
-        (self.progress.has_ended, self.quiet_until) = (true, None);
+        self.state.end(self.model.context(&self.symbols, &self.host));
     }
 
-    /// Ends the session, and gives its final reading.
-    pub fn finish(mut self) -> Outcome {
+    /// Ends the session and gives its final reading. The recognizer is then as new, but keeps its buffers.
+    pub fn take_outcome(&mut self) -> Outcome {
         self.end();
-        Outcome::new(&[&self.progress.decisions], self.model.grammar())
+        let outcome = Outcome::new(&self.state.decisions, Vec::new(), self.model.context(&self.symbols, &self.host));
+        self.forget();
+        self.host.answers.get_mut().clear();
+        (self.state.reporter, self.state.now, self.state.events) = (Default::default(), Time::MIN, 0);
+        outcome
     }
 
-    /// The next event as the stages would see it, unless it can make no difference to them.
-    fn moment(&self, event: &Event) -> Option<Moment> {
-        let filters = Moment::filters_of(event, self.model.grammar());
-        // Weights take every event as context.
-        (!filters.is_empty() || self.model.weights().is_some()).then(|| {
-            let mut event = event.clone();
-            event.time = event.time.max(self.progress.now);
-            Moment::new(self.progress.events, event, filters)
-        })
+    /// About how many bytes it holds.
+    pub fn memory(&self) -> usize {
+        size_of::<Self>() + self.symbols.bytes() + crate::footprint::of(&self.state, &self.host)
     }
 
-    fn nothing(&self, now: Time) -> Moment {
-        Moment::new(self.progress.events, Event::new(now, Name::new(""), []), List::new())
-    }
-
-    /// The instances that are not final, as they stand: a copy of the stages is ended.
-    fn preview(&self, next: Option<&Event>) -> Decisions {
-        let mut stages: Vec<Stage> = self.progress.stages.iter().map(Stage::fork).collect();
-        let (mut decisions, mut last) = (Decisions::default(), self.nothing(self.progress.now));
-        let mut chain = Chain { model: &self.model, guards: &self.guards, decisions: &mut decisions };
-        if let Some(event) = next {
-            self.moment(event).into_iter().for_each(|moment| chain.feed(&mut stages, moment));
-            (last.position, last.event.time) = (last.position + 1, event.time.max(last.event.time));
+    /// Frees the values and the answers that nothing refers to.
+    fn sweep(&mut self) {
+        self.positions.clear();
+        let mut marker = Marker { symbols: &mut self.symbols, positions: &mut self.positions, visited: 0 };
+        marker.state(&mut self.state);
+        let visited = marker.visited;
+        self.symbols.sweep();
+        let answers = self.host.answers.get_mut();
+        if !answers.is_empty() {
+            self.positions.sort_unstable();
+            answers.retain(|(position, _), _| self.positions.binary_search(position).is_ok());
         }
-        chain.end(&mut stages, Ending::Interim, last);
-        decisions
+        let left = self.symbols.len() + answers.len();
+        // Sweeps are far enough apart to cost little for each value. The bound moves in big steps, and only up, so that
+        // a steady game soon has all the room that it will need.
+        self.sweep_at = self.sweep_at.max((left + left.max(visited / 4)).next_power_of_two());
     }
 }
 
-fn stages(model: &Model) -> Vec<Stage> {
-    (1..=model.grammar().levels()).map(|level| Stage::new(level, model)).collect()
+struct Marker<'a> {
+    symbols: &'a mut Symbols,
+    positions: &'a mut Vec<usize>,
+    visited: usize,
 }
 
-/// Passes moments up through stages.
-struct Chain<'a> {
-    model: &'a Model,
-    guards: &'a [GuardFn],
-    decisions: &'a mut Decisions,
-}
-
-impl Chain<'_> {
-    fn feed(&mut self, stages: &mut [Stage], moment: Moment) {
-        if let Some((stage, above)) = stages.split_first_mut() {
-            stage.push(moment, self.model, self.guards, self.decisions);
-            self.hand_on(stage, above);
+impl Visitor for Marker<'_> {
+    fn values(&mut self, values: &mut Values) {
+        self.visited += 1;
+        for &value in values.iter().flatten() {
+            self.symbols.mark(value);
         }
     }
 
-    fn hand_on(&mut self, stage: &mut Stage, above: &mut [Stage]) {
-        while let Some(moment) = stage.release() {
-            self.feed(above, moment);
-        }
-    }
-
-    fn end(&mut self, stages: &mut [Stage], ending: Ending, mut last: Moment) {
-        if let Some((stage, above)) = stages.split_first_mut() {
-            let scene = Scene { grammar: self.model.grammar(), guards: self.guards, moment: &last };
-            stage.end(ending, scene, self.model, self.decisions);
-            self.hand_on(stage, above);
-            last.event.time = stage.left_behind().map_or(last.event.time, |time| time.min(last.event.time));
-            self.end(above, ending, last);
+    fn note_moment(&mut self, moment: &Moment) {
+        self.positions.push(moment.position());
+        if let Place::Starts(root) = &moment.place {
+            self.positions.push(root.extent.last.position);
         }
     }
 }

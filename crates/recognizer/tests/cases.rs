@@ -5,7 +5,7 @@ use std::sync::Arc;
 use behaviorc_events::{Label, Reading, Session};
 use behaviorc_grammar::Grammar;
 use behaviorc_lexer::{Log, Options};
-use behaviorc_recognizer::{Engine, Model, Outcome, Recognizer, Settings};
+use behaviorc_recognizer::{Engine, Limit, Model, Outcome, Recognizer, Settings};
 
 fn session(log: &str) -> Session {
     let mut log = Log::read("case.log", log.as_bytes(), &Options::default());
@@ -73,33 +73,68 @@ fn a_parent_whose_last_step_links_the_others_is_found_among_many() {
 
 #[test]
 fn evictions_are_reported_and_spare_the_recent() {
-    let lifts: String = (0..10).map(|number| format!("ann lift box#{number}\n")).collect();
-    let session = session(&format!("{lifts}ann drop box#0\nann drop box#9\n"));
+    let lifts: String = (0..20).map(|number| format!("ann lift box#{number}\n")).collect();
+    let session = session(&format!("{lifts}ann drop box#0\nann drop box#19\n"));
     for engine in [Engine::Search, Engine::Run] {
         let settings = Settings { engine, beam: 1, max_open: 4, ..Settings::default() };
         let Outcome { reading, evictions, .. } =
             read("carry : lift(object: $o) drop(object: $o) ;", &session, settings);
         assert_eq!(evictions.iter().map(|eviction| eviction.last_step).take(6).collect::<Vec<_>>(), [0, 1, 2, 3, 4, 5]);
-        assert_eq!(reading.instances().iter().map(|instance| instance.events.clone()).collect::<Vec<_>>(), [[9, 11]]);
+        assert_eq!(reading.instances().iter().map(|instance| instance.events.clone()).collect::<Vec<_>>(), [[19, 21]]);
     }
 }
 
 #[test]
+fn one_key_with_too_many_attempts_loses_its_oldest() {
+    let session = session(&format!("{}ann drop\n", "ann lift\n".repeat(100_000)));
+    let outcome = read("carry : lift(actor: $a) drop(actor: $a) ;", &session, Settings::default());
+    assert!(
+        outcome.evictions.len() >= 37_500 && outcome.evictions.iter().all(|evicted| evicted.limit == Limit::MaxOpen)
+    );
+    let found: Vec<_> = outcome.reading.instances().iter().map(|instance| instance.events.clone()).collect();
+    assert_eq!(found, [[outcome.evictions.len(), 100_000]]);
+}
+
+#[test]
 fn an_instance_that_grows_without_end_is_let_go() {
-    let session = session(&"ann lift\n".repeat(100_100));
-    let settings = Settings { beam: 4, ..Settings::default() };
-    let outcome = read("carry : lift() ; shift : carry+ rest() ;", &session, settings);
-    assert_eq!(outcome.evictions.iter().map(|eviction| eviction.task.as_str()).collect::<Vec<_>>(), ["shift"]);
+    let session = session(&"ann lift\n".repeat(130_000));
+    let outcome = read("carry : lift() ; shift : carry+ rest() ;", &session, Settings::default());
+    assert_eq!(
+        outcome.evictions.iter().map(|evicted| (evicted.task.0, evicted.limit)).collect::<Vec<_>>(),
+        [(1, Limit::Members)]
+    );
 }
 
 #[test]
 fn an_instance_that_holds_up_the_level_above_is_closed() {
-    let session = session(&format!("ann hum\n{}ann hum\n", "ann wait\nann yawn\n".repeat(20)));
+    let session = session(&format!("ann hum\n{}ann hum\n", "ann wait\nann yawn\n".repeat(50)));
     for engine in [Engine::Search, Engine::Run] {
         let settings = Settings { engine, max_span: 10, ..Settings::default() };
         let outcome = read("tune : hum()+ ; bored : wait() yawn() ; day : tune bored ;", &session, settings);
-        assert_eq!(outcome.evictions[0].task.as_str(), "tune");
+        assert_eq!((outcome.evictions[0].task.0, outcome.evictions[0].limit), (0, Limit::MaxSpan));
         assert_eq!(outcome.reading.instances().iter().filter(|instance| instance.task.as_str() == "tune").count(), 2);
+    }
+}
+
+#[test]
+fn a_reading_that_is_gaining_outlasts_lag_or_is_reported() {
+    let rules = "trip : leave(actor: $a) visit(actor: $a)* return(actor: $a) ;";
+    let trip = |visits: usize| session(&format!("x leave\nx return\n{}x return\n", "x visit\n".repeat(visits)));
+    let outcome = read(rules, &trip(500), Settings::default());
+    assert_eq!((outcome.reading.instances()[0].events.len(), &outcome.doubts[..]), (502, &[][..]));
+    let outcome = read(rules, &trip(500), Settings { lag: 4, ..Settings::default() });
+    assert_eq!((outcome.reading.instances()[0].events.len(), outcome.doubts[0].limit), (2, Limit::Lag));
+}
+
+#[test]
+fn a_crowd_is_read_rightly_even_if_one_clause_or_one_parent_is_about_everyone() {
+    let everyone = |verb: &str| (0..1_000).map(|number| format!("p{number} {verb}\n")).collect::<String>();
+    let session = session(&["bow", "hit", "hit", "slay"].map(everyone).concat());
+    let rules = "spar : bow(actor: $a) hit(actor: $a)+ bow(actor: $a) ; fight : hit(actor: $a)+ slay(actor: $a)";
+    for rest in [";", "unless truce() ;", "; battle : (fight | spar)+ ;"] {
+        let outcome = read(&format!("{rules} {rest}"), &session, Settings::default());
+        let fights = outcome.reading.instances().iter().filter(|instance| instance.events.len() == 3);
+        assert_eq!((fights.count(), outcome.doubts.len()), (1_000, 0), "{rest}");
     }
 }
 
@@ -113,15 +148,13 @@ fn tasks_that_begin_alike_cost_the_beam_nothing_however_many_or_slow() {
 }
 
 #[test]
-fn one_instance_too_many_is_reported_and_costs_only_one() {
-    let everyone = |verb: &str| (0..9).map(|number| format!("p{number} {verb}\n")).collect::<String>();
+fn each_instance_that_there_is_no_room_for_is_reported() {
+    let everyone = |verb: &str| (0..40).map(|number| format!("p{number} {verb}\n")).collect::<String>();
     let session = session(&["lift", "drop"].map(everyone).concat());
     for engine in [Engine::Search, Engine::Run] {
-        let outcome = read(
-            "carry : lift(actor: $a) drop(actor: $a) ;",
-            &session,
-            Settings { engine, max_open: 8, ..Settings::default() },
-        );
-        assert_eq!((outcome.reading.instances().len(), outcome.evictions.len()), (8, 1), "{engine:?}");
+        let settings = Settings { engine, max_open: 8, ..Settings::default() };
+        let outcome = read("carry : lift(actor: $a) drop(actor: $a) ;", &session, settings);
+        let (found, evicted) = (outcome.reading.instances().len(), outcome.evictions.len());
+        assert!(found >= 8 && evicted > 0 && found + evicted == 40, "{engine:?}: {found} and {evicted}");
     }
 }

@@ -9,8 +9,8 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::crowd::{Crowd, EVENTS, PLAYERS};
+use super::kitchen::COPIES;
 use super::process::Fastest;
-use super::rates::COPIES;
 use super::workloads::WORKLOADS;
 use super::{ROUNDS, Setup};
 use crate::tables::{header, row};
@@ -137,4 +137,21 @@ fn closed_paths(updates: &Path, events: usize) -> Result<Vec<String>> {
         }
     }
     Ok(paths)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_final_closings_make_the_streamed_reading() {
+        let updates = r#"{"update":"closed","final":false,"id":7,"task":"loot","events":[2]}
+            {"update":"closed","final":true,"id":5,"task":"fight","events":[1]}
+            {"update":"started","final":true,"id":9,"task":"loot","events":[2]}
+            {"update":"closed","final":true,"id":3,"task":"raid","events":[0,3],"children":[5]}
+            {"update":"session_ended","reason":"input_ended"}"#;
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, updates).unwrap();
+        assert_eq!(closed_paths(file.path(), 4).unwrap(), ["raid#3", "raid#3/fight#5", "", "raid#3"]);
+    }
 }

@@ -7,6 +7,9 @@ use anyhow::{Context, Result, ensure};
 
 use crate::root;
 
+/// How many copies of the Overcooked games make the large table: about two million rows.
+pub(super) const COPIES: usize = 40;
+
 /// The columns that are kept, which leaves out the annotations.
 const COLUMNS: [&str; 10] = ["session", "time", "actor", "action", "object", "state", "target", "at", "text", "act"];
 

@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::Setup;
-use super::rates::COPIES;
+use super::kitchen::COPIES;
 use crate::tables::{header, row};
 
 pub(super) fn table(setup: &Setup) -> Result<String> {

@@ -10,7 +10,8 @@ mod latency;
 mod memory;
 mod peers;
 mod process;
-mod rates;
+mod rate;
+mod ratios;
 mod scaling;
 mod workloads;
 
@@ -23,6 +24,7 @@ use clap::ValueEnum;
 use self::kitchen::Kitchen;
 use self::peers::Peers;
 use self::process::Behaviorc;
+pub(crate) use self::rate::Rate;
 use crate::tables::publish;
 use crate::{release_binary, say};
 
@@ -106,7 +108,7 @@ impl Bench {
             say(format_args!("Measuring `{}`\n", name.get_name()))?;
             let text = match table {
                 Table::Footprint => footprint::table(&setup),
-                Table::Peers => rates::table(&setup),
+                Table::Peers => ratios::table(&setup),
                 Table::Crowds => crowds::table(&setup, crowds::Route::Csv),
                 Table::Stream => crowds::table(&setup, crowds::Route::Stream),
                 Table::Scaling => scaling::table(&setup),

@@ -9,8 +9,8 @@ use behaviorc_events::Session;
 use behaviorc_pack::Pack;
 
 use super::crowds::task_column;
+use super::kitchen::COPIES;
 use super::process::{Cost, Fastest};
-use super::rates::COPIES;
 use super::{ROUNDS, Setup, in_memory};
 use crate::corpus::write_table;
 use crate::root;

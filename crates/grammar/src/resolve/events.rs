@@ -41,7 +41,7 @@ impl Inliner<'_, '_, '_> {
             }
             let Demands { checks, conditions } = self.demands(&test.kind);
             filter.tests.extend(checks.into_iter().map(|check| Test { field: field.clone(), check }));
-            joins.extend(conditions.into_iter().map(|condition| Join { source: field.clone(), condition }));
+            joins.extend(conditions.into_iter().map(|condition| Join { source: field.clone(), slot: 0, condition }));
         }
         joins.sort_by_key(|join| join.condition.phase());
         let variables = joins.iter().fold(0, |bits, join| bits | join.condition.variables());
@@ -67,7 +67,7 @@ impl Inliner<'_, '_, '_> {
                     Slot::Variable(variable, followers) => equal(variable, followers),
                 },
             };
-            joins.extend(conditions.into_iter().map(|condition| Join { source, condition }));
+            joins.extend(conditions.into_iter().map(|condition| Join { source, slot: source, condition }));
         }
         joins.sort_by_key(|join| join.condition.phase());
         joins

@@ -8,7 +8,7 @@ use super::inline::Inliner;
 use super::{Context, Report};
 use crate::lower::{TooLarge, lower};
 use crate::syntax::ast::{LimitKind, Span, Word};
-use crate::{Automaton, Condition, Origin, State, Step, Task, alerts, prospects};
+use crate::{Automaton, Condition, Origin, State, Step, Task, liveness};
 
 pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Task {
     let mut inliner = Inliner::new(entry, context);
@@ -37,9 +37,6 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
         level: 0,
         parameters: entry.base.parameters.len().min(variables.len()),
         variables: variables.len(),
-        changeable: prospects::changeable(&steps),
-        rebound: 0,
-        watches: !absences.is_empty() || steps.iter().any(|step| matches!(step, Step::Observe(_))),
         within: limit(entry, LimitKind::Within, report),
         gap: limit(entry, LimitKind::Gap, report),
         unless,
@@ -47,9 +44,7 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
         steps,
         automaton,
     };
-    task.rebound = prospects::rebound(&task);
-    prospects::survey(&mut task);
-    alerts::post(&mut task);
+    liveness::survey(&mut task);
     if !damaged {
         check_ownership(&task, *span, report);
         check_absences(&task, &task.origin.absences, report);

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use behaviorc_events::{Name, Reading, Session};
 use behaviorc_grammar::{Grammar, TaskId};
-use behaviorc_recognizer::GuardFn;
 use behaviorc_recognizer::trace::{Fate, Tracer};
+use behaviorc_recognizer::{GuardFn, Model};
 use indexmap::IndexMap;
 
 /// The tasks of any number of sessions.
@@ -32,7 +32,7 @@ pub struct TaskUsage {
 
 impl Usage {
     /// The tasks in a session's labels. Only `rules`, with the answers to their guards, can show what was abandoned.
-    pub fn of(session: &Session, rules: Option<(&Grammar, &[GuardFn])>) -> Self {
+    pub fn of(session: &Session, rules: Option<(&Model, &[GuardFn])>) -> Self {
         let reading = Reading::from_labels(&session.labels);
         let mut usage = Self { events: session.events.len(), tasks: IndexMap::new() };
         for instance in reading.instances() {
@@ -44,8 +44,8 @@ impl Usage {
                 task.seconds.push(duration.seconds());
             }
         }
-        if let Some((grammar, guards)) = rules {
-            usage.count_abandoned(grammar, &Tracer::new(grammar, guards, &session.events, &reading));
+        if let Some((model, guards)) = rules {
+            usage.count_abandoned(model.grammar(), &Tracer::new(model, guards, &session.events, &reading));
         }
         usage
     }

@@ -57,10 +57,10 @@ impl Fitter {
     fn learn(&mut self, corpus: &Corpus, episode: &Episode, index: &Index, stride: usize) {
         let (mut memory, mut cues) = (Memory::default(), Vec::new());
         let mut recognizer =
-            corpus.pack.as_ref().map(|pack| Recognizer::new(pack.model.clone(), pack.assumed_guards()));
+            corpus.pack.as_ref().map(|pack| Recognizer::live(pack.model.clone(), pack.assumed_guards()));
         for (position, (event, &next)) in episode.session.events.iter().zip(&episode.moves).enumerate() {
             if position % stride == 0 {
-                let reading = recognizer.as_ref().map(|recognizer| recognizer.so_far(None).reading);
+                let reading = recognizer.as_ref().map(|recognizer| recognizer.so_far().reading);
                 let owners = reading.as_ref().map(|reading| reading.owners(position));
                 cues::gather(&memory, event.actor(), reading.as_ref().zip(owners.as_deref()), &mut cues);
                 self.evidence.weigh(&cues, &memory, event.actor(), index, &corpus.moves);

@@ -1,96 +1,304 @@
-//! A beam search for the best reading.
+//! The search for the best reading of a hand-written pack.
 //!
-//! The stage for one level searches the levels above along with its own, so that a parent can settle an ambiguity
-//! among its sub-tasks. It keeps only its own level: the next stage finds the parents again, knowing by then how each
-//! sub-task turned out, so a parent that guessed wrongly here costs nothing.
-//!
-//! A *thorough* beam tries every move, which is exact but soon fills any width. So a session is followed by a lean one,
-//! and if it turns out short, is searched again thoroughly.
+//! An event joins the [`Group`] of those that share a linking value with it, and waits there. A group is judged when
+//! enough has come, when its time has run out, or when the session ends. That goes a level at a time: the level's
+//! queue is split into parts (`parts`), the best reading of each is found (`solver`), and as much of it as no later
+//! event is likely to change is made final (`judge`). docs/architecture.md follows one trace through all of this.
 
-mod beam;
-mod draft;
-mod foresight;
-mod history;
-mod moves;
-mod node;
-mod nodes;
-mod score;
-mod selector;
+mod chart;
+mod directory;
+mod eviction;
+mod family;
+mod group;
+mod guards;
+mod heritage;
+mod index;
+mod judge;
+mod leader;
+mod packer;
+mod parts;
+mod paths;
+mod queue;
+mod solver;
+mod window;
 
-use std::collections::VecDeque;
+use behaviorc_events::Time;
 
-use serde::{Deserialize, Serialize};
+use self::directory::{Directory, Ties};
+use self::family::Family;
+pub(crate) use self::group::Group;
+use self::group::Hearing;
+pub(crate) use self::heritage::Heritage;
+pub(crate) use self::judge::{Occasion, Pressure};
+pub(crate) use self::leader::{Draft, Leader};
+pub(crate) use self::queue::{Court, Notice, Outlet, Queue, is_wanted_above};
+pub(crate) use self::solver::Solver;
+pub(crate) use self::window::{Found, Window};
+use crate::context::Context;
+use crate::decisions::Decisions;
+use crate::moment::Moment;
+use crate::storage::{Agenda, Slab};
 
-use self::beam::Beam;
-pub(crate) use self::history::History;
-pub(crate) use self::moves::tasks_begun;
-pub(crate) use self::nodes::{NodeId, Nodes, Scope};
-use crate::decisions::{Decisions, Ending};
-use crate::list::List;
-use crate::moment::{Moment, Scene};
-use crate::{Model, Settings};
-
-/// The most moments in a session that is searched again.
-const SHORT: usize = 24;
-
-/// The search at one level.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Search {
-    beam: Beam,
-    /// The moments that the beam has foreseen, and is yet to take.
-    waiting: VecDeque<Moment>,
-    /// Every moment so far, while they are few and nothing is final.
-    whole: Option<List<Moment>>,
+    pub groups: Slab<Group>,
+    /// How many moments it has had.
+    pub count: usize,
+    /// The position of the last.
+    pub latest: usize,
+    pub court: Court,
+    directory: Directory,
+    /// When each group's time runs out, with its birth to break ties.
+    deadlines: Agenda<(Time, usize)>,
+    /// The groups that have not been set aside as idle, each by a count at which it was active: not always the last.
+    active: Agenda<usize>,
+    /// Those that have, by when they were last active.
+    parked: Agenda<usize>,
+    /// How many groups have been set aside, and how many attempts are open in them.
+    parked_groups: usize,
+    parked_attempts: usize,
+    /// A group with resumed attempts. Nothing tells which events those belong with, so it gets them all.
+    heir: Option<u32>,
+    family: Family,
+    found: Vec<u32>,
 }
 
 impl Search {
-    pub(crate) fn new(level: usize, max_span: usize, model: &Model) -> Self {
-        let is_thorough = model.settings().beam == Settings::EXHAUSTIVE.beam;
-        let scope = if is_thorough { Scope::Thorough } else { Scope::Lean };
-        let beam = Beam::new(Nodes::new(level, scope, model.grammar()), max_span);
-        Self { beam, waiting: VecDeque::new(), whole: (!is_thorough).then(List::new) }
+    /// Takes the next moment. Time must have been [advanced](Self::advance) to it.
+    pub(crate) fn push(&mut self, moment: Moment, cx: Context, decisions: &mut Decisions) {
+        let ties = Ties::of(&moment, cx);
+        (self.count, self.latest) = (self.count + 1, moment.position());
+        let id = self.group_for(&ties, cx);
+        if self.groups[id].parked.is_some() {
+            self.unpark(id);
+            self.active.set(id, Some(self.count));
+        }
+        let group = &mut self.groups[id];
+        (group.last_active, group.until) = (self.count, group.until.max(Some(ties.until)));
+        let (now, level) = (moment.time(), cx.plan.lowest_level(&moment).unwrap_or(1));
+        group.queues[level - 1].push(moment, level, cx);
+        if group.queues[level - 1].is_full(cx) {
+            self.judge(id, now, Pressure::None, cx, decisions);
+        } else if cx.plan.has_deadlines || cx.settings.lag_seconds.is_some() {
+            self.schedule(id);
+        }
+        self.set_idle_aside(now, cx, decisions);
     }
 
-    /// Takes a moment. In a `hurry`, because the stages above are held up, it does not wait to see what follows.
-    pub(crate) fn push(&mut self, scene: Scene, hurry: bool, settings: &Settings, decisions: &mut Decisions) {
-        match &mut self.whole {
-            Some(whole) if whole.len() < SHORT.min(settings.lag) && !hurry => whole.push(scene.moment.clone()),
-            _ => self.whole = None,
+    /// Puts to the host each question about `moment` that some reading may ask. It has not been pushed yet.
+    pub(crate) fn ask_about(&mut self, moment: &Moment, cx: Context) {
+        let mut questions = moment.filters.iter().flat_map(|&filter| &cx.plan.filter(filter).questions).peekable();
+        if questions.peek().is_some() {
+            self.find_groups(&Ties::of(moment, cx));
+            let groups = &self.groups;
+            self.found.sort_unstable_by_key(|&id| groups[id].born);
+            self.found.dedup();
+            for question in questions {
+                guards::ask(question, moment, self.found.iter().map(|&id| &self.groups[id]), cx);
+            }
         }
-        let Some(foresight) = &mut self.beam.nodes.foresight else {
-            return self.beam.step(scene, self.whole.is_none(), settings, decisions);
+    }
+
+    /// False if no group's time runs out before `now`.
+    #[inline]
+    pub(crate) fn is_due(&self, now: Time) -> bool {
+        self.deadlines.may_have_before((now, 0))
+    }
+
+    /// Judges each group whose time runs out before `now`. It is judged as of that time, however late this call is.
+    #[inline]
+    pub(crate) fn advance(&mut self, now: Time, cx: Context, decisions: &mut Decisions) {
+        while let Some(((deadline, _), id)) = self.deadlines.pop_before((now, 0)) {
+            self.judge(id, deadline + Time::from_micros(1), Pressure::None, cx, decisions);
+        }
+    }
+
+    /// Decides everything.
+    pub(crate) fn end(&mut self, now: Time, cx: Context, decisions: &mut Decisions) {
+        let mut order: Vec<(usize, u32)> = self.groups.iter().map(|(id, group)| (group.born, id)).collect();
+        order.sort_unstable();
+        let hearing = Hearing { now, latest: self.latest, pressure: Pressure::End };
+        // A crowd's groups take turns with one set of buffers for their upper levels, which most have never needed.
+        let mut buffers = vec![Vec::new(); cx.grammar.levels().saturating_sub(1)];
+        for (_, id) in order {
+            let group = &mut self.groups[id];
+            group.trade_upper_buffers(&mut buffers);
+            group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
+            debug_assert!(group.is_empty(), "the end leaves nothing undecided");
+            group.trade_upper_buffers(&mut buffers);
+            group.ties.clear();
+            self.groups.remove(id);
+        }
+        self.directory.clear();
+        self.deadlines.clear();
+        self.active.clear();
+        self.parked.clear();
+        (self.count, self.parked_groups, self.parked_attempts, self.heir) = (0, 0, 0, None);
+    }
+
+    /// Adds a group from a saved recognizer.
+    pub(crate) fn restore(&mut self, mut group: Group, cx: Context) {
+        for (queue, level) in group.queues.iter_mut().zip(1..) {
+            queue.recount(level, cx);
+        }
+        group.until = group.moments().map(|moment| Ties::of(moment, cx).until).max();
+        let id = self.groups.add();
+        for tie in std::mem::take(&mut group.ties) {
+            self.directory.add(tie, id, &mut group.ties);
+        }
+        if group.has_heritage() {
+            self.heir = Some(id);
+        }
+        self.groups[id] = group;
+        if self.groups[id].ties.is_empty() {
+            self.refile(id, cx);
+        }
+        self.schedule(id);
+        self.active.set(id, Some(self.groups[id].last_active));
+        if let Some(open) = self.groups[id].parked {
+            self.park(id, open);
+        }
+    }
+
+    /// The group for a moment with these ties, which are then listed. If they lead to several, those become one.
+    #[inline]
+    fn group_for(&mut self, ties: &Ties, cx: Context) -> u32 {
+        let is_listed = self.find_groups(ties);
+        let id = match self.found[..] {
+            [] => {
+                let id = self.groups.add();
+                self.groups[id].reset(self.latest, cx.grammar.levels());
+                self.active.set(id, Some(self.count));
+                id
+            }
+            [only] => only,
+            _ => self.merge_found(),
         };
-        foresight.expect(scene.moment);
-        self.waiting.push_back(scene.moment.clone());
-        self.catch_up(if hurry { 0 } else { settings.lag }, scene, settings, decisions);
-    }
-
-    pub(crate) fn end(&mut self, ending: Ending, scene: Scene, settings: &Settings, decisions: &mut Decisions) {
-        let whole = self.whole.take().filter(|_| ending == Ending::Final);
-        if let Some(exact) = whole.and_then(|whole| self.beam.again(&whole, scene, settings)) {
-            self.beam = exact;
-            self.waiting.clear();
+        if !is_listed {
+            for &tie in &ties.list {
+                self.directory.add(tie, id, &mut self.groups[id].ties);
+            }
         }
-        self.beam.nodes.foresight.iter_mut().for_each(|foresight| foresight.is_complete = ending == Ending::Final);
-        self.catch_up(0, scene, settings, decisions);
-        self.beam.end(ending, scene, decisions);
+        id
     }
 
-    pub(crate) fn first_undecided(&self) -> Option<usize> {
-        self.beam.history.first_undecided(self.waiting.front())
+    /// Fills `self.found` with the groups that `ties` lead to, and says whether all of them are listed.
+    #[inline]
+    fn find_groups(&mut self, ties: &Ties) -> bool {
+        self.found.clear();
+        self.found.extend(self.heir);
+        let mut is_listed = true;
+        for &tie in &ties.list {
+            is_listed &= self.directory.find(tie, &mut self.found);
+        }
+        is_listed
     }
 
-    pub(crate) fn is_undecided(&self, first: usize) -> bool {
-        self.beam.history.is_undecided(first, self.waiting.front())
+    fn merge_found(&mut self) -> u32 {
+        let groups = &self.groups;
+        self.found.sort_unstable_by_key(|&id| (Some(id) == self.heir, groups[id].len(), groups[id].born));
+        self.found.dedup();
+        let largest = self.found.pop().unwrap_or_default();
+        while let Some(id) = self.found.pop() {
+            let [kept, other] = self.groups.pair(largest, id);
+            kept.absorb(other);
+            for tie in other.ties.drain(..) {
+                self.directory.redirect(tie, largest);
+                kept.ties.push(tie);
+            }
+            self.remove(id);
+        }
+        largest
     }
 
-    /// Gives the beam all but the last `ahead` of the waiting moments.
-    fn catch_up(&mut self, ahead: usize, scene: Scene, settings: &Settings, decisions: &mut Decisions) {
-        while self.waiting.len() > ahead
-            && let Some(moment) = self.waiting.pop_front()
+    /// Returns how many attempts stay open, if it is under pressure.
+    fn judge(&mut self, id: u32, now: Time, pressure: Pressure, cx: Context, decisions: &mut Decisions) -> usize {
+        let (group, hearing) = (&mut self.groups[id], Hearing { now, latest: self.latest, pressure });
+        let open = group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
+        let has_inherited = self.heir == Some(id) && !group.has_heritage();
+        if has_inherited {
+            self.heir = None;
+        }
+        if has_inherited || group.is_empty() || group.ties.len() > 2 * group.len() {
+            self.refile(id, cx);
+        }
+        if self.groups[id].is_empty() {
+            self.remove(id);
+        } else {
+            self.schedule(id);
+        }
+        open
+    }
+
+    /// Lists a group under only the ties of the moments that it has now.
+    fn refile(&mut self, id: u32, cx: Context) {
+        let Group { queues, ties, .. } = &mut self.groups[id];
+        for tie in ties.drain(..) {
+            self.directory.remove(tie);
+        }
+        for moment in queues.iter().flat_map(|queue| &queue.moments) {
+            for &tie in &Ties::of(moment, cx).list {
+                self.directory.add(tie, id, ties);
+            }
+        }
+    }
+
+    #[inline]
+    fn schedule(&mut self, id: u32) {
+        let group = &self.groups[id];
+        self.deadlines.set(id, group.deadline().map(|deadline| (deadline, group.born)));
+    }
+
+    fn remove(&mut self, id: u32) {
+        self.unpark(id);
+        self.deadlines.set(id, None);
+        self.active.set(id, None);
+        self.groups.remove(id);
+    }
+
+    /// Decides what it can in the groups that have long been idle, and evicts the idlest if too much stays open there.
+    #[inline]
+    fn set_idle_aside(&mut self, now: Time, cx: Context, decisions: &mut Decisions) {
+        let settings = cx.settings;
+        loop {
+            let is_crowded = self.groups.len() - self.parked_groups > settings.max_open.saturating_mul(2);
+            let idle_before = self.count.saturating_sub(settings.max_span);
+            let Some((last_active, id)) = self.active.pop_before(if is_crowded { self.count } else { idle_before })
+            else {
+                break;
+            };
+            if self.groups[id].last_active > last_active {
+                self.active.set(id, Some(self.groups[id].last_active));
+                continue;
+            }
+            let pressure = if last_active < idle_before { Pressure::Idle } else { Pressure::Crowded };
+            let open = self.judge(id, now, pressure, cx, decisions);
+            if self.groups.has(id) {
+                self.park(id, open.max(1));
+            }
+        }
+        while self.parked_attempts > settings.max_open
+            && let Some((_, id)) = self.parked.pop_before(usize::MAX)
         {
-            self.beam.nodes.foresight.iter_mut().for_each(|foresight| foresight.pass(&moment));
-            self.beam.step(Scene { moment: &moment, ..scene }, self.whole.is_none(), settings, decisions);
+            self.judge(id, now, Pressure::Evict, cx, decisions);
+            debug_assert!(!self.groups.has(id), "an eviction leaves nothing open");
+        }
+    }
+
+    fn park(&mut self, id: u32, open: usize) {
+        self.groups[id].parked = Some(open);
+        (self.parked_groups, self.parked_attempts) =
+            (self.parked_groups + 1, self.parked_attempts.saturating_add(open));
+        self.active.set(id, None);
+        self.parked.set(id, Some(self.groups[id].last_active));
+    }
+
+    #[inline]
+    fn unpark(&mut self, id: u32) {
+        if let Some(open) = self.groups[id].parked.take() {
+            (self.parked_groups, self.parked_attempts) =
+                (self.parked_groups - 1, self.parked_attempts.saturating_sub(open));
+            self.parked.set(id, None);
         }
     }
 }

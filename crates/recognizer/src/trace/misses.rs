@@ -4,8 +4,7 @@ use behaviorc_events::Name;
 use behaviorc_grammar::{Demand, Step, Task};
 
 use super::{Awaited, Level};
-use crate::attempt::Attempt;
-use crate::moment::Member;
+use crate::step::Track;
 
 /// An event, or the start of a sub-task, that nearly was a step.
 #[derive(Clone, Debug)]
@@ -36,8 +35,8 @@ pub enum Cause {
 }
 
 impl Level<'_> {
-    pub(super) fn note_misses(&self, attempt: &Attempt, awaited: &mut [Awaited], position: usize) {
-        let (task, sight) = (self.tracer.grammar.task(attempt.task), &self.sights[position]);
+    pub(super) fn note_misses(&self, track: &Track, awaited: &mut [Awaited], position: usize) {
+        let (task, sight) = (self.cx.task(track.attempt.task), &self.sights[position]);
         for awaited in awaited {
             let Some(mut causes) = self.mismatch(task, awaited, position) else { continue };
             let distance = causes.iter().map(|cause| if matches!(cause, Cause::Binding(..)) { 2 } else { 3 }).sum();
@@ -47,9 +46,10 @@ impl Level<'_> {
                 Step::Call(call) => (&call.guards, sight.owner),
                 Step::End(_) => continue,
             };
-            let overruns = sight.moment.root.as_ref().is_some_and(|root| !attempt.is_in_time(task, root.extent.end));
-            let could_take = sight.moment.root.is_some() && matches!(task.steps[awaited.step], Step::Take(_))
-                || attempt.take(self.scene(position)).is_some();
+            let overruns =
+                sight.moment.root().is_some_and(|root| !track.attempt.is_in_time(task, root.extent.last.time));
+            let could_take = sight.moment.holder_last().is_some() && matches!(task.steps[awaited.step], Step::Take(_))
+                || self.taking(track, position).is_some();
             let cause = match owner {
                 _ if !causes.is_empty() => causes.swap_remove(0),
                 Some(owner) if could_take => Cause::Taken(owner),
@@ -67,19 +67,25 @@ impl Level<'_> {
     /// The tests of the awaited step that what is at `position` fails. `None` if it has another verb, or is another task.
     pub(super) fn mismatch(&self, task: &Task, awaited: &Awaited, position: usize) -> Option<Vec<Cause>> {
         let (grammar, moment) = (self.tracer.grammar, &self.sights[position].moment);
-        match (&task.steps[awaited.step], moment.offer(), &moment.root) {
+        match (&task.steps[awaited.step], moment.root()) {
             (Step::Take(pattern) | Step::Observe(pattern), ..) => {
                 let cause = |(demand, found, variable): (_, _, Option<behaviorc_grammar::Variable>)| match variable {
                     Some(variable) => Cause::Binding(demand, found, task.origin.variables[variable.index()].clone()),
                     None => Cause::Field(demand, found),
                 };
-                Some(grammar.failed_tests(pattern, &awaited.values, &moment.event)?.into_iter().map(cause).collect())
+                Some(
+                    grammar
+                        .failed_tests(pattern, &awaited.values, &self.tracer.events[position])?
+                        .into_iter()
+                        .map(cause)
+                        .collect(),
+                )
             }
-            (step @ Step::Call(call), Some(Member::Child(child)), Some(root)) if child.task == call.task => {
+            (step @ Step::Call(call), Some(root)) if root.task == call.task => {
                 let (mut values, demands) = (awaited.values.clone(), grammar.want(task, step, &awaited.values).demands);
                 let conflict = |join: &behaviorc_grammar::Join<usize>| {
                     let found = root.extent.arguments[join.source]
-                        .clone()
+                        .map(|value| self.cx.symbols.get(value).clone())
                         .filter(|found| !join.condition.apply(Some(found), &mut values))?;
                     let demand = demands
                         .iter()

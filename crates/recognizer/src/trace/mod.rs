@@ -9,9 +9,12 @@ use behaviorc_events::{Event, Name, Reading};
 use behaviorc_grammar::{Grammar, Span, Step, Task, TaskId};
 
 pub use self::misses::{Cause, Miss};
-use crate::GuardFn;
-use crate::attempt::Attempt;
-use crate::moment::{Extent, InstanceId, Member, Moment, Root, Scene};
+use crate::context::{Context, GuardFn, Host};
+use crate::model::Model;
+use crate::moment::{Extent, Moment, Place, Root, Stamp, Tasks};
+use crate::rows;
+use crate::step::{Attempt, Effect, Track};
+use crate::symbols::{Symbols, Values};
 
 /// For how many events that matter to a task one attempt at it is followed.
 const HORIZON: usize = 2_000;
@@ -65,9 +68,14 @@ pub struct Awaited {
 
 /// Follows attempts through one session.
 pub struct Tracer<'a> {
+    model: &'a Model,
     grammar: &'a Grammar,
-    guards: &'a [GuardFn],
+    host: Host,
+    symbols: Symbols,
     events: &'a [Event],
+    rows: Vec<Moment>,
+    /// Each instance's arguments.
+    arguments: Vec<Values>,
     reading: &'a Reading,
     owners: Vec<Option<usize>>,
     /// Each instance's task, unless the grammar lacks it.
@@ -84,55 +92,67 @@ struct Sight {
 /// A session as the tasks of one level see it.
 pub struct Level<'a> {
     tracer: &'a Tracer<'a>,
+    cx: Context<'a>,
     sights: Vec<Sight>,
 }
 
 impl<'a> Tracer<'a> {
     /// A tracer for `events`, of which `reading` was made.
-    pub fn new(grammar: &'a Grammar, guards: &'a [GuardFn], events: &'a [Event], reading: &'a Reading) -> Self {
-        let task_of =
-            |name: &Name| grammar.tasks().iter().position(|task| task.name == *name).map(|at| TaskId(at as u32));
+    pub fn new(model: &'a Model, guards: &[GuardFn], events: &'a [Event], reading: &'a Reading) -> Self {
+        let (grammar, mut symbols) = (&**model.grammar(), Symbols::default());
+        let task_of = |name: &Name| grammar.numbered_tasks().find(|(_, task)| task.name == *name).map(|(id, _)| id);
+        let stamps = events.iter().enumerate().map(|(position, event)| (event, Stamp { time: event.time, position }));
         Self {
-            grammar,
-            guards,
-            events,
-            reading,
+            rows: stamps.map(|(event, stamp)| rows::row(event, stamp, model, &mut symbols)).collect(),
+            arguments: reading.instances().iter().map(|instance| symbols.values(&instance.arguments)).collect(),
             owners: reading.owners(events.len()),
             tasks: reading.instances().iter().map(|instance| task_of(&instance.task)).collect(),
+            host: Host::new(guards.to_vec()),
+            model,
+            grammar,
+            symbols,
+            events,
+            reading,
         }
     }
 
     /// The session, with the levels below `level` as the reading has them.
     pub fn level(&'a self, level: usize) -> Level<'a> {
-        let instances = self.reading.instances();
-        let sight = |(position, event): (usize, &Event)| {
-            let mut moment = Moment::new(position, event.clone(), Moment::filters_of(event, self.grammar));
-            let mut owner = self.owners[position];
-            while let Some((at, task)) =
-                owner.and_then(|at| Some((at, self.tasks[at].filter(|&task| self.grammar.task(task).level < level)?)))
+        let mut sights = Vec::with_capacity(self.rows.len());
+        for (position, row) in self.rows.iter().enumerate() {
+            let (mut place, mut owner) = (Place::Free, self.owners[position]);
+            while let Some(at) = owner
+                && let Some(task) = self.tasks[at].filter(|&task| self.grammar.task(task).level < level)
             {
-                let (instance, parameters) = (&instances[at], self.grammar.task(task).parameters);
-                let arguments = (0..parameters).map(|at| instance.arguments.get(at).cloned().flatten()).collect();
-                let extent = Extent {
-                    members: 1,
-                    last: instance.last,
-                    end: self.events[instance.last].time,
-                    finished_at: instance.first,
-                    arguments,
-                    ..Extent::default()
-                };
-                moment.root = Some(Root { id: InstanceId { first: instance.first, task }, extent, adoptable: true });
+                let instance = &self.reading.instances()[at];
+                let mut arguments = self.arguments[at].clone();
+                arguments.resize(self.grammar.task(task).parameters, None);
+                let (last, finished_at) = (self.rows[instance.last].stamp, self.rows[instance.first].stamp);
+                let extent =
+                    Extent { members: 1, last, finished_at, filter_bits: u64::MAX, arguments, ..Extent::default() };
+                place = Place::inside(&Root { task, extent, aliases: Tasks::new() }, instance.first, position);
                 owner = instance.parent;
             }
-            Sight { moment, owner }
-        };
-        Level { tracer: self, sights: self.events.iter().enumerate().map(sight).collect() }
+            sights.push(Sight { moment: row.placed(place), owner });
+        }
+        Level { tracer: self, cx: self.model.context(&self.symbols, &self.host), sights }
     }
 }
 
 impl Level<'_> {
-    fn scene(&self, position: usize) -> Scene<'_> {
-        Scene { grammar: self.tracer.grammar, guards: self.tracer.guards, moment: &self.sights[position].moment }
+    fn blank(&self, task: TaskId, position: usize) -> Track {
+        Track::new(task, &[0], &self.sights[position].moment, self.cx)
+    }
+
+    /// What `track` becomes by taking what is at `position`, if it can.
+    fn taking(&self, track: &Track, position: usize) -> Option<Track> {
+        let (moment, mut next) = (&self.sights[position].moment, Track::default());
+        if !track.attempt.take(moment.offer()?, self.cx, &mut next.attempt) {
+            return None;
+        }
+        next.progress = track.progress.clone();
+        next.note_take(moment, self.cx);
+        Some(next)
     }
 
     /// Every attempt at `task`, which must be of this level, in order. One that starts with a step of an earlier
@@ -141,7 +161,7 @@ impl Level<'_> {
     pub fn attempts(&self, id: TaskId, only_free: bool) -> Vec<Trace> {
         let (tracer, mut traces, mut used) = (self.tracer, Vec::new(), vec![false; self.sights.len()]);
         for (position, sight) in self.sights.iter().enumerate() {
-            let (scene, own) = (self.scene(position), sight.owner.filter(|&owner| tracer.tasks[owner] == Some(id)));
+            let own = sight.owner.filter(|&owner| tracer.tasks[owner] == Some(id));
             if let Some(owner) = own.filter(|&owner| tracer.reading.instances()[owner].first == position && !only_free)
             {
                 traces.push(Trace {
@@ -151,10 +171,14 @@ impl Level<'_> {
                     awaited: Vec::new(),
                 });
             }
-            let blank = Attempt::new(id, scene);
+            let blank = self.blank(id, position);
             let may_start = own.is_none() && !used[position] && (sight.owner.is_none() || !only_free);
-            for start in [blank.take(scene).filter(|_| may_start), Attempt::observing(id, scene)].into_iter().flatten()
-            {
+            let mut starts = Vec::from_iter(self.taking(&blank, position).filter(|_| may_start));
+            let mut observer = blank.clone();
+            if observer.spawn(&sight.moment, self.cx, &mut Attempt::default()) {
+                starts.push(observer);
+            }
+            for start in starts {
                 let trace = self.follow(start, self.step_taken(&blank, position), position, only_free);
                 // What an `&` began is no failure if the instance that it led to was found.
                 let led_to_one = |awaited: &Awaited| matches!(awaited.miss, Some(Miss { cause: Cause::Taken(owner), .. }) if tracer.tasks[owner] == Some(id));
@@ -162,9 +186,11 @@ impl Level<'_> {
                     .steps
                     .iter()
                     .filter(|&&(_, step)| !matches!(tracer.grammar.task(id).steps[step], Step::Observe(_)));
-                if owned.map(|&(position, _)| used[position] = true).count() > 0
-                    || !only_free && !trace.awaited.iter().any(led_to_one)
-                {
+                let mut owns_any = false;
+                for &(position, _) in owned {
+                    (used[position], owns_any) = (true, true);
+                }
+                if owns_any || !only_free && !trace.awaited.iter().any(led_to_one) {
                     traces.push(trace);
                 }
             }
@@ -174,119 +200,123 @@ impl Level<'_> {
 
     /// The first step of `task`, with what came nearest to it anywhere in the session.
     pub fn openings(&self, id: TaskId) -> Vec<Awaited> {
-        let Some(first) = self.sights.first().map(|_| Attempt::new(id, self.scene(0))) else { return Vec::new() };
-        let mut awaited = self.awaited(&first);
-        (0..self.sights.len())
-            .for_each(|position| self.note_misses(&Attempt::new(id, self.scene(position)), &mut awaited, position));
+        if self.sights.is_empty() {
+            return Vec::new();
+        }
+        let mut awaited = self.awaited(&self.blank(id, 0));
+        for position in 0..self.sights.len() {
+            self.note_misses(&self.blank(id, position), &mut awaited, position);
+        }
         awaited
     }
 
-    fn follow(&self, mut attempt: Attempt, step: usize, start: usize, quick: bool) -> Trace {
-        let (grammar, id) = (self.tracer.grammar, attempt.task);
-        let task = grammar.task(id);
+    fn follow(&self, mut track: Track, step: usize, start: usize, quick: bool) -> Trace {
+        let (id, mut spare) = (track.attempt.task, Attempt::default());
+        let task = self.cx.task(id);
         let mut trace =
-            Trace { task: id, steps: vec![(start, step)], fate: Fate::Waiting, awaited: self.awaited(&attempt) };
-        let matters = |sight: &&Sight| !sight.moment.filters.is_empty() || sight.moment.root.is_some();
-        let end = self.sights[start..]
-            .iter()
-            .filter(matters)
-            .nth(HORIZON)
-            .map_or(self.sights.len(), |sight| sight.moment.position);
+            Trace { task: id, steps: vec![(start, step)], fate: Fate::Waiting, awaited: self.awaited(&track) };
+        let matters = |sight: &&Sight| !sight.moment.filters.is_empty() || sight.moment.holder_last().is_some();
+        let horizon = self.sights[start..].iter().filter(matters).nth(HORIZON);
+        let end = horizon.map_or(self.sights.len(), |sight| sight.moment.position());
         for position in start + 1..end {
-            let (scene, sight) = (self.scene(position), &self.sights[position]);
-            if attempt.finished {
+            let Sight { moment, owner } = &self.sights[position];
+            if track.attempt.is_finished(task) {
                 break;
             }
-            if let Some(expired) = attempt.expire(grammar, scene.time(), position) {
-                if expired.has_failed() {
-                    let is_too_long =
-                        task.within.is_some_and(|within| scene.time() - self.tracer.events[start].time > within);
-                    // The step itself may have come, only late: that is the event to point at.
-                    let late = (position..end)
-                        .take(if quick { 0 } else { HORIZON })
-                        .find(|&later| self.fits_but_for_time(&attempt, later))
-                        .unwrap_or(position);
-                    trace.fate = if is_too_long { Fate::TooLong(late) } else { Fate::TooSlow(late) };
-                    return trace;
-                }
-                attempt = expired;
-            }
-            let (held, taken) = (
-                sight.moment.root.as_ref().filter(|root| attempt.holds(root.id)),
-                attempt.take(scene).filter(|_| sight.owner.is_none()),
-            );
-            let (next, is_step) = match (held, taken) {
-                (Some(root), _) => ((root.extent.last == position).then(|| attempt.end_of(root, scene)), false),
-                (_, Some(taken)) => (Some(taken), true),
-                _ => (attempt.see(scene), attempt.observes(scene)),
-            };
-            if next.as_ref().is_some_and(Attempt::has_failed) && held.is_none() {
-                trace.fate = attempt.stopped_by(scene).map_or(Fate::Waiting, |(is_unless, span)| {
-                    if is_unless { Fate::Cancelled(position, span) } else { Fate::Forbidden(position, span) }
-                });
+            if track.attempt.expire(moment.time(), self.cx, &mut spare) && spare.has_failed() {
+                // The step itself may have come, only late: that is the event to point at.
+                let mut later = (position..end).take(if quick { 0 } else { HORIZON });
+                let late = later.find(|&later| self.fits_but_for_time(&track, later)).unwrap_or(position);
+                trace.fate = if track.attempt.is_in_time(task, moment.time()) {
+                    Fate::TooSlow(late)
+                } else {
+                    Fate::TooLong(late)
+                };
                 return trace;
             }
-            if is_step {
-                trace.steps.push((position, self.step_taken(&attempt, position)));
-            } else if !quick && held.is_none() {
-                self.note_misses(&attempt, &mut trace.awaited, position);
+            track.expire(moment.time(), self.cx, &mut spare);
+            if let Some(taken) = self.taking(&track, position).filter(|_| owner.is_none()) {
+                trace.steps.push((position, self.step_taken(&track, position)));
+                (trace.awaited, track) = (self.awaited(&taken), taken);
+                continue;
             }
-            if let Some(next) = next.filter(|next| !next.has_failed()) {
-                attempt = next;
-                if is_step || held.is_some() && self.awaited(&attempt).len() != trace.awaited.len() {
-                    trace.awaited = self.awaited(&attempt);
-                }
+            let effect = track.attempt.see(moment, self.cx, &mut spare);
+            if effect.is_some() && spare.has_failed() {
+                trace.fate = self.stopped_by(&track, moment);
+                return trace;
+            }
+            if effect == Some(Effect::Observed) {
+                trace.steps.push((position, self.step_taken(&track, position)));
+            } else if !quick && !self.is_inside(&trace, moment) {
+                self.note_misses(&track, &mut trace.awaited, position);
+            }
+            if matches!(track.see(moment, self.cx, &mut spare), Some(Effect::Observed | Effect::Ended)) {
+                trace.awaited = self.awaited(&track);
             }
         }
-        let first_member = trace
-            .steps
-            .iter()
-            .find(|&&(_, step)| !matches!(task.steps[step], Step::Observe(_)))
-            .map(|&(position, _)| position);
-        trace.fate = match first_member.and_then(|position| Some((position, self.sights[position].owner?))) {
-            Some((position, owner)) if attempt.finished => Fate::Outbid(position, owner),
-            _ if attempt.finished => Fate::PassedOver,
+        let is_finished = track.attempt.is_finished(task);
+        let first_member = trace.steps.iter().find(|&&(_, step)| !matches!(task.steps[step], Step::Observe(_)));
+        trace.fate = match first_member.and_then(|&(position, _)| Some((position, self.sights[position].owner?))) {
+            Some((position, owner)) if is_finished => Fate::Outbid(position, owner),
+            _ if is_finished => Fate::PassedOver,
             _ if trace.awaited.is_empty() => Fate::Unconfirmed,
             _ => Fate::Waiting,
         };
-        trace.awaited.retain(|_| !attempt.finished);
+        if is_finished {
+            trace.awaited.clear();
+        }
         trace
     }
 
-    fn awaited(&self, attempt: &Attempt) -> Vec<Awaited> {
-        let mut awaited: Vec<Awaited> = attempt
-            .next_steps(self.tracer.grammar)
-            .map(|(step, values)| Awaited { step, values, miss: None })
-            .collect();
+    /// Whether the event is a later one of a sub-task that the attempt has adopted.
+    fn is_inside(&self, trace: &Trace, moment: &Moment) -> bool {
+        let steps = &self.cx.task(trace.task).steps;
+        let Place::Within { first, .. } = moment.place else { return false };
+        trace.steps.iter().any(|&(position, step)| position == first && matches!(steps[step], Step::Call(_)))
+    }
+
+    /// The `unless` clause or the `!` step that the event matches.
+    fn stopped_by(&self, track: &Track, moment: &Moment) -> Fate {
+        let (task, threads) = (self.cx.task(track.attempt.task), &track.attempt.threads);
+        for (pattern, &span) in task.unless.iter().zip(&task.origin.unless) {
+            if threads.iter().any(|thread| thread.is_cancelled_by(pattern, moment, self.cx)) {
+                return Fate::Cancelled(moment.position(), span);
+            }
+        }
+        let broken = threads.iter().fold(0, |bits, thread| bits | thread.absences_broken(task, moment, self.cx));
+        task.origin
+            .absences
+            .get(broken.trailing_zeros() as usize)
+            .map_or(Fate::Waiting, |&span| Fate::Forbidden(moment.position(), span))
+    }
+
+    fn awaited(&self, track: &Track) -> Vec<Awaited> {
+        let mut awaited: Vec<Awaited> =
+            track.next_steps(self.cx).map(|(step, values)| Awaited { step, values, miss: None }).collect();
         awaited.sort_by_key(|awaited| awaited.step);
         awaited.dedup_by_key(|awaited| awaited.step);
         awaited
     }
 
-    /// The number of the step by which `attempt` takes or observes what is at `position`.
-    fn step_taken(&self, attempt: &Attempt, position: usize) -> usize {
-        let (task, awaited) = (self.tracer.grammar.task(attempt.task), self.awaited(attempt));
-        let can_take = attempt.take(self.scene(position)).is_some();
+    /// The number of the step by which `track` takes or observes what is at `position`.
+    fn step_taken(&self, track: &Track, position: usize) -> usize {
+        let (task, awaited) = (self.cx.task(track.attempt.task), self.awaited(track));
+        let can_take = self.taking(track, position).is_some();
         let fits = |awaited: &&Awaited| {
             self.fits(task, awaited, position) && can_take != matches!(task.steps[awaited.step], Step::Observe(_))
         };
         awaited.iter().find(fits).or(awaited.first()).map_or(0, |awaited| awaited.step)
     }
 
-    fn fits_but_for_time(&self, attempt: &Attempt, position: usize) -> bool {
-        self.awaited(attempt).iter().any(|awaited| self.fits(self.tracer.grammar.task(attempt.task), awaited, position))
+    fn fits_but_for_time(&self, track: &Track, position: usize) -> bool {
+        self.awaited(track).iter().any(|awaited| self.fits(self.cx.task(track.attempt.task), awaited, position))
     }
 
     fn fits(&self, task: &Task, awaited: &Awaited, position: usize) -> bool {
-        let is_offered = |step: &Step| {
-            matches!(
-                (step, self.sights[position].moment.offer()),
-                (Step::Observe(_), _)
-                    | (Step::Take(_), Some(Member::Event(_)))
-                    | (Step::Call(_), Some(Member::Child(_)))
-            )
-        };
-        is_offered(&task.steps[awaited.step])
-            && self.mismatch(task, awaited, position).is_some_and(|causes| causes.is_empty())
+        let is_offered = matches!(
+            (&task.steps[awaited.step], &self.sights[position].moment.place),
+            (Step::Observe(_), _) | (Step::Take(_), Place::Free) | (Step::Call(_), Place::Starts(_))
+        );
+        is_offered && self.mismatch(task, awaited, position).is_some_and(|causes| causes.is_empty())
     }
 }

@@ -4,16 +4,18 @@ use std::collections::VecDeque;
 
 use behaviorc_events::Time;
 use behaviorc_grammar::TaskId;
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::{BEHIND, Candidate, Context, Item, Move, Scorer, Situation, Weights, best_first, log_sum};
-use crate::Model;
-use crate::attempt::Attempt;
-use crate::decisions::{Decisions, Ending};
-use crate::list::{List, recycled};
-use crate::moment::{GuardFn, Member, Moment, Scene};
-use crate::search::{History, NodeId, Nodes, Scope, tasks_begun};
+use super::history::History;
+use super::tracks::Tracks;
+use super::{BEHIND, Candidate, Context as Features, Item, Move, Scorer, Situation, Weights, best_first, log_sum};
+use crate::context::Context;
+use crate::decisions::{Decisions, Sink};
+use crate::moment::{Moment, Passing, Place, Stamp};
+use crate::settings::MOST_MEMBERS;
+use crate::step::Track;
+use crate::storage::Stack;
 
 /// What each step of an instance costs if it never leads to a finish.
 const WASTED_STEP: f32 = 3.0;
@@ -37,140 +39,121 @@ const UNWEIGHTED_RULE: f32 = 2.0;
 const MOST_WAITING: usize = 4096;
 
 /// The tag of an instance whose attempt is over, but which the features still remember.
-const RETIRED: u32 = u32::MAX;
+pub(crate) const RETIRED: u32 = u32::MAX;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Decoder {
-    level: usize,
-    max_span: usize,
+    pub level: usize,
     /// The task of each class, if the rules have it at this level. After the weights' classes come the rules' others.
-    tasks: Vec<Option<TaskId>>,
+    pub tasks: Vec<Option<TaskId>>,
     /// The moments that wait for the items after them, and whether each is an item.
-    waiting: VecDeque<(Moment, bool)>,
+    pub waiting: VecDeque<(Moment, bool)>,
     /// The recent items. Those from `next_item` on are waiting.
-    items: Vec<Item>,
-    next_item: usize,
-    origin: Option<Time>,
-    nodes: Nodes,
+    pub items: Vec<Item>,
+    pub next_item: usize,
+    pub origin: Option<Time>,
+    pub tracks: Tracks,
     /// Best first.
-    beam: List<Hypothesis>,
-    history: History,
+    pub beam: Stack<Hypothesis>,
+    pub history: History,
     #[serde(skip)]
-    context: Context,
+    pub buffers: Buffers,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Hypothesis {
+    /// Each open instance's tag is the number of its track.
+    pub situation: Situation,
+    /// The tracks that have only observed so far.
+    pub observers: Vec<u32>,
+    /// The tracks that have ended at this moment.
+    pub retired: Vec<u32>,
+    pub score: f32,
+    pub link: u32,
+    /// Whether its most recent instance has taken this moment's item.
     #[serde(skip)]
+    pub has_taken: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Buffers {
+    features: Features,
     scorer: Scorer,
-    /// The place of the hypothesis with each outlook, at the present moment.
-    #[serde(skip)]
-    outlooks: FxHashMap<u64, usize>,
+    candidates: Vec<Candidate>,
+    next: Stack<Hypothesis>,
+    /// The outlook of each of those.
+    outlooks: Vec<u64>,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-struct Hypothesis {
-    /// Each open instance's tag is its node.
-    situation: Situation,
-    /// The attempts that have only observed so far.
-    observers: List<NodeId>,
-    /// The attempts that have ended at this moment.
-    retired: List<NodeId>,
-    score: f32,
-    link: usize,
+/// How the rules allow a move.
+#[derive(Clone, Copy)]
+struct Allowed {
+    /// The track that has taken the item, unless it is noise.
+    taker: Option<u32>,
+    /// The observer that this comes of, if any.
+    observer: Option<u32>,
 }
-
-recycled!(Hypothesis, (Hypothesis, bool), Candidate);
 
 impl Decoder {
     /// The decoder of `level`, if the model has weights for it.
-    pub(crate) fn new(level: usize, max_span: usize, model: &Model) -> Option<Self> {
-        let weights = model.weights()?;
-        let known = &weights.levels.get(level - 1).filter(|weights| !weights.tasks.is_empty())?.tasks;
+    pub(crate) fn new(level: usize, cx: Context) -> Option<Self> {
+        let known = &cx.weights?.levels.get(level - 1).filter(|weights| !weights.tasks.is_empty())?.tasks;
         let mut tasks = vec![None; known.len() + 1];
-        for (task, id) in model.grammar().tasks().iter().zip((0..).map(TaskId)).filter(|(task, _)| task.level == level)
-        {
+        for (id, task) in cx.grammar.numbered_tasks().filter(|(_, task)| task.level == level) {
             match known.iter().position(|name| *name == task.name) {
                 Some(index) => tasks[index + 1] = Some(id),
                 None => tasks.push(Some(id)),
             }
         }
-        let (waiting, items, history, context, scorer, outlooks) = Default::default();
-        let (nodes, beam) =
-            (Nodes::new(level, Scope::Weighted, model.grammar()), std::iter::once(Hypothesis::default()).collect());
-        Some(Self {
-            level,
-            max_span,
-            tasks,
-            waiting,
-            items,
-            next_item: 0,
-            origin: None,
-            nodes,
-            beam,
-            history,
-            context,
-            scorer,
-            outlooks,
-        })
+        Some(Self { level, tasks, beam: vec![Hypothesis::default()].into(), ..Self::default() })
     }
 
     /// Takes a moment. It `matters` if some rule of this level or above could take it or be changed by it.
-    pub(crate) fn push(
-        &mut self,
-        moment: &Moment,
-        matters: bool,
-        model: &Model,
-        guards: &[GuardFn],
-        decisions: &mut Decisions,
-    ) {
-        let Some(weights) = model.weights() else { return };
-        let (grammar, schema, event) = (model.grammar(), &weights.schema, &moment.event);
+    pub(crate) fn push(&mut self, passing: &Passing, matters: bool, cx: Context, decisions: &mut Decisions) {
+        let (Some(weights), Passing { moment, event: Some(event) }) = (cx.weights, passing) else { return };
+        let (own, schema) = (&weights.levels[self.level - 1], &weights.schema);
         self.origin.get_or_insert(event.time);
-        let item = match (moment.offer(), &moment.root) {
-            (Some(Member::Child(id)), Some(root)) => {
-                let task = &grammar.task(id.task).name;
-                let wanted = weights.levels[self.level - 1].knows(task.key())
-                    || grammar.is_taken_at(self.level, Some(id.task), &[]);
-                wanted.then(|| Item::sub_task(task, event, root.extent.end, schema))
+        let is_taken = || cx.plan.level(self.level).takes(moment);
+        let item = match &moment.place {
+            Place::Starts(root) if own.knows(cx.task(root.task).name.key()) || is_taken() => {
+                Some(Item::sub_task(&cx.task(root.task).name, event, root.extent.last.time, schema))
             }
-            (Some(_), _) => {
-                let wanted = weights.levels[self.level - 1].knows(event.action.kind())
-                    || grammar.is_taken_at(self.level, None, &moment.filters);
-                wanted.then(|| Item::event(event, schema, grammar.classes()))
+            Place::Free if own.knows(event.action.kind()) || is_taken() => {
+                Some(Item::event(event, schema, cx.grammar.classes()))
             }
-            (None, _) => None,
+            _ => None,
         };
         if item.is_some() || matters {
             self.waiting.push_back((moment.clone(), item.is_some()));
         }
-        match item {
-            Some(item) => self.items.push(item),
-            None => self.items.last_mut().into_iter().for_each(|last| last.overhear(event, schema)),
+        match (item, self.items.last_mut()) {
+            (Some(item), _) => self.items.push(item),
+            (None, Some(last)) => last.overhear(event, schema),
+            (None, None) => {}
         }
         // The last item in sight must have heard all its background, so one more is awaited.
         let in_sight = weights.look_ahead + usize::from(weights.look_ahead > 0);
         while self.waiting.front().is_some_and(|(_, is_item)| !is_item || self.items.len() - self.next_item > in_sight)
             || self.waiting.len() > MOST_WAITING
         {
-            self.step(model, guards, decisions);
+            self.step(cx, decisions);
         }
     }
 
-    pub(crate) fn end(&mut self, ending: Ending, scene: Scene, model: &Model, decisions: &mut Decisions) {
+    pub(crate) fn end(&mut self, now: Stamp, cx: Context, sink: &mut Sink) {
         while !self.waiting.is_empty() {
-            self.step(model, scene.guards, decisions);
+            self.step(cx, sink.decisions);
         }
-        let grammar = scene.grammar;
-        self.expire(scene);
-        let all = self.beam.iter().flat_map(Hypothesis::nodes);
-        decisions.note_deadlines(all.flat_map(|node| self.nodes[node].attempts()), scene);
-        let open =
-            |hypothesis: &Hypothesis| hypothesis.nodes().chain(hypothesis.retired.iter().copied()).collect::<Vec<_>>();
-        let waste = |hypothesis: &Hypothesis| {
-            hypothesis.nodes().filter(|_| ending == Ending::Final).map(|node| self.waste(node)).sum::<f32>()
+        self.expire(&Moment { stamp: now, ..Moment::default() }, cx);
+        let cost = |hypothesis: &Hypothesis| {
+            let ended = hypothesis.tracks().filter(|_| sink.open.is_none());
+            ended.map(|id| waste(&self.tracks[id])).sum::<f32>() - hypothesis.score
         };
-        let Some(best) = self.beam.iter().min_by(|a, b| (waste(a) - a.score).total_cmp(&(waste(b) - b.score))) else {
-            return;
-        };
-        self.history.commit(best.link, 0, &self.nodes, grammar, decisions);
-        open(best).into_iter().for_each(|node| self.history.settle(&self.nodes[node], ending, grammar, decisions));
+        let Some(best) = self.beam.iter().min_by(|a, b| cost(a).total_cmp(&cost(b))) else { return };
+        self.history.commit(best.link, 0, &self.tracks, sink);
+        for id in best.tracks().chain(best.retired.iter().copied()) {
+            self.history.settle(&self.tracks[id], now, sink);
+        }
     }
 
     pub(crate) fn first_undecided(&self) -> Option<usize> {
@@ -181,208 +164,243 @@ impl Decoder {
         self.history.is_undecided(first, self.waiting.front().map(|(moment, _)| moment))
     }
 
+    /// Calls `visit` with the number of each track that is in use, wherever that stands.
+    pub(crate) fn each_track_number(&mut self, mut visit: impl FnMut(&mut u32)) {
+        for Hypothesis { situation, observers, retired, .. } in self.beam.iter_mut() {
+            let tags = situation.open.iter_mut().map(|open| &mut open.tag).filter(|tag| **tag != RETIRED);
+            tags.chain(observers).chain(retired).for_each(&mut visit);
+        }
+        self.history.steps.iter_mut().flat_map(|step| &mut step.retired).for_each(|(id, _)| visit(id));
+    }
+
+    pub(crate) fn tracks_in_use(&mut self) -> impl Iterator<Item = &mut Track> {
+        self.tracks.only(in_use(&self.beam, &self.history))
+    }
+
+    /// Drops the tracks that are not in use, and numbers the others in order of use.
+    pub(crate) fn compact(&mut self) {
+        let old = std::mem::take(&mut self.tracks).all;
+        let (mut numbers, mut kept) = (vec![None; old.len()], Vec::new());
+        self.each_track_number(|id| {
+            *id = *numbers[*id as usize].get_or_insert_with(|| {
+                kept.push(old[*id as usize].clone());
+                kept.len() as u32 - 1
+            });
+        });
+        self.tracks = kept.into();
+    }
+
     /// Decides the oldest waiting moment.
-    fn step(&mut self, model: &Model, guards: &[GuardFn], decisions: &mut Decisions) {
-        let Some(((moment, is_item), weights)) = self.waiting.pop_front().zip(model.weights()) else { return };
-        let (grammar, settings) = (model.grammar(), model.settings());
-        let scene = Scene { grammar, guards, moment: &moment };
-        self.expire(scene);
-        let begun = if grammar.starts_by_observing() { tasks_begun(scene, &self.nodes) } else { List::new() };
-        let observing = begun.iter().filter_map(|&task| Attempt::observing(task, scene));
-        let observing: List<NodeId> = observing.map(|attempt| self.nodes.add(attempt, None, grammar)).collect();
-        let most = weights.levels[self.level - 1].open;
-        let mut next = if is_item {
-            self.choose(weights, settings.beam.div_ceil(BEAM_DIVISOR), scene)
-        } else {
-            self.beam.drain(..).map(|hypothesis| (hypothesis, false)).collect()
-        };
+    fn step(&mut self, cx: Context, decisions: &mut Decisions) {
+        let Some(((moment, is_item), weights)) = self.waiting.pop_front().zip(cx.weights) else { return };
+        self.expire(&moment, cx);
+        let spawned = cx.plan.level(self.level).spawned_by(&moment);
+        let observing: SmallVec<[u32; 4]> =
+            spawned.iter().filter_map(|&task| self.tracks.spawn(task, &moment, cx)).collect();
+        if is_item {
+            self.choose(weights, &moment, cx);
+        }
         self.history.begin_step(&moment);
-        self.beam = next
-            .drain(..)
-            .map(|(hypothesis, took)| self.finish_step(hypothesis, took, most, &observing, scene))
-            .collect();
+        let is_seen = cx.plan.level(self.level).watches(&moment) || cx.plan.has_ends;
+        for hypothesis in self.beam.iter_mut() {
+            let has_taken = std::mem::take(&mut hypothesis.has_taken);
+            let taker = hypothesis.situation.open.first().filter(|_| has_taken).map(|open| open.tag);
+            let spared = usize::from(has_taken);
+            if is_seen {
+                hypothesis.update(&mut self.tracks, spared, moment.stamp, |tracks, id| tracks.see(id, &moment, cx));
+            } else if has_taken {
+                hypothesis.retire_if_over(0, &self.tracks, moment.stamp);
+            }
+            hypothesis.make_room(weights.levels[self.level - 1].open, &observing, &self.tracks);
+            let owner = taker.and_then(|id| self.tracks[id].progress.first);
+            hypothesis.link = self.history.link(hypothesis.link, owner, &hypothesis.retired);
+            hypothesis.retired.clear();
+        }
         self.beam.sort_unstable_by(|a, b| b.score.total_cmp(&a.score).then(a.link.cmp(&b.link)));
         let (best, link) = self.beam.first().map_or((0.0, 0), |best| (best.score, best.link));
-        self.beam.iter_mut().for_each(|hypothesis| hypothesis.score -= best);
-        if let Some(undecided) = self.history.due(settings.lag) {
+        for hypothesis in self.beam.iter_mut() {
+            hypothesis.score -= best;
+        }
+        if let Some(undecided) = self.history.due(cx.settings.lag) {
             let agreed = self.history.ancestor(link, undecided);
             self.beam.retain(|hypothesis| self.history.ancestor(hypothesis.link, undecided) == agreed);
-            self.history.commit(link, undecided, &self.nodes, grammar, decisions);
+            self.history.commit(link, undecided, &self.tracks, &mut Sink { decisions, open: None });
         }
-        self.nodes.sweep(self.beam.iter().flat_map(Hypothesis::nodes).chain(self.history.nodes()));
+        self.tracks.sweep(in_use(&self.beam, &self.history));
     }
 
-    fn expire(&mut self, scene: Scene) {
-        let open = self.beam.iter().flat_map(Hypothesis::nodes);
-        if !self.nodes.begin_moment(scene.moment.position, self.max_span, open, scene.grammar) {
-            return;
+    fn expire(&mut self, moment: &Moment, cx: Context) {
+        self.tracks.begin_moment();
+        let max_span = if self.level < cx.grammar.levels() { cx.settings.max_span } else { usize::MAX };
+        // An instance gains at most one member at each position.
+        let age = self.first_undecided().map_or(0, |first| moment.position().saturating_sub(first));
+        if cx.plan.level(self.level).is_timed || age > max_span.min(MOST_MEMBERS) {
+            for hypothesis in self.beam.iter_mut() {
+                hypothesis
+                    .update(&mut self.tracks, 0, moment.stamp, |tracks, id| tracks.expire(id, moment, max_span, cx));
+            }
         }
-        let mut beam = std::mem::take(&mut self.beam);
-        beam.iter_mut().for_each(|hypothesis| {
-            self.update(hypothesis, 0, |nodes, node, max_span| nodes.expire(node, max_span, scene))
-        });
-        self.beam = beam;
     }
 
-    /// The best `width` moves that the rules allow, each with whether an instance took the item.
-    fn choose(&mut self, weights: &Weights, width: usize, scene: Scene) -> List<(Hypothesis, bool)> {
+    /// Replaces the beam with the best moves that the rules allow.
+    fn choose(&mut self, weights: &Weights, moment: &Moment, cx: Context) {
+        let mut buffers = std::mem::take(&mut self.buffers);
+        self.list_candidates(weights, &mut buffers, moment, cx);
+        let Buffers { features, candidates, next, outlooks, .. } = &mut buffers;
+        next.clear();
+        outlooks.clear();
+        for (score, parent, choice) in best_first(candidates) {
+            let Some(allowed) = self.allow(parent, choice, moment, cx) else { continue };
+            let before = &self.beam[parent];
+            let outlook = before.situation.outlook(choice);
+            if let Some(twin) = outlooks.iter().position(|&other| other == outlook) {
+                next[twin].score = log_sum(next[twin].score, score);
+                continue;
+            }
+            outlooks.push(outlook);
+            let new = next.grow();
+            before.situation.write_after(choice, &features.span, allowed.taker.unwrap_or(RETIRED), &mut new.situation);
+            new.observers.clear();
+            new.observers.extend(before.observers.iter().filter(|&&other| Some(other) != allowed.observer));
+            new.retired.clone_from(&before.retired);
+            (new.score, new.link, new.has_taken) = (score, before.link, allowed.taker.is_some());
+            if next.len() == cx.settings.beam.div_ceil(BEAM_DIVISOR) {
+                break;
+            }
+        }
+        if !next.is_empty() {
+            std::mem::swap(&mut self.beam, next);
+        }
+        self.buffers = buffers;
+    }
+
+    /// Scores the moves of each hypothesis for the next item, and keeps those within reach of the best.
+    fn list_candidates(&mut self, weights: &Weights, buffers: &mut Buffers, moment: &Moment, cx: Context) {
+        let Buffers { features, scorer, candidates, .. } = buffers;
         let (table, classes) = (&weights.levels[self.level - 1].table, weights.levels[self.level - 1].classes());
-        self.context.fill(&self.items, self.next_item, weights.look_ahead, self.origin.unwrap_or_default());
-        self.scorer.begin(table, classes, &self.context, |_| true);
+        features.fill(&self.items, self.next_item, weights.look_ahead, self.origin.unwrap_or_default());
+        scorer.begin(table, classes, features, |_| true);
         self.next_item += 1;
         if self.next_item > 4 * BEHIND {
             self.items.drain(..self.next_item - BEHIND);
             self.next_item = BEHIND;
         }
-        let (mut candidates, mut floor) = (List::new(), f32::MIN);
+        candidates.clear();
+        let mut floor = f32::MIN;
         for parent in 0..self.beam.len() {
             let (known, Hypothesis { situation, score, .. }) = (candidates.len(), &self.beam[parent]);
             let mut best = f32::MIN;
             // A rule with no weights is scored from the best move that has, so none may be skipped.
             let least = if self.tasks.len() > classes { f32::MIN } else { floor - score };
-            self.scorer.moves(
-                table,
-                situation,
-                &self.context,
-                least,
-                |_| true,
-                |choice, gain| {
-                    best = best.max(gain);
-                    candidates.push((score + gain - cost(choice), parent, choice));
-                },
-            );
-            let extensions = (0..situation.open.len())
-                .filter(|&rank| situation.open[rank].class >= classes)
-                .map(|rank| (Move::Extend(rank), 1.0));
-            let unweighted = extensions.chain((classes..self.tasks.len()).map(|class| (Move::Start(class), 0.9)));
-            candidates
-                .extend(unweighted.map(|(choice, share)| (score + best + share * UNWEIGHTED_RULE, parent, choice)));
-            floor = self.raise(floor, &candidates[known..], scene);
+            let add = |choice, gain| {
+                best = best.max(gain);
+                candidates.push((score + gain - cost(choice), parent, choice));
+            };
+            scorer.moves(table, situation, features, least, |_| true, add);
+            let unweighted = (0..situation.open.len()).filter(|&rank| situation.open[rank].class >= classes);
+            let extensions = unweighted.map(|rank| (Move::Extend(rank), 1.0));
+            for (choice, share) in extensions.chain((classes..self.tasks.len()).map(|class| (Move::Start(class), 0.9)))
+            {
+                candidates.push((score + best + share * UNWEIGHTED_RULE, parent, choice));
+            }
+            floor = self.raise(floor, &candidates[known..], moment, cx);
         }
         candidates.retain(|&(score, ..)| score >= floor);
-        let mut chosen = List::new();
-        self.outlooks.clear();
-        for (score, parent, choice) in best_first(&mut candidates) {
-            let outlook = self.beam[parent].situation.outlook(choice);
-            let Some((node, observer)) = self.allow(parent, choice, scene) else { continue };
-            if let Some(&twin) = self.outlooks.get(&outlook) {
-                let twin: &mut (Hypothesis, bool) = &mut chosen[twin];
-                twin.0.score = log_sum(twin.0.score, score);
-                continue;
-            }
-            self.outlooks.insert(outlook, chosen.len());
-            let Hypothesis { situation, observers, retired, link, .. } = &self.beam[parent];
-            let observers = observers.iter().copied().filter(|&other| Some(other) != observer).collect();
-            let situation = situation.after(choice, &self.context.span, node.map_or(RETIRED, NodeId::number));
-            chosen.push((
-                Hypothesis { situation, observers, retired: retired.clone(), score, link: *link },
-                node.is_some(),
-            ));
-            if chosen.len() == width {
-                break;
-            }
-        }
-        chosen
     }
 
     /// The score below which moves are not followed, once these `candidates` are known. The rules have the last word on
     /// a move, so only one that they allow can raise the `floor`.
-    fn raise(&mut self, mut floor: f32, candidates: &[Candidate], scene: Scene) -> f32 {
-        let mut allowed = |&&(_, parent, choice): &&Candidate| self.allow(parent, choice, scene).is_some();
-        let best = candidates.iter().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 - REACH > floor);
-        match best {
-            Some(best) if allowed(&best) => floor = best.0 - REACH,
-            Some(_) => floor = candidates.iter().filter(allowed).fold(floor, |floor, next| floor.max(next.0 - REACH)),
-            None => {}
+    fn raise(&mut self, floor: f32, candidates: &[Candidate], moment: &Moment, cx: Context) -> f32 {
+        let mut allowed = |&&(_, parent, choice): &&Candidate| self.allow(parent, choice, moment, cx).is_some();
+        match candidates.iter().max_by(|a, b| a.0.total_cmp(&b.0)).filter(|best| best.0 - REACH > floor) {
+            Some(best) if allowed(&best) => best.0 - REACH,
+            Some(_) => candidates.iter().filter(allowed).fold(floor, |floor, next| floor.max(next.0 - REACH)),
+            None => floor,
         }
-        floor
     }
 
-    /// If the rules allow `choice`: the attempt that takes the item, and the observer that it comes of.
-    fn allow(&mut self, parent: usize, choice: Move, scene: Scene) -> Option<(Option<NodeId>, Option<NodeId>)> {
-        let (Hypothesis { situation, observers, .. }, nodes) = (&self.beam[parent], &mut self.nodes);
-        match choice {
-            Move::Noise => Some((None, None)),
-            Move::Extend(rank) => Some((Some(nodes.take(node_of(situation.open[rank].tag)?, scene)?), None)),
+    fn allow(&mut self, parent: usize, choice: Move, moment: &Moment, cx: Context) -> Option<Allowed> {
+        let Hypothesis { situation, observers, .. } = &self.beam[parent];
+        let track = match choice {
+            Move::Noise => return Some(Allowed { taker: None, observer: None }),
+            Move::Extend(rank) if situation.open[rank].tag == RETIRED => return None,
+            Move::Extend(rank) => situation.open[rank].tag,
             Move::Start(class) => {
                 let task = self.tasks[class]?;
-                let mut waiting = observers.iter().rev().copied();
-                let observed = waiting.find_map(|observer| {
-                    Some((
-                        Some((nodes[observer].attempt.task == task).then(|| nodes.take(observer, scene))??),
-                        Some(observer),
-                    ))
-                });
-                observed.or_else(|| {
-                    let blank = nodes.blank(task, scene);
-                    Some((Some(nodes.take(blank, scene)?), None))
-                })
+                for &observer in observers.iter().rev() {
+                    if self.tracks[observer].attempt.task == task
+                        && let Some(taker) = self.tracks.take(observer, moment, cx)
+                    {
+                        return Some(Allowed { taker: Some(taker), observer: Some(observer) });
+                    }
+                }
+                self.tracks.blank(task, moment, cx)
             }
-        }
-    }
-
-    /// Shows the event to the attempts that did not take it, closes the idlest, and records the step.
-    fn finish_step(
-        &mut self,
-        mut hypothesis: Hypothesis,
-        took: bool,
-        most: usize,
-        observing: &[NodeId],
-        scene: Scene,
-    ) -> Hypothesis {
-        let taker = hypothesis.situation.open.first().filter(|_| took).and_then(|open| node_of(open.tag));
-        self.update(&mut hypothesis, usize::from(took), |nodes, node, _| match &scene.moment.root {
-            Some(root) if nodes[node].attempt.holds(root.id) => Some(nodes.within_child(node, scene)),
-            _ => nodes.see(node, scene),
-        });
-        let Hypothesis { situation, observers, retired, score, .. } = &mut hypothesis;
-        let kept = most.min(situation.open.len());
-        for idle in situation.open.drain(kept..).filter_map(|open| node_of(open.tag)) {
-            *score -= self.waste(idle);
-            retired.push(idle);
-        }
-        observers.extend(observing.iter().copied());
-        let excess = observers.len().saturating_sub(4 * most);
-        observers.drain(..excess);
-        let owner = taker.and_then(|node| self.nodes[node].attempt.id());
-        hypothesis.link = self.history.link(hypothesis.link, owner, hypothesis.retired.drain(..));
-        hypothesis
-    }
-
-    /// Applies `change` to every attempt but the `spared` most recent, and retires those that are then over.
-    fn update(
-        &mut self,
-        hypothesis: &mut Hypothesis,
-        spared: usize,
-        change: impl Fn(&mut Nodes, NodeId, usize) -> Option<NodeId>,
-    ) {
-        for (rank, open) in hypothesis.situation.open.iter_mut().enumerate() {
-            let Some(node) = node_of(open.tag) else { continue };
-            let node = if rank < spared { node } else { change(&mut self.nodes, node, self.max_span).unwrap_or(node) };
-            open.tag = node.number();
-            if self.nodes[node].over {
-                open.tag = RETIRED;
-                hypothesis.score -= self.waste(node);
-                hypothesis.retired.push(node);
-            }
-        }
-        hypothesis.observers.retain_mut(|node| {
-            *node = change(&mut self.nodes, *node, self.max_span).unwrap_or(*node);
-            !self.nodes[*node].over
-        });
-    }
-
-    /// What it costs for an attempt to go no further.
-    fn waste(&self, node: NodeId) -> f32 {
-        let attempt = &self.nodes[node].attempt;
-        WASTED_STEP * (attempt.taken.members - attempt.kept_members()) as f32
+        };
+        Some(Allowed { taker: Some(self.tracks.take(track, moment, cx)?), observer: None })
     }
 }
 
 impl Hypothesis {
-    fn nodes(&self) -> impl Iterator<Item = NodeId> {
-        self.situation.open.iter().filter_map(|open| node_of(open.tag)).chain(self.observers.iter().copied())
+    pub(crate) fn tracks(&self) -> impl Iterator<Item = u32> {
+        self.situation
+            .open
+            .iter()
+            .map(|open| open.tag)
+            .filter(|&tag| tag != RETIRED)
+            .chain(self.observers.iter().copied())
     }
+
+    /// Applies `change` to every track but the `spared` most recent, and retires those that are then over.
+    fn update(
+        &mut self,
+        tracks: &mut Tracks,
+        spared: usize,
+        now: Stamp,
+        change: impl Fn(&mut Tracks, u32) -> Option<u32>,
+    ) {
+        for rank in 0..self.situation.open.len() {
+            let tag = &mut self.situation.open[rank].tag;
+            if rank >= spared && *tag != RETIRED {
+                *tag = change(tracks, *tag).unwrap_or(*tag);
+            }
+            self.retire_if_over(rank, tracks, now);
+        }
+        self.observers.retain_mut(|id| {
+            *id = change(tracks, *id).unwrap_or(*id);
+            !tracks[*id].attempt.is_over(now)
+        });
+    }
+
+    fn retire_if_over(&mut self, rank: usize, tracks: &Tracks, now: Stamp) {
+        let tag = &mut self.situation.open[rank].tag;
+        if *tag != RETIRED && tracks[*tag].attempt.is_over(now) {
+            self.score -= waste(&tracks[*tag]);
+            self.retired.push(std::mem::replace(tag, RETIRED));
+        }
+    }
+
+    /// Closes all but the `most` recent instances, and adds the tracks that have begun by `observing`.
+    fn make_room(&mut self, most: usize, observing: &[u32], tracks: &Tracks) {
+        let kept = most.min(self.situation.open.len());
+        for idle in self.situation.open.drain(kept..).filter(|open| open.tag != RETIRED) {
+            self.score -= waste(&tracks[idle.tag]);
+            self.retired.push(idle.tag);
+        }
+        self.observers.extend_from_slice(observing);
+        self.observers.drain(..self.observers.len().saturating_sub(4 * most));
+    }
+}
+
+fn in_use(beam: &[Hypothesis], history: &History) -> impl Iterator<Item = u32> {
+    beam.iter()
+        .flat_map(|hypothesis| hypothesis.tracks().chain(hypothesis.retired.iter().copied()))
+        .chain(history.tracks())
+}
+
+/// What it costs for a track to go no further.
+fn waste(track: &Track) -> f32 {
+    WASTED_STEP * track.progress.taken.members.saturating_sub(track.kept_members()) as f32
 }
 
 fn cost(choice: Move) -> f32 {
@@ -391,8 +409,4 @@ fn cost(choice: Move) -> f32 {
         Move::Noise => NOISE_COST,
         Move::Extend(_) => 0.0,
     }
-}
-
-fn node_of(tag: u32) -> Option<NodeId> {
-    (tag != RETIRED).then(|| NodeId::numbered(tag))
 }

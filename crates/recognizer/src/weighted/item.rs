@@ -3,20 +3,10 @@
 use behaviorc_events::{Event, Key, Name, Time, field, fold};
 use behaviorc_taxonomy::Forest;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::digest;
-use crate::list::List;
-
-/// The fields that weights look at.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Schema {
-    /// With the verb, these fields' kinds make an event's token.
-    pub token: Vec<Name>,
-    /// Each of these fields' kinds is a feature by itself.
-    pub parts: Vec<Name>,
-    /// Whether two events agree on each of these is a feature. At most [`Self::MOST_LINKS`].
-    pub links: Vec<Name>,
-}
+use crate::weights::Schema;
 
 impl Schema {
     /// How many fields can be links.
@@ -47,27 +37,27 @@ pub struct Item {
     /// The part that an instance remembers of its last item.
     pub span: Span,
     /// Its other features.
-    pub(super) parts: List<u64>,
+    pub(crate) parts: SmallVec<[u64; 24]>,
     /// What happened from it up to the next item.
-    pub(super) background: List<u64>,
+    pub(crate) background: SmallVec<[u64; MOST_BACKGROUND]>,
 }
 
 /// What an item is, and when.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Span {
-    pub(super) token: u64,
+    pub(crate) token: u64,
     /// Its verb, or its task.
-    pub(super) verb: u64,
+    pub(crate) verb: u64,
     /// What it is about: its object's kind if it has one, and otherwise its token.
-    pub(super) noun: u64,
-    pub(super) links: Links,
-    pub(super) start: Time,
-    pub(super) end: Time,
+    pub(crate) noun: u64,
+    pub(crate) links: Links,
+    pub(crate) start: Time,
+    pub(crate) end: Time,
 }
 
 impl Span {
     /// Two bits for each link field: whether both items have it, and then whether they agree.
-    pub(super) fn likeness(&self, other: &Self) -> u32 {
+    pub(crate) fn likeness(&self, other: &Self) -> u32 {
         let pairs = self.links.iter().zip(&other.links);
         pairs.fold(0, |bits, (&own, &other)| {
             bits << 2 | u32::from(own != 0 && other != 0) << 1 | u32::from(own != 0 && own == other)
@@ -84,7 +74,7 @@ impl Item {
         let (token, verb) = (schema.token_of(event), event.action.kind().0);
         let object = event.object().map(Name::kind);
         let values = schema.parts.iter().filter_map(|field| Some((field.key().0, event.get(field.key())?.kind().0)));
-        let mut parts: List<_> =
+        let mut parts: SmallVec<_> =
             values.flat_map(|(field, value)| [digest!(1, field, value), digest!(2, field, value, verb)]).collect();
         parts.extend(object.and_then(|object| classes.parent(object)).map(|class| digest!(3, class.key().0, verb)));
         if let Some(text) = event.get(field::TEXT.key()) {
@@ -94,7 +84,7 @@ impl Item {
         }
         let noun = object.map_or(token, |object| object.0);
         let span = Span { token, verb, noun, links: schema.links_of(event), start: event.time, end: event.time };
-        Self { span, parts, background: List::new() }
+        Self { span, parts, background: SmallVec::new() }
     }
 
     /// The item for an instance of `task`, which starts with the event `first` and lasts until `end`.
@@ -102,7 +92,7 @@ impl Item {
         let token = task.key().0;
         let span = Span { token, verb: token, noun: token, links: schema.links_of(first), start: first.time, end };
         let parts = [digest!(5, token, super::duration(end - first.time))].into_iter().collect();
-        let mut item = Self { span, parts, background: List::new() };
+        let mut item = Self { span, parts, background: SmallVec::new() };
         item.overhear(first, schema);
         item
     }

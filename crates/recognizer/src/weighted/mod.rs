@@ -5,17 +5,20 @@
 
 mod context;
 mod decoder;
+mod history;
 mod item;
 mod moves;
 mod ranking;
-mod weights;
+mod tracks;
 
 pub use context::{BEHIND, Context};
-pub(crate) use decoder::Decoder;
-pub use item::{Item, Schema, Span};
+pub(crate) use decoder::{Decoder, Hypothesis, RETIRED};
+pub(crate) use history::{History, Link, Step};
+pub use item::{Item, Span};
 pub use moves::{Move, Open, Scorer, Situation};
 pub use ranking::{Candidate, best_first, log_sum};
-pub use weights::{LevelWeights, Table, Weights};
+
+pub use crate::weights::{LevelWeights, Schema, Table, Weights};
 
 /// A feature: a digest of the number of its template and of its values.
 macro_rules! digest {

@@ -5,7 +5,6 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Context, Span, Table, digest, duration, magnitude};
-use crate::list::{List, recycled};
 
 /// How many of the most recent instances tell two hypotheses apart.
 const OUTLOOK: usize = 8;
@@ -28,13 +27,13 @@ pub enum Move {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Situation {
     /// Most recently active first.
-    pub open: List<Open>,
+    pub open: Vec<Open>,
     /// The classes that have been started, a bit each. Past 128 classes, some share one.
-    started: u128,
+    pub(crate) started: u128,
     /// How many items in a row have been noise.
-    noise: u32,
+    pub(crate) noise: u32,
     /// How many items there have been.
-    items: u32,
+    pub(crate) items: u32,
 }
 
 /// An open instance.
@@ -44,20 +43,18 @@ pub struct Open {
     pub class: usize,
     /// For the caller to know it by.
     pub tag: u32,
-    length: u32,
-    began: Time,
-    last: Span,
+    pub(crate) length: u32,
+    pub(crate) began: Time,
+    pub(crate) last: Span,
     /// The number of its last item.
-    last_item: u32,
-    first_token: u64,
-    token_before_last: u64,
+    pub(crate) last_item: u32,
+    pub(crate) first_token: u64,
+    pub(crate) token_before_last: u64,
     /// Its tokens and its nouns, each as a small Bloom filter.
-    seen: [u128; 2],
+    pub(crate) seen: [u128; 2],
     /// A digest of all its items.
-    identity: Key,
+    pub(crate) identity: Key,
 }
-
-recycled!(Open);
 
 fn bit(digest: u64) -> u128 {
     1 << (digest >> 57)
@@ -76,7 +73,15 @@ impl Situation {
     /// The situation after `choice`, in which the instance that took the item is first, and has `tag`.
     /// It may have one instance more than should stay open.
     pub fn after(&self, choice: Move, item: &Span, tag: u32) -> Self {
-        let mut next = Self { open: List::new(), noise: 0, items: self.items.wrapping_add(1), ..*self };
+        let mut next = Self { open: Vec::with_capacity(self.open.len() + 1), ..Self::default() };
+        self.write_after(choice, item, tag, &mut next);
+        next
+    }
+
+    /// The same, written into `next`.
+    pub fn write_after(&self, choice: Move, item: &Span, tag: u32, next: &mut Self) {
+        next.open.clear();
+        (next.started, next.noise, next.items) = (self.started, 0, self.items.wrapping_add(1));
         let (last, last_item) = (*item, self.items);
         let (old, taken) = match choice {
             Move::Noise => {
@@ -115,8 +120,9 @@ impl Situation {
             identity: old.identity.and(last_item.into()),
             ..old
         }));
-        next.open.extend(self.open.iter().enumerate().filter(|&(rank, _)| Some(rank) != taken).map(|(_, open)| *open));
-        next
+        let (before, after) = taken.map_or((self.open.len(), self.open.len()), |rank| (rank, rank + 1));
+        next.open.extend_from_slice(&self.open[..before]);
+        next.open.extend_from_slice(&self.open[after..]);
     }
 
     /// A digest of the situation after `choice`, in the respects that matter most to what follows.

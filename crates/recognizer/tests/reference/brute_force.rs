@@ -145,11 +145,14 @@ struct Matcher<'a> {
     log: &'a [Happening],
 }
 
+/// `$x` and `$w`.
+type Values = (Option<char>, Option<char>);
+
 /// What is left of one word.
 #[derive(Clone, Copy)]
 struct Cursor<'a> {
     rest: &'a [Letter],
-    value: Option<char>,
+    values: Values,
     last_step: i64,
     /// The last event of any sub-task that was passed `$x`.
     shared_until: Option<usize>,
@@ -165,12 +168,12 @@ impl<'a> Cursor<'a> {
         self.rest.get(self.marks().len()).copied()
     }
 
-    fn past_step(self, value: Option<char>, time: i64) -> Self {
-        Self { rest: &self.rest[self.marks().len() + 1..], value, last_step: time, ..self }
+    fn past_step(self, values: Values, time: i64) -> Self {
+        Self { rest: &self.rest[self.marks().len() + 1..], values, last_step: time, ..self }
     }
 }
 
-/// `$x` after `test` is applied to `object`, if it passes.
+/// A variable's `value` after `test` is applied to `object`, if it passes.
 fn apply(test: Test, object: Option<char>, value: Option<char>) -> Option<Option<char>> {
     match (test, object) {
         (Test::Rebind, _) => Some(object),
@@ -204,8 +207,9 @@ impl Matcher<'_> {
         Some(())
     }
 
-    fn matches(&self, Pattern(verb, test): Pattern, position: usize, value: Option<char>) -> Option<Option<char>> {
-        apply(test, Some(self.log[position].object), value).filter(|_| self.log[position].verb == verb)
+    fn matches(&self, Pattern(verb, of_object, of_actor): Pattern, position: usize, (x, w): Values) -> Option<Values> {
+        let event = self.log.get(position).filter(|event| event.verb == verb)?;
+        Some((apply(of_object, Some(event.object), x)?, apply(of_actor, Some(event.actor), w)?))
     }
 
     /// The instance with exactly these parts, if there is one. The outer `None` means that its value is ambiguous.
@@ -217,8 +221,11 @@ impl Matcher<'_> {
         if late(events[events.len() - 1]) {
             return Some(None);
         }
-        let mut cursors: Vec<_> =
-            self.words.iter().map(|rest| Cursor { rest, value: None, last_step: began, shared_until: None }).collect();
+        let mut cursors: Vec<_> = self
+            .words
+            .iter()
+            .map(|rest| Cursor { rest, values: (None, None), last_step: began, shared_until: None })
+            .collect();
         let (mut taken, mut values, mut finished_at) = (0, HashSet::new(), None);
         for position in events[0]..self.log.len() {
             let ripe = parts[..taken].iter().map(|part| part.finished_at).max().unwrap_or(0);
@@ -229,19 +236,19 @@ impl Matcher<'_> {
                 cursors = cursors.iter().filter_map(|&cursor| self.take(cursor, &parts[..=taken])).collect();
                 taken += 1;
             } else if !events.contains(&position) {
-                if ripe > position
-                    && self.rule.unless.is_some_and(|unless| self.matches(unless, position, None).is_some())
-                {
-                    return Some(None);
+                // Until its sub-tasks have finished, an `unless` cancels it even if it has met its rule.
+                if ripe > position && cursors.iter().any(|cursor| self.is_cancelled(cursor, position)) {
+                    cursors.retain(|cursor| !self.is_cancelled(cursor, position));
+                    (values, finished_at) = (HashSet::new(), None);
                 }
                 cursors = self.see(cursors, position);
             }
             if taken >= 2 && parts[taken - 2].last() == position {
                 let ending = cursors.iter_mut().filter(|cursor| cursor.next_step() == Some(Letter::End));
-                ending.for_each(|cursor| *cursor = cursor.past_step(cursor.value, self.log[position].time));
+                ending.for_each(|cursor| *cursor = cursor.past_step(cursor.values, self.log[position].time));
             }
             let finished: HashSet<_> =
-                cursors.iter().filter(|cursor| cursor.rest.is_empty()).map(|cursor| cursor.value).collect();
+                cursors.iter().filter(|cursor| cursor.rest.is_empty()).map(|cursor| cursor.values.0).collect();
             if !finished.is_empty() {
                 finished_at.get_or_insert(position);
                 values = if taken == parts.len() { finished } else { values };
@@ -262,40 +269,46 @@ impl Matcher<'_> {
         let (part, earlier) = parts.split_last()?;
         let position = part.events[0];
         let overlaps = cursor.marks().contains(&Letter::Then) && earlier.last()?.last() > position;
-        let value = match (cursor.next_step()?, part.task) {
+        let values = match (cursor.next_step()?, part.task) {
             _ if overlaps || self.stalled(&cursor, position) => return None,
-            (Letter::Take(Pattern(_, Test::Equal | Test::Differ | Test::Rebind)), _)
+            (Letter::Take(Pattern(_, Test::Equal | Test::Differ | Test::Rebind, _)), _)
                 if cursor.shared_until > Some(position) =>
             {
                 return None;
             }
-            (Letter::Take(pattern), None) => self.matches(pattern, position, cursor.value)?,
+            (Letter::Take(pattern), None) => self.matches(pattern, position, cursor.values)?,
             (Letter::Call(task, test), Some(given)) if task == given => {
                 cursor.shared_until =
                     cursor.shared_until.max(Some(part.last()).filter(|_| matches!(test, Test::Equal | Test::Rebind)));
-                apply(test, part.value, cursor.value)?
+                (apply(test, part.value, cursor.values.0)?, cursor.values.1)
             }
             _ => return None,
         };
-        Some(cursor.past_step(value, self.log[position].time))
+        Some(cursor.past_step(values, self.log[position].time))
+    }
+
+    /// An `unless` that has an unbound variable does not match.
+    fn is_cancelled(&self, cursor: &Cursor, position: usize) -> bool {
+        let is_known = |test, value: Option<char>| value.is_some() || matches!(test, Test::Any | Test::Is(_));
+        self.rule.unless.is_some_and(|unless @ Pattern(_, object, actor)| {
+            is_known(object, cursor.values.0)
+                && is_known(actor, cursor.values.1)
+                && self.matches(unless, position, cursor.values).is_some()
+        })
     }
 
     /// Applies `unless`, `&` and `!` to an event outside the instance.
     fn see<'a>(&self, mut cursors: Vec<Cursor<'a>>, position: usize) -> Vec<Cursor<'a>> {
-        cursors.retain(|cursor| {
-            let applies =
-                |&Pattern(_, test): &Pattern| cursor.value.is_some() || matches!(test, Test::Any | Test::Is(_));
-            self.rule.unless.filter(applies).is_none_or(|unless| self.matches(unless, position, cursor.value).is_none())
-        });
+        cursors.retain(|cursor| !self.is_cancelled(cursor, position));
         let observe = |cursor: &Cursor<'a>| match cursor.next_step()? {
             Letter::Observe(pattern) if !self.stalled(cursor, position) => {
-                Some(cursor.past_step(self.matches(pattern, position, cursor.value)?, self.log[position].time))
+                Some(cursor.past_step(self.matches(pattern, position, cursor.values)?, self.log[position].time))
             }
             _ => None,
         };
         let observers: Vec<_> = cursors.iter().filter_map(observe).collect();
         let broken = |cursor: &Cursor| {
-            cursor.marks().iter().any(|mark| matches!(*mark, Letter::Absent(pattern) if self.matches(pattern, position, cursor.value).is_some()))
+            cursor.marks().iter().any(|mark| matches!(*mark, Letter::Absent(pattern) if self.matches(pattern, position, cursor.values).is_some()))
         };
         cursors.retain(|cursor| !broken(cursor));
         if observers.is_empty() { cursors } else { observers }

@@ -1,6 +1,8 @@
-//! Small random grammars and logs. Task `n` is named `tn`, and has one variable, `$x`, which is its parameter.
+//! Small random grammars and logs. Task `n` is named `tn`, and has two variables: `$x`, its parameter, for
+//! objects, and `$w` for actors.
 
 use std::fmt::{self, Write};
+use std::ops::RangeInclusive;
 
 use proptest::prelude::*;
 use proptest::{collection, option, sample};
@@ -10,6 +12,7 @@ pub(crate) struct Happening {
     pub time: i64,
     pub verb: char,
     pub object: char,
+    pub actor: char,
 }
 
 #[derive(Clone, Debug)]
@@ -35,10 +38,11 @@ pub(crate) enum Expr {
     Repeat(Box<Expr>, usize, Option<usize>),
 }
 
+/// A verb, and the tests of its object and of its actor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Pattern(pub char, pub Test);
+pub(crate) struct Pattern(pub char, pub Test, pub Test);
 
-/// A test of an event's object, or of a sub-task's parameter.
+/// A test of an event's field, or of a sub-task's parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Test {
     Any,
@@ -48,12 +52,13 @@ pub(crate) enum Test {
     Rebind,
 }
 
-pub(crate) fn log() -> impl Strategy<Value = Vec<Happening>> {
-    collection::vec((0..3_i64, verb(), sample::select(&['p', 'q'][..])), 2..=6).prop_map(|events| {
+pub(crate) fn log(lengths: RangeInclusive<usize>) -> impl Strategy<Value = Vec<Happening>> {
+    let (object, actor) = (sample::select(&['p', 'q'][..]), sample::select(&['m', 'm', 'n'][..]));
+    collection::vec((0..3_i64, verb(), object, actor), lengths).prop_map(|events| {
         let mut time = 0;
-        let happening = |(wait, verb, object)| {
+        let happening = |(wait, verb, object, actor)| {
             time += wait;
-            Happening { time, verb, object }
+            Happening { time, verb, object, actor }
         };
         events.into_iter().map(happening).collect()
     })
@@ -74,11 +79,9 @@ fn verb() -> impl Strategy<Value = char> {
 
 fn pattern() -> impl Strategy<Value = Pattern> {
     let tests = &[Test::Any, Test::Any, Test::Any, Test::Is('p'), Test::Equal, Test::Equal, Test::Differ, Test::Rebind];
-    (verb(), sample::select(&tests[..])).prop_map(|(verb, test)| Pattern(verb, test))
-}
-
-fn plain_pattern() -> impl Strategy<Value = Pattern> {
-    verb().prop_map(|verb| Pattern(verb, Test::Any))
+    let of_actor =
+        prop_oneof![4 => Just(Test::Any), 3 => Just(Test::Equal), 1 => Just(Test::Differ), 1 => Just(Test::Rebind)];
+    (verb(), sample::select(&tests[..]), of_actor).prop_map(|(verb, object, actor)| Pattern(verb, object, actor))
 }
 
 fn compound(step: BoxedStrategy<Expr>, member: BoxedStrategy<Expr>) -> BoxedStrategy<Expr> {
@@ -119,7 +122,7 @@ fn leaf_rule() -> impl Strategy<Value = Rule> {
     rule(take.clone(), compound(step.boxed(), take), option::weighted(0.2, 0..3_i64).boxed(), pattern().boxed())
 }
 
-/// A parent of the first `tasks` tasks. It keeps to what `docs/language.md` says the search is exact for.
+/// A parent of the first `tasks` tasks.
 fn parent_rule(tasks: usize) -> impl Strategy<Value = Rule> {
     let tests = &[Test::Any, Test::Any, Test::Equal, Test::Equal, Test::Rebind, Test::Is('p')];
     let call = (0..tasks, sample::select(&tests[..])).prop_map(|(task, test)| Expr::Call(task, test)).boxed();
@@ -130,8 +133,36 @@ fn parent_rule(tasks: usize) -> impl Strategy<Value = Rule> {
         1 => (0..tasks, member.clone()).prop_map(|(task, inside)| Expr::During(task, inside.into())),
     ]
     .boxed();
-    let step = prop_oneof![6 => member.clone(), 1 => plain_pattern().prop_map(Expr::Absent)];
-    rule(ordered, compound(step.boxed(), member), Just(None).boxed(), plain_pattern().boxed())
+    let step = prop_oneof![6 => member.clone(), 1 => pattern().prop_map(Expr::Absent)];
+    rule(ordered, compound(step.boxed(), member), Just(None).boxed(), pattern().boxed())
+}
+
+/// Makes each task of `rules` one player's: every step needs the same actor, and every sub-task too.
+pub(crate) fn for_each_player(rules: &[Rule]) -> String {
+    let mut rules = rules.to_vec();
+    for rule in &mut rules {
+        rule.body.tie_to_actor();
+        rule.unless = rule.unless.map(|Pattern(verb, object, _)| Pattern(verb, object, Test::Equal));
+    }
+    let mut text = grammar_text(&rules);
+    for number in 0..rules.len() {
+        text = text.replace(&format!("t{number}("), &format!("t{number}($w, "));
+    }
+    text
+}
+
+impl Expr {
+    fn tie_to_actor(&mut self) {
+        match self {
+            Self::Take(pattern) | Self::Observe(pattern) | Self::Absent(pattern) => pattern.2 = Test::Equal,
+            Self::Call(..) => {}
+            Self::Sequence(parts) | Self::Choice(parts) | Self::All(parts) => {
+                parts.iter_mut().for_each(Self::tie_to_actor)
+            }
+            Self::Then(first, second) => [first, second].into_iter().for_each(|part| part.tie_to_actor()),
+            Self::During(_, inner) | Self::Repeat(inner, ..) => inner.tie_to_actor(),
+        }
+    }
 }
 
 pub(crate) fn grammar_text(rules: &[Rule]) -> String {
@@ -152,13 +183,16 @@ pub(crate) fn grammar_text(rules: &[Rule]) -> String {
 
 impl fmt::Display for Pattern {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.1 {
-            Test::Any => write!(f, "{}()", self.0),
-            Test::Is(object) => write!(f, "{}(object: {object})", self.0),
-            Test::Equal => write!(f, "{}(object: $x)", self.0),
-            Test::Differ => write!(f, "{}(object: !$x)", self.0),
-            Test::Rebind => write!(f, "{}(object -> $x)", self.0),
-        }
+        let spell = |test, field, variable| match test {
+            Test::Any => None,
+            Test::Is(value) => Some(format!("{field}: {value}")),
+            Test::Equal => Some(format!("{field}: {variable}")),
+            Test::Differ => Some(format!("{field}: !{variable}")),
+            Test::Rebind => Some(format!("{field} -> {variable}")),
+        };
+        let tests: Vec<String> =
+            spell(self.1, "object", "$x").into_iter().chain(spell(self.2, "actor", "$w")).collect();
+        write!(f, "{}({})", self.0, tests.join(", "))
     }
 }
 
@@ -172,10 +206,10 @@ impl fmt::Display for Expr {
             Self::Call(task, Test::Is(object)) => write!(f, "t{task}({object})"),
             Self::Call(task, Test::Equal) => write!(f, "t{task}($x)"),
             Self::Call(task, Test::Rebind) => write!(f, "t{task}(-> $x)"),
-            Self::Call(task, _) => write!(f, "t{task}"),
+            Self::Call(task, _) => write!(f, "t{task}(_)"),
             Self::Sequence(parts) => write!(f, "({})", joined(parts, " ")),
             Self::Then(first, second) => write!(f, "({first} then {second})"),
-            Self::During(task, inside) => write!(f, "(start(t{task}) {inside} end(t{task}))"),
+            Self::During(task, inside) => write!(f, "(start(t{task}(_)) {inside} end(t{task}))"),
             Self::Choice(parts) => write!(f, "({})", joined(parts, " | ")),
             Self::All(parts) => write!(f, "all({})", joined(parts, ", ")),
             Self::Repeat(body, min, max) => {

@@ -85,7 +85,7 @@ impl Explain {
         let stories: Vec<Story> = compiled.sessions().map(story).collect();
         let tracers: Vec<Tracer> = stories
             .iter()
-            .map(|story| Tracer::new(pack.grammar(), &guards, &story.session.events, story.reading))
+            .map(|story| Tracer::new(&pack.model, &guards, &story.session.events, story.reading))
             .collect();
         Output::print(match (self.line, &self.task) {
             (Some(line), _) => {

@@ -80,7 +80,7 @@ impl Stats {
 fn usage(opened: &mut Opened, pack: Option<&Pack>) -> Result<Usage> {
     const BATCH: usize = 256;
     let guards = pack.map(Pack::assumed_guards).unwrap_or_default();
-    let rules = pack.map(|pack| (pack.grammar(), guards.as_slice()));
+    let rules = pack.map(|pack| (&*pack.model, guards.as_slice()));
     let sessions: Vec<usize> = (0..opened.library.names().len()).collect();
     let mut total = Usage::default();
     for batch in sessions.chunks(BATCH) {

@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_lexer::{Content, Entry, LineReader, SessionClock, Verdict};
-use behaviorc_pack::Live;
+use behaviorc_live::Live;
+use behaviorc_recognizer::Limit;
 use rustc_hash::FxHashMap;
 
 use self::lines::{Lines, NAME, Next};
@@ -19,6 +20,7 @@ use self::updates::UpdateWriter;
 use super::Engine;
 use crate::compiler::{Compiler, load_pack};
 use crate::console::{Console, Result};
+use crate::doubts;
 use crate::inputs::Mapping;
 
 /// Read events as JSON Lines from standard input, and write task updates as they happen
@@ -111,6 +113,22 @@ struct Game {
     live: Live,
     clock: SessionClock,
     last_line: usize,
+    /// The limits of the search that it has been warned of.
+    warned: Vec<Limit>,
+}
+
+impl Game {
+    /// A warning for each limit that may have changed its reading, and has not done so before.
+    fn new_doubts(&mut self) -> Vec<Diagnostic> {
+        let mut warnings = Vec::new();
+        for doubt in self.live.recognizer().doubts() {
+            if !self.warned.contains(&doubt.limit) {
+                self.warned.push(doubt.limit);
+                warnings.push(doubts::doubt(&self.name, &format!("near event {}", doubt.position), doubt.limit));
+            }
+        }
+        warnings
+    }
 }
 
 impl Sessions<'_> {
@@ -133,8 +151,9 @@ impl Sessions<'_> {
             Some(game) => game,
             None => {
                 let pack = self.compiler.pack();
-                let (live, clock) = (Live::new(pack, pack.assumed_guards()), SessionClock::new(&entry));
-                let game = Box::new(Game { name: name.into(), live, clock, last_line: number });
+                let start = if self.flags.only_final { Live::only_final } else { Live::new };
+                let (live, clock) = (start(pack.setup(), pack.assumed_guards()), SessionClock::new(&entry));
+                let game = Box::new(Game { name: name.into(), live, clock, last_line: number, warned: Vec::new() });
                 self.games.entry(game.name.clone()).or_insert(game)
             }
         };
@@ -166,7 +185,9 @@ impl Sessions<'_> {
                 return self.end(name, "asked");
             }
         }
+        let warnings = game.new_doubts();
         self.out.updates(name, now, &mut game.live)?;
+        warnings.iter().try_for_each(|warning| self.report(warning))?;
         self.end_idle(heard)?;
         while self.games.len() > self.flags.max_sessions.get() {
             self.end_idlest("too_many")?;
@@ -202,8 +223,9 @@ impl Sessions<'_> {
         let Some(mut game) = self.games.remove(name) else { return Ok(()) };
         self.by_age.remove(&game.last_line);
         game.live.end();
+        let warnings = game.new_doubts();
         self.out.updates(name, game.clock.now(), &mut game.live)?;
         self.out.session_ended(name, reason);
-        Ok(())
+        warnings.iter().try_for_each(|warning| self.report(warning))
     }
 }

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use behaviorc_events::{Name, Time};
-use behaviorc_pack::Live;
+use behaviorc_grammar::Grammar;
+use behaviorc_live::Live;
 use behaviorc_recognizer::Update;
 use serde::Serialize;
 
@@ -37,7 +38,7 @@ impl UpdateWriter {
                 put(r#","time":"#, now.seconds(), &mut self.opening);
             }
             self.pending.extend_from_slice(&self.opening);
-            write_update(update, &mut self.pending);
+            write_update(update, game.model().grammar(), &mut self.pending);
             self.pending.extend_from_slice(b"}\n");
         }
         game.forget();
@@ -65,7 +66,7 @@ impl UpdateWriter {
 }
 
 /// Adds the members of an update's object, after its session and its time.
-fn write_update(update: &Update, out: &mut Vec<u8>) {
+fn write_update(update: &Update, grammar: &Grammar, out: &mut Vec<u8>) {
     put(r#","update":"#, update.change.word(), out);
     put(r#","final":"#, update.is_final, out);
     put(r#","id":"#, update.id, out);
@@ -73,7 +74,7 @@ fn write_update(update: &Update, out: &mut Vec<u8>) {
     put_list(r#","arguments":"#, update.arguments.iter().map(|value| value.as_ref().map(Name::as_str)), out);
     put_list(r#","events":"#, &update.events, out);
     put_list(r#","children":"#, &update.children, out);
-    put_list(r#","expects":"#, update.expects.iter().map(ToString::to_string), out);
+    put_list(r#","expects":"#, update.expects.wants(grammar).iter().map(ToString::to_string), out);
     if let Some(reason) = update.reason {
         put(r#","reason":"#, reason.word(), out);
     }

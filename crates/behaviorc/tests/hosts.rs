@@ -1,0 +1,122 @@
+//! What a game with a frame budget relies on: cheap events, guards that are asked at once, and final words in good time.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use behaviorc::{Change, Event, Guards, Pack, Recognizer, Symbol};
+
+fn pack(rules: &str, search: &str) -> Pack {
+    let files = [("p/a.bhv", rules.to_owned()), ("p/pack.toml", format!("[search]\n{search}"))];
+    let files = BTreeMap::from(files.map(|(path, text)| (PathBuf::from(path), text.into_bytes())));
+    Pack::load_from(&files, "p").expect("the rules are sound")
+}
+
+fn start(rules: &str, search: &str) -> Recognizer {
+    pack(rules, search).recognizer().expect("the pack has no guards")
+}
+
+fn event(seconds: f64, verb: &str, object: &str) -> Event {
+    Event::new(seconds, verb).with("object", object)
+}
+
+/// The tasks that have closed for good since the last call.
+fn closed(recognizer: &mut Recognizer) -> Vec<String> {
+    let closed = recognizer.final_updates().filter(|update| update.change() == Change::Closed);
+    closed.map(|update| update.task().to_owned()).collect()
+}
+
+const CARRY: &str = "carry($it) within 5s : lift(object: $it) drop(object: $it, height > 1) ;";
+
+#[test]
+fn a_refilled_event_with_new_entities_and_numbers_allocates_nothing_once_warm() {
+    let mut recognizer = start(CARRY, "");
+    let [lift, drop, object, height, kind] = ["lift", "drop", "object", "height", "crate"].map(Symbol::new);
+    let mut event = Event::new(0.0, "lift");
+    let mut carry = |recognizer: &mut Recognizer, id: u32| {
+        for verb in [&lift, &drop] {
+            event.reset(f64::from(id), verb).set_entity(&object, &kind, u64::from(id)).set_number(&height, 1.5);
+            recognizer.observe(&event);
+        }
+    };
+    let mut work = |ids: std::ops::Range<u32>| {
+        for id in ids {
+            recognizer.forget();
+            carry(&mut recognizer, id);
+        }
+    };
+    work(10_000..14_000);
+    assert_eq!(allocation_counter::measure(|| work(14_000..16_000)).count_total, 0);
+    let reading = recognizer.finish();
+    let last = reading.tasks().last().expect("the last carry is not forgotten");
+    assert_eq!((last.arguments().next(), last.events()), (Some(Some("crate#15999")), &[11_998, 11_999][..]));
+}
+
+#[test]
+fn observe_numbered_gives_the_number_that_readings_use() {
+    let mut recognizer = start(CARRY, "");
+    let events = [event(1.0, "sing", "song"), event(2.0, "lift", "jar"), event(3.0, "drop", "jar").with("height", "2")];
+    let numbers = events.map(|event| recognizer.observe_numbered(&event));
+    assert_eq!(numbers, [0, 1, 2]);
+    assert_eq!(recognizer.finish().tasks().next().map(|task| task.events().to_vec()), Some(vec![1, 2]));
+}
+
+#[test]
+fn time_alone_makes_final_what_can_no_longer_change() {
+    let mut recognizer = start("polish($it) gap 4s : rub(object: $it)+ ;", "");
+    recognizer.observe(&event(1.0, "rub", "jar"));
+    recognizer.advance(4.0);
+    assert_eq!(closed(&mut recognizer), [""; 0]);
+    recognizer.advance(6.0);
+    assert_eq!(closed(&mut recognizer), ["polish"]);
+}
+
+#[test]
+fn lag_seconds_makes_final_a_task_with_no_time_limit() {
+    for (search, expected) in [("", &[][..]), ("lag_seconds = 10", &["carry"][..])] {
+        let mut recognizer = start("carry($it) : lift(object: $it) drop(object: $it) ;", search);
+        recognizer.observe(&event(1.0, "lift", "jar"));
+        recognizer.observe(&event(2.0, "drop", "jar"));
+        recognizer.advance(100.0);
+        assert_eq!(closed(&mut recognizer), expected, "with `{search}`");
+    }
+}
+
+#[test]
+fn guards_are_asked_only_while_their_event_is_observed() {
+    let pack = pack(
+        "guard near(it);\ncarry($it) : lift(object: $it) drop(object: $it) if near($it) ;\nday : carry+ ;",
+        "lag = 4",
+    );
+    let (observed, late) = (Arc::new(AtomicUsize::new(usize::MAX)), Arc::new(AtomicUsize::new(0)));
+    let (own_observed, own_late) = (observed.clone(), late.clone());
+    let guards = Guards::new().with("near", move |seconds, _| {
+        if own_observed.load(Ordering::Relaxed) != seconds as usize {
+            own_late.fetch_add(1, Ordering::Relaxed);
+        }
+        true
+    });
+    let mut recognizer = pack.recognizer_with(&guards).expect("the guard is given");
+    for second in 0..40 {
+        observed.store(second, Ordering::Relaxed);
+        recognizer.observe(&event(second as f64, ["lift", "lift", "drop", "drop"][second % 4], "jar"));
+        observed.store(usize::MAX, Ordering::Relaxed);
+        recognizer.updates().count();
+    }
+    let carries = recognizer.finish().tasks().filter(|task| task.name() == "carry").count();
+    assert_eq!((carries, late.load(Ordering::Relaxed)), (20, 0));
+}
+
+#[test]
+fn a_key_with_too_many_open_attempts_is_reported_and_its_memory_is_bounded() {
+    let mut recognizer = start("carry($it) : lift(object: $it) drop(object: $it) ;", "max_open = 50");
+    let mut sizes = Vec::new();
+    for _ in 0..3 {
+        recognizer.forget();
+        (0..2_000).for_each(|_| recognizer.observe(&event(1.0, "lift", "jar")));
+        sizes.push(recognizer.memory());
+    }
+    assert!(recognizer.doubts().any(|doubt| doubt.setting() == Some("max_open")));
+    assert!(sizes[0] > start(CARRY, "").memory() && sizes[2] < 2 * sizes[0], "{sizes:?}");
+}

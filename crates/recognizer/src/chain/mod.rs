@@ -1,0 +1,81 @@
+//! A chain of stages, one for each level, for the engines that must have each level's events in order: `run`, and
+//! `search` with weights.
+//!
+//! A stage decides the instances of its level, and passes each event on once it knows the whole life of the instance
+//! that holds it. Those engines may be waiting to look ahead, so to show a provisional reading a copy is ended.
+
+mod run;
+mod stage;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::stage::{Claim, Decider, Stage, queued};
+use crate::context::Context;
+use crate::decisions::{Decisions, Sink};
+use crate::moment::{Member, Passing, Stamp};
+use crate::search::Court;
+use crate::step::Track;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Chain {
+    pub stages: Vec<Stage>,
+    #[serde(skip)]
+    court: Court,
+}
+
+/// The instances that are not final, as they stand.
+#[derive(Default)]
+pub(crate) struct Preview {
+    pub decisions: Decisions,
+    pub open: Vec<(Track, Vec<Member>)>,
+}
+
+impl Chain {
+    pub(crate) fn new(cx: Context) -> Self {
+        Self::of((1..=cx.grammar.levels()).map(|level| Stage::new(level, cx)).collect())
+    }
+
+    pub(crate) fn of(stages: Vec<Stage>) -> Self {
+        Self { stages, court: Court::default() }
+    }
+
+    pub(crate) fn push(&mut self, passing: Passing, cx: Context, decisions: &mut Decisions) {
+        feed(&mut self.stages, passing, &mut self.court, cx, decisions);
+    }
+
+    /// Decides everything.
+    pub(crate) fn end(&mut self, now: Stamp, cx: Context, decisions: &mut Decisions) {
+        self.end_into(now, cx, Sink { decisions, open: None });
+        *self = Self::new(cx);
+    }
+
+    /// The provisional reading, with `next` taken into account.
+    pub(crate) fn preview(&self, next: Option<Passing>, now: Stamp, cx: Context) -> Preview {
+        let (mut copy, mut preview) = (Self::of(self.stages.iter().map(Stage::fork).collect()), Preview::default());
+        if let Some(passing) = next {
+            copy.push(passing, cx, &mut preview.decisions);
+        }
+        copy.end_into(now, cx, Sink { decisions: &mut preview.decisions, open: Some(&mut preview.open) });
+        preview
+    }
+
+    fn end_into(&mut self, mut now: Stamp, cx: Context, mut sink: Sink) {
+        let mut stages = &mut self.stages[..];
+        while let Some((stage, above)) = stages.split_first_mut() {
+            stage.end(now, &mut self.court, cx, &mut sink);
+            while let Some(passing) = stage.release() {
+                feed(above, passing, &mut self.court, cx, sink.decisions);
+            }
+            now = stage.left_behind.map_or(now, |stamp| stamp.min(now));
+            stages = above;
+        }
+    }
+}
+
+fn feed(stages: &mut [Stage], passing: Passing, court: &mut Court, cx: Context, decisions: &mut Decisions) {
+    let Some((stage, above)) = stages.split_first_mut() else { return };
+    stage.push(passing, court, cx, decisions);
+    while let Some(passing) = stage.release() {
+        feed(above, passing, court, cx, decisions);
+    }
+}

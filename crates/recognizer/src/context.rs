@@ -1,0 +1,83 @@
+//! What a step may consult: the rules, the spellings of values, and the host's answers to guards.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use behaviorc_events::{Key, Name, Time};
+use behaviorc_grammar::{Grammar, Task, TaskId};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::moment::Stamp;
+use crate::plan::Plan;
+use crate::settings::Settings;
+use crate::symbols::Symbols;
+use crate::weights::Weights;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub grammar: &'a Grammar,
+    pub plan: &'a Plan,
+    pub settings: &'a Settings,
+    pub weights: Option<&'a Weights>,
+    pub symbols: &'a Symbols,
+    pub host: &'a Host,
+}
+
+impl<'a> Context<'a> {
+    #[inline]
+    pub(crate) fn task(&self, id: TaskId) -> &'a Task {
+        self.grammar.task(id)
+    }
+}
+
+/// The host's answer to a guard, given the time of the event at which it is asked and the arguments' values.
+pub type GuardFn = Arc<dyn Fn(Time, &[Name]) -> bool + Send + Sync>;
+
+/// The host's guards, and its answers so far. An answer is kept, since the world may have changed by the time that
+/// another reading needs it.
+#[derive(Clone, Default)]
+pub(crate) struct Host {
+    guards: Vec<GuardFn>,
+    /// By the event's position, and a digest of the guard and its arguments.
+    pub answers: RefCell<FxHashMap<(usize, Key), bool>>,
+    pub asking: Asking,
+    /// The position of an event about which an answer was needed too late to ask for it.
+    pub missed: Cell<Option<usize>>,
+}
+
+/// When the host may be asked.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Asking {
+    /// At any time, since its answers do not depend on when they are asked for.
+    #[default]
+    Anytime,
+    /// Only about the event at this position, which it is observing.
+    About(usize),
+    Never,
+}
+
+impl Host {
+    pub(crate) fn new(guards: Vec<GuardFn>) -> Self {
+        Self { guards, ..Self::default() }
+    }
+
+    /// The answer at the event `stamp`, unless it is too late to ask. A guard that is not registered does not hold.
+    pub(crate) fn ask(&self, guard: usize, arguments: &[&Name], stamp: Stamp) -> Option<bool> {
+        let key = (stamp.position, Self::digest(guard, arguments.iter().copied()));
+        if let Some(&answer) = self.answers.borrow().get(&key) {
+            return Some(answer);
+        }
+        if self.asking != Asking::Anytime && self.asking != Asking::About(stamp.position) {
+            return None;
+        }
+        let arguments: SmallVec<[Name; 8]> = arguments.iter().map(|&name| name.clone()).collect();
+        let answer = self.guards.get(guard).is_some_and(|host| host(stamp.time, &arguments));
+        self.answers.borrow_mut().insert(key, answer);
+        Some(answer)
+    }
+
+    pub(crate) fn digest<'n>(guard: usize, arguments: impl Iterator<Item = &'n Name>) -> Key {
+        arguments.fold(Key(guard as u64), |digest, name| digest.and(name.key().0))
+    }
+}

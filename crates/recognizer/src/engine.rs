@@ -1,0 +1,238 @@
+//! All that a recognizer has made of its session, and the one place that knows which engine makes it.
+
+use behaviorc_events::Time;
+
+use crate::chain::{Chain, Preview};
+use crate::context::Context;
+use crate::decisions::{Decisions, Doubt, Limit};
+use crate::moment::{Moment, Passing, Stamp};
+use crate::outcome::Outcome;
+use crate::reporter::Reporter;
+use crate::search::{Notice, Search};
+use crate::settings::Engine;
+use crate::sketch::Sketch;
+use crate::step::Reason;
+use crate::updates::Update;
+use crate::view::View;
+
+#[derive(Clone, Debug)]
+pub(crate) struct State {
+    pub core: Core,
+    pub decisions: Decisions,
+    pub reporter: Reporter,
+    pub now: Time,
+    /// How many events it has been given, which is the position of the next.
+    pub events: usize,
+    /// An event that provisional readings take into account, though it has not been observed yet.
+    pub foreseen: Option<Passing>,
+    /// The time of a chain's last report, if nothing but time has passed since.
+    pub reported_at: Option<Time>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Core {
+    /// With no sketch, it has no provisional reading.
+    Search(Box<Search>, Option<Box<Sketch>>),
+    Chain(Box<Chain>),
+}
+
+impl State {
+    pub(crate) fn new(is_live: bool, cx: Context) -> Self {
+        let core = if cx.settings.engine == Engine::Search && cx.weights.is_none() {
+            Core::search(Search::default(), if is_live { Some(Sketch::new(cx.grammar.levels())) } else { None })
+        } else {
+            Core::Chain(Chain::new(cx).into())
+        };
+        let (decisions, reporter) = (Decisions::default(), Reporter::default());
+        Self { core, decisions, reporter, now: Time::MIN, events: 0, foreseen: None, reported_at: None }
+    }
+
+    /// No event that is yet to be observed is earlier.
+    pub(crate) fn present(&self) -> Stamp {
+        Stamp { time: self.now, position: self.events }
+    }
+
+    #[inline]
+    pub(crate) fn advance(&mut self, now: Time, cx: Context) {
+        self.now = self.now.max(now);
+        let (present, known) = (self.present(), self.decisions.instances.list.len());
+        let Core::Search(search, sketch) = &mut self.core else { return };
+        if let Some(sketch) = sketch {
+            sketch.advance(present, cx);
+        }
+        if search.is_due(present.time) {
+            cx.host.missed.set(None);
+            search.advance(present.time, cx, &mut self.decisions);
+            self.spread_news(known, cx);
+        }
+    }
+
+    /// Takes the next event. Time has been advanced to it.
+    #[inline]
+    pub(crate) fn observe(&mut self, passing: Passing, cx: Context) {
+        let (is_new, known) = (self.foreseen.take().is_none(), self.decisions.instances.list.len());
+        self.reported_at = None;
+        self.sketch(&passing.moment, is_new, cx);
+        match &mut self.core {
+            Core::Search(..) if passing.moment.filters.is_empty() => {}
+            Core::Search(search, _) => {
+                cx.host.missed.set(None);
+                search.push(passing.moment, cx, &mut self.decisions);
+            }
+            Core::Chain(_) if passing.moment.filters.is_empty() && passing.event.is_none() => {}
+            Core::Chain(chain) => chain.push(passing, cx, &mut self.decisions),
+        }
+        self.spread_news(known, cx);
+    }
+
+    /// Takes the next event into the provisional reading alone.
+    pub(crate) fn foresee(&mut self, passing: Passing, cx: Context) {
+        if let Core::Search(_, Some(sketch)) = &mut self.core {
+            sketch.advance(passing.moment.stamp, cx);
+        }
+        self.sketch(&passing.moment, self.foreseen.is_none(), cx);
+        (self.foreseen, self.reported_at) = (Some(passing), None);
+    }
+
+    #[inline]
+    fn sketch(&mut self, moment: &Moment, is_new: bool, cx: Context) {
+        if let Core::Search(search, Some(sketch)) = &mut self.core {
+            search.ask_about(moment, cx);
+            sketch.observe(moment, is_new, cx);
+        }
+    }
+
+    /// Tells the sketch and the reporter what the engine has just decided. `known` instances were final before.
+    #[inline]
+    fn spread_news(&mut self, known: usize, cx: Context) {
+        while let Some((id, reason)) = self.decisions.failures.pop() {
+            self.reporter.explain(id, reason);
+        }
+        let Core::Search(search, Some(sketch)) = &mut self.core else { return };
+        if let Some(position) = cx.host.missed.take() {
+            self.decisions.doubts.push(Doubt { position, limit: Limit::Guard });
+        }
+        let instances = &self.decisions.instances;
+        let Some(notices) =
+            search.court.notices.as_mut().filter(|notices| !notices.is_empty() || instances.list.len() > known)
+        else {
+            return;
+        };
+        sketch.conform(instances, known, notices, cx);
+        if !self.reporter.told.is_empty() {
+            for settled in &instances.list[known..] {
+                for member in instances.members_of(settled) {
+                    self.reporter.decide(member.position, cx.task(settled.id.task).level, cx);
+                }
+            }
+            for &notice in notices.iter() {
+                if let Notice::Decided { position, level } = notice {
+                    self.reporter.decide(position, level, cx);
+                }
+            }
+        }
+        notices.clear();
+    }
+
+    /// Makes everything final. Later events start afresh.
+    pub(crate) fn end(&mut self, cx: Context) {
+        let present = self.present();
+        match &mut self.core {
+            Core::Search(search, sketch) => {
+                cx.host.missed.set(None);
+                search.end(present.time, cx, &mut self.decisions);
+                if let Some(sketch) = sketch {
+                    sketch.take_gone(&mut self.reporter.gone);
+                    **sketch = Sketch::new(cx.grammar.levels());
+                    search.court.notices = Some(Vec::new());
+                }
+            }
+            Core::Chain(chain) => chain.end(present, cx, &mut self.decisions),
+        }
+        self.spread_news(self.decisions.instances.list.len(), cx);
+        self.reporter.end();
+        (self.foreseen, self.reported_at) = (None, None);
+    }
+
+    /// The final instances, with the provisional ones.
+    pub(crate) fn outcome(&self, cx: Context) -> Outcome {
+        let mut views = Vec::new();
+        match &self.core {
+            Core::Search(_, None) => Outcome::new(&self.decisions, views, cx),
+            Core::Search(_, Some(sketch)) => {
+                sketch.each(cx, |view| views.push(view));
+                Outcome::new(&self.decisions, views, cx)
+            }
+            Core::Chain(chain) => Outcome::new(&self.decisions, self.views(&self.preview(chain, cx), cx), cx),
+        }
+    }
+
+    /// What has changed since the last report. Unless it `is_whole`, it has only what is final.
+    pub(crate) fn report(&mut self, is_whole: bool, cx: Context) -> Vec<Update> {
+        let mut updates = Vec::new();
+        self.reporter.report_final(&self.decisions, cx, &mut updates);
+        match &mut self.core {
+            Core::Search(_, None) => {}
+            Core::Search(_, Some(sketch)) => {
+                let mut gone = std::mem::take(&mut self.reporter.gone);
+                sketch.take_gone(&mut gone);
+                if is_whole {
+                    sketch.each_changed(cx, &mut gone, |view| self.reporter.report_provisional(view, cx, &mut updates));
+                }
+                self.reporter.gone = gone;
+            }
+            Core::Chain(_) => self.report_chain(is_whole, cx, &mut updates),
+        }
+        self.reporter.report_given_up(&self.decisions, is_whole, cx, &mut updates);
+        updates
+    }
+
+    fn report_chain(&mut self, is_whole: bool, cx: Context, updates: &mut Vec<Update>) {
+        let Core::Chain(chain) = &self.core else { return };
+        if self.reported_at.is_some_and(|time| time == self.now || !cx.plan.family.is_timed) {
+            return;
+        }
+        let ids: Vec<_> = self.reporter.ids().collect();
+        let decided = ids.iter().filter(|id| !chain.stages[cx.task(id.task).level - 1].is_undecided(id.first));
+        self.reporter.due.extend(decided);
+        if !is_whole {
+            return;
+        }
+        let preview = self.preview(chain, cx);
+        for view in self.views(&preview, cx) {
+            self.reporter.report_provisional(view, cx, updates);
+        }
+        self.reporter.gone.extend(preview.decisions.evictions.iter().map(|eviction| (eviction.id, Reason::Evicted)));
+        self.reporter.gone.extend(&preview.decisions.failures);
+        self.reporter.gone.extend(ids.into_iter().map(|id| (id, Reason::Revised)));
+        self.reported_at = Some(self.now);
+    }
+
+    fn preview(&self, chain: &Chain, cx: Context) -> Preview {
+        chain.preview(self.foreseen.clone(), self.horizon(), cx)
+    }
+
+    /// Just after the latest event, foreseen or not.
+    fn horizon(&self) -> Stamp {
+        let foreseen =
+            self.foreseen.as_ref().map(|passing| Stamp { position: self.events + 1, ..passing.moment.stamp });
+        foreseen.map_or(self.present(), |stamp| stamp.max(self.present()))
+    }
+
+    /// Sub-tasks come before their parents.
+    fn views<'a>(&self, preview: &'a Preview, cx: Context) -> Vec<View<'a>> {
+        let closed = &preview.decisions.instances;
+        let mut views: Vec<View> = closed.list.iter().map(|settled| View::settled(settled, closed)).collect();
+        views
+            .extend(preview.open.iter().filter_map(|(track, members)| View::of(track, members, 0, self.horizon(), cx)));
+        views.sort_by_key(|view| cx.task(view.id.task).level);
+        views
+    }
+}
+
+impl Core {
+    pub(crate) fn search(mut search: Search, sketch: Option<Sketch>) -> Self {
+        search.court.notices = sketch.as_ref().map(|_| Vec::new());
+        Self::Search(search.into(), sketch.map(Box::new))
+    }
+}

@@ -1,0 +1,111 @@
+//! A whole reading, and what was given up to reach it.
+
+use behaviorc_events::{Instance, Name, Reading};
+use behaviorc_grammar::{Grammar, TaskId, Want};
+
+use crate::context::Context;
+use crate::decisions::{Decisions, Doubt, Limit};
+use crate::moment::InstanceId;
+use crate::updates::Outlook;
+use crate::view::View;
+
+/// A reading, and what was given up to reach it.
+#[derive(Clone, Debug, Default)]
+pub struct Outcome {
+    /// The task trees.
+    pub reading: Reading,
+    /// The instances that were closed early.
+    pub evictions: Vec<Evicted>,
+    /// The places where the reading may not be the best, for any other reason.
+    pub doubts: Vec<Doubt>,
+    /// For each of the reading's instances.
+    ids: Vec<InstanceId>,
+    /// For those that are open, by their place in the reading.
+    outlooks: Vec<(usize, Outlook)>,
+}
+
+/// An instance that was closed early to bound memory. If it had finished it stands, but can grow no more.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Evicted {
+    /// Its task.
+    pub task: TaskId,
+    /// The position of the event at which it last took a step.
+    pub last_step: usize,
+    /// The limit that it passed.
+    pub limit: Limit,
+}
+
+impl Outcome {
+    /// The final instances of `decisions`, together with those that are `provisional`.
+    pub(crate) fn new<'a>(decisions: &'a Decisions, provisional: Vec<View<'a>>, cx: Context) -> Self {
+        let settled = &decisions.instances;
+        let id_of = |at: usize| {
+            settled.list.get(at).map_or_else(|| provisional[at - settled.list.len()].id, |settled| settled.id)
+        };
+        // A parent comes before the sub-task that it starts with.
+        let rank = |id: InstanceId| (id.first, std::cmp::Reverse(cx.task(id.task).level));
+        let mut order: Vec<_> = (0..settled.list.len() + provisional.len()).map(|at| (rank(id_of(at)), at)).collect();
+        order.sort_unstable();
+        let ids: Vec<InstanceId> = order.iter().map(|&(_, at)| id_of(at)).collect();
+        let (mut instances, mut outlooks) = (Vec::with_capacity(order.len()), Vec::new());
+        for (place, &(_, at)) in order.iter().enumerate() {
+            let own = settled.list.get(at).map(|own| View::settled(own, settled));
+            let view = own.as_ref().unwrap_or_else(|| &provisional[at - settled.list.len()]);
+            instances.push(instance(view, &ids, place, cx));
+            if view.open.is_some() {
+                outlooks.push((place, Outlook::of(view.open, cx)));
+            }
+        }
+        let evicted = |eviction: &crate::decisions::Eviction| Evicted {
+            task: eviction.id.task,
+            last_step: eviction.last_step,
+            limit: eviction.limit,
+        };
+        let mut doubts = decisions.doubts.clone();
+        doubts.sort_unstable_by_key(|doubt| (doubt.position, doubt.limit));
+        doubts.dedup();
+        Self {
+            reading: Reading::in_order(instances),
+            evictions: decisions.evictions.iter().map(evicted).collect(),
+            doubts,
+            ids,
+            outlooks,
+        }
+    }
+
+    /// The number by which updates know the instance at this place in the reading.
+    pub fn number(&self, instance: usize, grammar: &Grammar) -> u64 {
+        self.ids[instance].number(grammar)
+    }
+
+    /// The steps that it could take next. A closed one has none.
+    pub fn expects(&self, instance: usize, grammar: &Grammar) -> Vec<Want> {
+        match self.outlooks.binary_search_by_key(&instance, |(place, _)| *place) {
+            Ok(at) => self.outlooks[at].1.wants(grammar),
+            Err(_) => Vec::new(),
+        }
+    }
+}
+
+/// `view`, which is at `place` among `ids`.
+fn instance(view: &View, ids: &[InstanceId], place: usize, cx: Context) -> Instance {
+    let mut instance = Instance::new(Name::clone(&cx.task(view.id.task).name));
+    instance.arguments = cx.symbols.names(&view.arguments).into_vec();
+    instance.finished = view.is_finished;
+    instance.events.reserve_exact(view.members.iter().filter(|member| member.task.is_none()).count());
+    for member in view.members {
+        let Some(child) = member.child() else {
+            instance.events.push(member.position);
+            continue;
+        };
+        // It may have been forgotten.
+        let start = place + 1 + ids[place + 1..].partition_point(|id| id.first < child.first);
+        let at = ids[start..].iter().take_while(|id| id.first == child.first).position(|&id| id == child);
+        instance.children.extend(at.map(|at| start + at));
+    }
+    instance.children.sort_unstable();
+    instance.events.sort_unstable();
+    instance.first = view.id.first;
+    instance.last = view.members.iter().map(|member| member.position).max().unwrap_or(view.id.first);
+    instance
+}

@@ -1,0 +1,186 @@
+//! What the engines work out about a grammar once, so that an event costs only look-ups.
+
+mod links;
+mod pieces;
+mod questions;
+mod uses;
+
+use std::sync::OnceLock;
+
+use behaviorc_events::Time;
+use behaviorc_grammar::{FilterId, Grammar, State, Step, Task, TaskId};
+
+use self::links::Links;
+use self::pieces::Pieces;
+pub(crate) use self::questions::{Question, Source};
+pub(crate) use self::uses::Uses;
+use crate::moment::{Moment, Place};
+use crate::storage::bits;
+
+#[derive(Debug)]
+pub(crate) struct Plan {
+    filters: Vec<FilterPlan>,
+    tasks: Vec<TaskPlan>,
+    levels: Vec<Uses>,
+    /// What the tasks of all levels together have to do with each event and sub-task.
+    pub family: Uses,
+    /// Whether any task has an `end(…)`.
+    pub has_ends: bool,
+    /// Whether time can rule out a link between any two events.
+    pub has_deadlines: bool,
+    pieces: OnceLock<Pieces>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FilterPlan {
+    /// The slots that its patterns join.
+    pub slots: Vec<usize>,
+    /// The lowest and highest levels that test it.
+    pub lowest: usize,
+    pub highest: usize,
+    /// What the host may have to say about an event that passes it.
+    pub questions: Vec<Question>,
+}
+
+#[derive(Debug)]
+pub(crate) struct TaskPlan {
+    /// For each state, what an attempt waits for there.
+    pub waits: Vec<Vec<Wait>>,
+    /// The bits of the filters of its `&`, `!` and `unless` patterns.
+    pub watch_bits: u64,
+    /// The variables that its event steps use, a bit each.
+    pub event_variables: u64,
+    pub has_ends: bool,
+}
+
+/// Some of the events and sub-tasks that an attempt waits for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Wait {
+    /// The variables that each of them must equal, a bit each.
+    pub equal: u64,
+    /// The bits of the filters and tasks that it could take.
+    pub takes: u64,
+    /// The bits of the filters that it watches.
+    pub watches: u64,
+}
+
+impl Plan {
+    pub(crate) fn of(grammar: &Grammar) -> Self {
+        let mut filters = vec![FilterPlan { lowest: usize::MAX, ..FilterPlan::default() }; grammar.filters().count()];
+        for task in grammar.tasks() {
+            for pattern in task.patterns() {
+                let filter = &mut filters[pattern.filter.0 as usize];
+                (filter.lowest, filter.highest) = (filter.lowest.min(task.level), filter.highest.max(task.level));
+                for join in &pattern.joins {
+                    add_new(&mut filter.slots, join.slot);
+                }
+            }
+        }
+        for (filter, question) in questions::all(grammar) {
+            add_new(&mut filters[filter.0 as usize].questions, question);
+        }
+        let links: Vec<Links> = grammar.tasks().iter().map(Links::of).collect();
+        let tasks: Vec<TaskPlan> = grammar.tasks().iter().map(TaskPlan::of).collect();
+        Self {
+            filters,
+            has_deadlines: links.iter().any(|links| links.reach != Time::MAX),
+            pieces: OnceLock::new(),
+            has_ends: tasks.iter().any(|task| task.has_ends),
+            tasks,
+            levels: (1..=grammar.levels()).map(|level| Uses::at_level(level, grammar, &links)).collect(),
+            family: Uses::of_families(grammar, &links),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn filter(&self, id: FilterId) -> &FilterPlan {
+        &self.filters[id.0 as usize]
+    }
+
+    #[inline]
+    pub(crate) fn task(&self, id: TaskId) -> &TaskPlan {
+        &self.tasks[id.index()]
+    }
+
+    /// `grammar` is the one that it was made of.
+    pub(crate) fn pieces(&self, grammar: &Grammar) -> &Pieces {
+        self.pieces.get_or_init(|| Pieces::of(grammar))
+    }
+
+    /// The lowest level that tests one of the event's filters.
+    #[inline]
+    pub(crate) fn lowest_level(&self, moment: &Moment) -> Option<usize> {
+        moment.filters.iter().map(|&filter| self.filter(filter).lowest).min()
+    }
+
+    /// Whether any level above `level` has a use for `moment` in `place`.
+    #[inline]
+    pub(crate) fn matters_above(&self, moment: &Moment, place: &Place, level: usize) -> bool {
+        match *place {
+            Place::Starts(_) => true,
+            Place::Within { last, .. } if self.has_ends && last == moment.position() => true,
+            _ => moment.filters.iter().any(|&filter| self.filter(filter).highest > level),
+        }
+    }
+
+    /// Levels count from 1.
+    #[inline]
+    pub(crate) fn level(&self, level: usize) -> &Uses {
+        &self.levels[level - 1]
+    }
+}
+
+impl TaskPlan {
+    fn of(task: &Task) -> Self {
+        let mut plan = Self {
+            waits: task.automaton.states.iter().map(|state| waits(state, task)).collect(),
+            watch_bits: task
+                .unless
+                .iter()
+                .chain(task.absences.iter().flatten())
+                .fold(0, |all, pattern| all | pattern.filter.bit()),
+            event_variables: 0,
+            has_ends: false,
+        };
+        for step in &task.steps {
+            match step {
+                Step::Take(pattern) => plan.event_variables |= pattern.variables,
+                Step::Observe(pattern) => {
+                    plan.event_variables |= pattern.variables;
+                    plan.watch_bits |= pattern.filter.bit();
+                }
+                Step::Call(_) => {}
+                Step::End(_) => plan.has_ends = true,
+            }
+        }
+        plan
+    }
+}
+
+fn waits(state: &State, task: &Task) -> Vec<Wait> {
+    let mut waits: Vec<Wait> = Vec::new();
+    let mut add = |equal, takes, watches| match waits.iter_mut().find(|wait| wait.equal == equal) {
+        Some(wait) => (wait.takes, wait.watches) = (wait.takes | takes, wait.watches | watches),
+        None => waits.push(Wait { equal, takes, watches }),
+    };
+    for edge in state.edges() {
+        let step = &task.steps[edge.step as usize];
+        let equal = links::equal_variables(step) & !edge.marks.forget;
+        match step {
+            Step::Take(pattern) => add(equal, pattern.filter.bit(), 0),
+            Step::Observe(pattern) => add(equal, 0, pattern.filter.bit()),
+            Step::Call(call) => add(equal, call.task.bit(), 0),
+            Step::End(_) => add(0, 0, u64::MAX),
+        }
+    }
+    for pattern in bits(state.absences).flat_map(|absence| &task.absences[absence]).chain(&task.unless) {
+        add(links::watched_variables(pattern), 0, pattern.filter.bit());
+    }
+    waits
+}
+
+fn add_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}

@@ -1,0 +1,378 @@
+//! An instance in the making: all that its future depends on, and nothing of how it got here.
+//!
+//! Each step writes what the attempt becomes into another that the caller owns, and says whether there is such a step.
+
+use std::hash::Hasher;
+
+use behaviorc_events::Time;
+use behaviorc_grammar::{Task, TaskId};
+use rustc_hash::FxHasher;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::thread::Thread;
+use crate::context::Context;
+use crate::moment::{Moment, Offer, Stamp};
+use crate::symbols::Values;
+
+/// How many ways of reading one instance's steps are kept. Only a rule that binds in many ways comes near it.
+const MOST_THREADS: usize = 256;
+
+/// It follows all of its rule's alternatives at once.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Attempt {
+    pub task: TaskId,
+    /// With none, it has failed.
+    pub threads: Vec<Thread>,
+    /// What `within` is measured from.
+    pub began: Time,
+    /// What `gap` is measured from.
+    pub active: Time,
+    /// When its sub-tasks will all have finished. Until then an `unless` cancels it, even if it has met its rule.
+    pub ripe_at: Stamp,
+    /// The last position of each sub-task that has events which it would otherwise watch.
+    pub holding: SmallVec<[usize; 2]>,
+    /// False while it has only observed.
+    pub has_member: bool,
+}
+
+/// What an event did to an attempt that does not own it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    /// It was an `&` step.
+    Observed,
+    /// It was the end of a sub-task, for `end(…)`.
+    Ended,
+    Cancelled,
+    /// It broke a `!` step.
+    Forbidden,
+}
+
+impl Attempt {
+    /// Makes it an attempt that has yet to take a step, and that takes up the rule of `task` at any of `states`.
+    #[inline]
+    pub(crate) fn reset(&mut self, task: TaskId, states: &[u32], now: Time, cx: Context) {
+        (self.task, self.began, self.active, self.ripe_at, self.has_member) = (task, now, now, Stamp::MIN, false);
+        self.holding.clear();
+        self.threads.clear();
+        self.threads.extend(states.iter().map(|&state| Thread::at(state, cx.task(task))));
+    }
+
+    /// Whether no reading of its steps fits its rule any more.
+    pub(crate) fn has_failed(&self) -> bool {
+        self.threads.is_empty()
+    }
+
+    /// Whether it can take no more steps.
+    #[inline]
+    pub(crate) fn is_closed(&self) -> bool {
+        self.threads.iter().all(|thread| thread.state.is_none())
+    }
+
+    /// Whether nothing can happen to it from `now` on.
+    #[inline]
+    pub(crate) fn is_over(&self, now: Stamp) -> bool {
+        self.has_failed() || self.is_closed() && self.ripe_at <= now
+    }
+
+    /// Whether it meets its rule as it stands.
+    #[inline]
+    pub(crate) fn is_finished(&self, task: &Task) -> bool {
+        self.has_member && self.threads.iter().any(|thread| thread.may_end(task))
+    }
+
+    /// Its parameters' values: those with which it meets its rule, or else those on which its threads agree.
+    pub(crate) fn arguments(&self, task: &Task) -> Values {
+        if let Some(finished) = self.threads.iter().find(|thread| thread.may_end(task)) {
+            return Values::from_slice(&finished.values[..task.parameters]);
+        }
+        let agreed = |parameter: usize| {
+            let value = self.threads.first()?.values[parameter];
+            value.filter(|_| self.threads.iter().all(|thread| thread.values[parameter] == value))
+        };
+        (0..task.parameters).map(agreed).collect()
+    }
+
+    /// Whether the event is inside one of its sub-tasks, as far as that can matter to it.
+    #[inline]
+    pub(crate) fn holds(&self, moment: &Moment) -> bool {
+        moment.holder_last().is_some_and(|last| self.holding.contains(&last))
+    }
+
+    /// Takes what is offered.
+    #[inline]
+    pub(crate) fn take(&self, offer: Offer, cx: Context, next: &mut Self) -> bool {
+        let (task, moment) = (cx.task(self.task), offer.moment);
+        let end = moment.root().map_or(moment.stamp, |root| root.extent.last);
+        if self.has_stalled(task, moment.time()) || !self.is_in_time(task, end.time) {
+            return false;
+        }
+        next.threads.clear();
+        for thread in &self.threads {
+            match (offer.task.zip(moment.root()), thread.state(task)) {
+                (Some((child, root)), _) => thread.adopt(self.task, child, root, moment, cx, &mut next.threads),
+                (None, Some(state)) => thread.follow(&state.takes, task, moment, cx, &mut next.threads),
+                (None, None) => {}
+            }
+        }
+        if next.threads.is_empty() {
+            return false;
+        }
+        next.inherit(self, moment.stamp);
+        (next.active, next.has_member) = (self.active.max(end.time), true);
+        if let Some(root) = moment.root() {
+            let plan = cx.plan.task(self.task);
+            if !task.unless.is_empty() && root.extent.finished_at > moment.stamp {
+                next.ripe_at = next.ripe_at.max(root.extent.finished_at);
+            }
+            if end == moment.stamp {
+                next.pass_ends(task, end.position);
+            } else if plan.has_ends || root.extent.filter_bits & plan.watch_bits != 0 {
+                next.holding.push(end.position);
+            }
+        }
+        next.merge_threads();
+        true
+    }
+
+    /// Takes the event as a first step that is an `&`. Nothing else can affect an attempt that has yet to take a step.
+    pub(crate) fn spawn(&self, moment: &Moment, cx: Context, next: &mut Self) -> bool {
+        let task = cx.task(self.task);
+        next.threads.clear();
+        for thread in &self.threads {
+            let edges = thread.state(task).map_or(&[][..], |state| &state.observes);
+            thread.follow(edges, task, moment, cx, &mut next.threads);
+        }
+        next.inherit(self, moment.stamp);
+        next.merge_threads();
+        !next.has_failed()
+    }
+
+    /// Sees an event that it does not take.
+    #[inline]
+    pub(crate) fn see(&self, moment: &Moment, cx: Context, next: &mut Self) -> Option<Effect> {
+        let task = cx.task(self.task);
+        next.threads.clear();
+        let effect = if self.holds(moment) {
+            self.see_own(task, moment, next)?
+        } else if moment.filter_bits & cx.plan.task(self.task).watch_bits != 0 {
+            self.see_other(task, moment, cx, next)?
+        } else {
+            return None;
+        };
+        next.inherit(self, moment.stamp);
+        if effect == Effect::Observed {
+            next.active = next.active.max(moment.time());
+        }
+        next.merge_threads();
+        Some(effect)
+    }
+
+    /// Only `end(…)` sees an event of its own sub-task.
+    fn see_own(&self, task: &Task, moment: &Moment, next: &mut Self) -> Option<Effect> {
+        if moment.holder_last() != Some(moment.position()) {
+            return None;
+        }
+        next.threads.extend_from_slice(&self.threads);
+        next.pass_ends(task, moment.position());
+        if next.threads.len() > self.threads.len() { Some(Effect::Ended) } else { None }
+    }
+
+    #[inline]
+    fn see_other(&self, task: &Task, moment: &Moment, cx: Context, next: &mut Self) -> Option<Effect> {
+        let mut cancelled: SmallVec<[bool; 8]> = SmallVec::new();
+        let is_stalled = self.has_stalled(task, moment.time());
+        for thread in &self.threads {
+            let is_cancelled = thread.is_cancelled(task, moment, cx);
+            cancelled.push(is_cancelled);
+            if !is_cancelled
+                && !is_stalled
+                && let Some(state) = thread.state(task)
+            {
+                thread.follow(&state.observes, task, moment, cx, &mut next.threads);
+            }
+        }
+        let is_ripe = self.ripe_at <= moment.stamp;
+        let survivors = self.threads.iter().zip(&cancelled).filter(|(_, is_cancelled)| !**is_cancelled || is_ripe);
+        if !next.threads.is_empty() {
+            // An `&` step is no choice, so the other alternatives are lost. What had finished stays so.
+            if !next.threads.iter().any(|thread| thread.may_end(task)) {
+                let finished = survivors.filter(|(thread, _)| thread.may_end(task));
+                next.threads.extend(finished.map(|(thread, _)| thread.closed()));
+            }
+            return Some(Effect::Observed);
+        }
+        let mut effect = if cancelled.contains(&true) { Some(Effect::Cancelled) } else { None };
+        for (thread, &is_cancelled) in survivors {
+            if is_cancelled {
+                if thread.may_end(task) {
+                    next.threads.push(thread.closed());
+                }
+                continue;
+            }
+            match thread.absences_broken(task, moment, cx) {
+                0 => next.threads.push(thread.clone()),
+                broken => {
+                    effect = effect.or(Some(Effect::Forbidden));
+                    next.threads.extend(thread.after_breaking(broken, task));
+                }
+            }
+        }
+        effect
+    }
+
+    /// Lets time pass until `now`.
+    pub(crate) fn expire(&self, now: Time, cx: Context, next: &mut Self) -> bool {
+        let task = cx.task(self.task);
+        if self.deadline(task).is_none_or(|deadline| now <= deadline) {
+            return false;
+        }
+        let is_out_of_time = !self.is_in_time(task, now);
+        next.threads.clear();
+        for thread in &self.threads {
+            if !is_out_of_time && waits_out_absence(thread, task) {
+                next.threads.push(thread.clone());
+            } else if thread.may_end_in_time(task) {
+                next.threads.push(thread.closed());
+            }
+        }
+        next.inherit(self, Stamp { time: now, position: 0 });
+        next.merge_threads();
+        true
+    }
+
+    /// The last time at which it is as it is now, unless time cannot change it.
+    #[inline]
+    pub(crate) fn deadline(&self, task: &Task) -> Option<Time> {
+        if !task.is_timed() || self.is_closed() {
+            return None;
+        }
+        let within = task.within.map(|within| self.began + within);
+        let can_stall = |thread: &Thread| thread.state.is_some() && !waits_out_absence(thread, task);
+        match task.gap {
+            Some(gap) if within.is_none() || self.threads.iter().any(can_stall) => {
+                Some(within.unwrap_or(Time::MAX).min(self.active + gap))
+            }
+            _ => within,
+        }
+    }
+
+    /// When a last `!` holds, should nothing break it.
+    pub(crate) fn out_of_time_at(&self, task: &Task) -> Stamp {
+        Stamp::just_after(self.began + task.within.unwrap_or_default())
+    }
+
+    #[inline]
+    pub(crate) fn is_in_time(&self, task: &Task, time: Time) -> bool {
+        task.within.is_none_or(|within| time - self.began <= within)
+    }
+
+    #[inline]
+    fn has_stalled(&self, task: &Task, now: Time) -> bool {
+        task.gap.is_some_and(|gap| now - self.active > gap)
+    }
+
+    /// Whether both will go on in the same ways.
+    #[inline]
+    pub(crate) fn is_like(&self, other: &Self, task: &Task) -> bool {
+        self.task == other.task
+            && self.clocks(task) == other.clocks(task)
+            && (self.ripe_at, self.has_member) == (other.ripe_at, other.has_member)
+            && self.threads == other.threads
+            && self.holding == other.holding
+    }
+
+    /// A digest that attempts which are [alike](Self::is_like) share.
+    #[inline]
+    pub(crate) fn digest(&self, task: &Task) -> u64 {
+        let mut hasher = FxHasher::default();
+        let [began, active] = self.clocks(task);
+        for word in [self.task.0.into(), began.micros(), active.micros(), self.ripe_at.position as i64] {
+            hasher.write_i64(word);
+        }
+        for thread in &self.threads {
+            hasher.write_u64(u64::from(thread.state.unwrap_or(u32::MAX)) ^ thread.broken << 32);
+            for value in &thread.values {
+                hasher.write_usize(value.map_or(usize::MAX, |value| value.index()));
+            }
+            for running in &thread.running {
+                hasher.write_usize(running.last);
+            }
+        }
+        for &last in &self.holding {
+            hasher.write_usize(last);
+        }
+        hasher.finish()
+    }
+
+    /// `began` and `active`, where its task has the limits that they are for.
+    #[inline]
+    fn clocks(&self, task: &Task) -> [Time; 2] {
+        [task.within.map_or(Time::ZERO, |_| self.began), task.gap.map_or(Time::ZERO, |_| self.active)]
+    }
+
+    /// Takes all but its threads from `earlier`, less what lies before `now`.
+    #[inline]
+    fn inherit(&mut self, earlier: &Self, now: Stamp) {
+        (self.task, self.began, self.active) = (earlier.task, earlier.began, earlier.active);
+        self.has_member = earlier.has_member;
+        self.ripe_at = if earlier.ripe_at > now { earlier.ripe_at } else { Stamp::MIN };
+        self.holding.clear();
+        for &last in earlier.holding.iter().filter(|&&last| last > now.position) {
+            self.holding.push(last);
+        }
+    }
+
+    /// Adds, before the others, the threads that pass the end of the sub-task whose last event is at `position`.
+    fn pass_ends(&mut self, task: &Task, position: usize) {
+        let known = self.threads.len();
+        for index in 0..known {
+            if !self.threads[index].running.is_empty() {
+                self.threads[index].clone().pass_end(task, position, &mut self.threads);
+            }
+        }
+        self.threads.rotate_left(known);
+    }
+
+    #[inline]
+    fn merge_threads(&mut self) {
+        let mut distinct = self.threads.len().min(1);
+        for index in 1..self.threads.len() {
+            if distinct < MOST_THREADS && !self.threads[..distinct].contains(&self.threads[index]) {
+                self.threads.swap(distinct, index);
+                distinct += 1;
+            }
+        }
+        self.threads.truncate(distinct);
+    }
+}
+
+/// Whether all that it needs is for a last `!` to hold, which no `gap` can interrupt.
+fn waits_out_absence(thread: &Thread, task: &Task) -> bool {
+    thread.may_end_in_time(task) && !thread.may_end(task)
+}
+
+impl Default for Attempt {
+    fn default() -> Self {
+        Self {
+            task: TaskId(0),
+            threads: Vec::new(),
+            began: Time::ZERO,
+            active: Time::ZERO,
+            ripe_at: Stamp::MIN,
+            holding: SmallVec::new(),
+            has_member: false,
+        }
+    }
+}
+
+impl Clone for Attempt {
+    fn clone(&self) -> Self {
+        Self { threads: self.threads.clone(), holding: self.holding.clone(), ..*self }
+    }
+
+    fn clone_from(&mut self, source: &Self) {
+        self.threads.clone_from(&source.threads);
+        self.inherit(source, Stamp::MIN);
+    }
+}

@@ -1,0 +1,10 @@
+//! How one instance moves through its rule. Every engine uses these steps; they differ only in who gets each event.
+
+mod attempt;
+mod thread;
+mod track;
+
+pub(crate) use attempt::{Attempt, Effect};
+pub(crate) use thread::{Running, Thread};
+pub use track::Reason;
+pub(crate) use track::{Progress, Resumed, Track};

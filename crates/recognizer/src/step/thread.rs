@@ -1,0 +1,265 @@
+//! One way of reading an instance's steps against its rule: an automaton state, and the values bound on the way.
+
+use behaviorc_events::Name;
+use behaviorc_grammar::{Call, Condition, Edge, GuardCall, Operand, Pattern, State, Step, Task, TaskId};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::context::Context;
+use crate::moment::{Moment, Root, Stamp};
+use crate::storage::bits;
+use crate::symbols::{Value, Values};
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Thread {
+    /// `None` once it has met its rule and can take no more steps.
+    pub state: Option<u32>,
+    /// The `!` steps whose events have happened since the last step.
+    pub broken: u64,
+    pub values: Values,
+    /// The sub-tasks whose ends a later step may wait for.
+    pub running: SmallVec<[Running; 2]>,
+}
+
+/// A sub-task that had not ended when the thread last moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Running {
+    /// The number of the step that adopted it.
+    pub step: u32,
+    /// The position of its last event.
+    pub last: usize,
+}
+
+impl Thread {
+    /// A thread at `state`, with nothing bound.
+    #[inline]
+    pub(crate) fn at(state: u32, task: &Task) -> Self {
+        let values = Values::from_elem(None, task.variables);
+        Self { state: Some(state), broken: 0, values, running: SmallVec::new() }
+    }
+
+    #[inline]
+    pub(crate) fn state<'t>(&self, task: &'t Task) -> Option<&'t State> {
+        self.state.map(|state| &task.automaton.states[state as usize])
+    }
+
+    /// Whether it has met its rule.
+    #[inline]
+    pub(crate) fn may_end(&self, task: &Task) -> bool {
+        self.state(task).is_none_or(|state| state.exits.contains(&0))
+    }
+
+    /// Whether it will have met its rule if time runs out with no more events.
+    pub(super) fn may_end_in_time(&self, task: &Task) -> bool {
+        self.state(task).is_none_or(|state| state.exits.iter().any(|absences| absences & self.broken == 0))
+    }
+
+    /// It with no more steps to take.
+    pub(super) fn closed(&self) -> Self {
+        Self { state: None, broken: 0, values: Values::from_slice(&self.values), running: SmallVec::new() }
+    }
+
+    /// Adds to `next` what it becomes along each of `edges` that the event matches.
+    #[inline]
+    pub(super) fn follow(&self, edges: &[Edge], task: &Task, moment: &Moment, cx: Context, next: &mut Vec<Self>) {
+        for edge in edges.iter().filter(|edge| moment.filters.iter().any(|filter| filter.0 == edge.trigger)) {
+            let (Step::Take(pattern) | Step::Observe(pattern)) = &task.steps[edge.step as usize] else { continue };
+            let Some(mut thread) = self.cross(edge, pattern.variables, task, moment.position()) else { continue };
+            if binds(pattern, &mut thread.values, moment, cx) {
+                thread.tidy(task);
+                next.push(thread);
+            }
+        }
+    }
+
+    /// Adds what it becomes by adopting `root`, which starts at `moment`, as an instance of `child`.
+    pub(super) fn adopt(
+        &self,
+        id: TaskId,
+        child: TaskId,
+        root: &Root,
+        moment: &Moment,
+        cx: Context,
+        next: &mut Vec<Self>,
+    ) {
+        let task = cx.task(id);
+        let Some(state) = self.state(task) else { return };
+        for edge in Edge::on(&state.calls, child.0) {
+            let Step::Call(call) = &task.steps[edge.step as usize] else { continue };
+            let Some(mut thread) = self.cross(edge, 0, task, moment.position()) else { continue };
+            // An argument that comes late is known only at the sub-task's last event, so the host is asked there.
+            let asked_at = [moment.stamp, root.extent.last];
+            if !binds_arguments(call, root, &mut thread.values, cx)
+                || !confirmed(&call.guards, &thread.values, &asked_at, cx)
+            {
+                continue;
+            }
+            if call.awaited_by != 0 || call.label.is_some() || call.variables & cx.plan.task(id).event_variables != 0 {
+                thread.running.push(Running { step: edge.step, last: root.extent.last.position });
+            }
+            thread.tidy(task);
+            next.push(thread);
+        }
+    }
+
+    /// Adds what it becomes by `end(…)`, if the event at `position` is the last of one of its sub-tasks.
+    pub(super) fn pass_end(&self, task: &Task, position: usize, next: &mut Vec<Self>) {
+        let ending = self.running.iter().find(|running| running.last == position);
+        let Some(label) = ending.and_then(|running| running.call(task)?.label) else { return };
+        let Some(state) = self.state(task) else { return };
+        for edge in Edge::on(&state.ends, label) {
+            if let Some(mut thread) = self.cross(edge, 0, task, position) {
+                thread.tidy(task);
+                next.push(thread);
+            }
+        }
+    }
+
+    /// It across `edge`, for a step that uses the variables `used`, unless something between the steps forbids that.
+    #[inline]
+    fn cross(&self, edge: &Edge, used: u64, task: &Task, position: usize) -> Option<Self> {
+        if self.broken & edge.marks.absent != 0 {
+            return None;
+        }
+        let mut running = SmallVec::new();
+        for child in self.running.iter().filter(|child| child.last >= position) {
+            let call = child.call(task)?;
+            if call.awaited_by & edge.marks.then != 0 || call.variables & used != 0 {
+                return None;
+            }
+            running.push(*child);
+        }
+        let mut values = Values::from_slice(&self.values);
+        forget(&mut values, edge.marks.forget);
+        Some(Self { state: Some(edge.target), broken: self.broken & edge.carried, values, running })
+    }
+
+    /// Drops what can no longer matter, so that threads with the same future are equal.
+    #[inline]
+    fn tidy(&mut self, task: &Task) {
+        let Some(state) = self.state(task) else { return };
+        for (variable, value) in self.values.iter_mut().enumerate().skip(task.parameters) {
+            if state.tested >> variable & 1 == 0 {
+                *value = None;
+            }
+        }
+        let is_last = state.takes.is_empty() && state.edges().next().is_none();
+        if is_last && state.exits.contains(&0) {
+            (self.state, self.broken) = (None, 0);
+            self.running.clear();
+        }
+    }
+
+    /// Whether one of the task's `unless` clauses matches the event.
+    #[inline]
+    pub(super) fn is_cancelled(&self, task: &Task, moment: &Moment, cx: Context) -> bool {
+        task.unless.iter().any(|pattern| self.is_cancelled_by(pattern, moment, cx))
+    }
+
+    /// An `unless` with an unbound variable does not match.
+    #[inline]
+    pub(crate) fn is_cancelled_by(&self, pattern: &Pattern, moment: &Moment, cx: Context) -> bool {
+        moment.filters.contains(&pattern.filter)
+            && bits(pattern.variables & !pattern.private).all(|variable| self.values[variable].is_some())
+            && binds(pattern, &mut Values::from_slice(&self.values), moment, cx)
+    }
+
+    /// The `!` steps in force that the event is the first to break, a bit each.
+    #[inline]
+    pub(crate) fn absences_broken(&self, task: &Task, moment: &Moment, cx: Context) -> u64 {
+        let in_force = self.state(task).map_or(0, |state| state.absences & !self.broken);
+        let matches = |pattern: &Pattern| {
+            moment.filters.contains(&pattern.filter)
+                && binds(pattern, &mut Values::from_slice(&self.values), moment, cx)
+        };
+        let mut broken = 0;
+        for absence in bits(in_force) {
+            if task.absences[absence].iter().any(matches) {
+                broken |= 1 << absence;
+            }
+        }
+        broken
+    }
+
+    /// What is left of it once the `!` steps `newly` broken are.
+    pub(super) fn after_breaking(&self, newly: u64, task: &Task) -> Option<Self> {
+        let (state, broken) = (self.state(task)?, self.broken | newly);
+        let awaits_time = state.exits.iter().any(|&absences| absences != 0 && absences & broken == 0);
+        if awaits_time || state.edges().any(|edge| edge.marks.absent & broken == 0) {
+            Some(Self { broken, ..self.clone() })
+        } else if self.may_end(task) {
+            Some(self.closed())
+        } else {
+            None
+        }
+    }
+}
+
+impl Clone for Thread {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { values: Values::from_slice(&self.values), running: SmallVec::from_slice(&self.running), ..*self }
+    }
+}
+
+impl Running {
+    pub(crate) fn call(self, task: &Task) -> Option<&Call> {
+        match task.steps.get(self.step as usize)? {
+            Step::Call(call) => Some(call),
+            _ => None,
+        }
+    }
+}
+
+/// Applies the parts of `pattern` that its filter does not cover.
+#[inline]
+fn binds(pattern: &Pattern, values: &mut [Option<Value>], moment: &Moment, cx: Context) -> bool {
+    forget(values, pattern.private);
+    for join in &pattern.joins {
+        let value = moment.values.get(join.slot).and_then(Option::as_ref);
+        if !join.condition.apply_in(cx.symbols, value, values) {
+            return false;
+        }
+    }
+    pattern.guards.is_empty() || confirmed(&pattern.guards, values, &[moment.stamp], cx)
+}
+
+/// Tests a sub-task's arguments, and binds them. One that has no value matches anything.
+fn binds_arguments(call: &Call, root: &Root, values: &mut [Option<Value>], cx: Context) -> bool {
+    for join in &call.joins {
+        match (root.extent.arguments.get(join.slot).and_then(Option::as_ref), &join.condition) {
+            (None, Condition::Rebind(variable)) => values[variable.index()] = None,
+            (None, _) => {}
+            (argument, condition) if condition.apply_in(cx.symbols, argument, values) => {}
+            _ => return false,
+        }
+    }
+    true
+}
+
+/// Whether the host gave every expected answer, at the first of the events `asked_at` at which it was asked.
+/// It is not asked about a variable that has no value.
+fn confirmed(guards: &[GuardCall], values: &[Option<Value>], asked_at: &[Stamp], cx: Context) -> bool {
+    for call in guards {
+        let arguments = call.arguments.iter().map(|argument| match argument {
+            Operand::Value(name) => Some(name),
+            Operand::Variable(variable) => values[variable.index()].map(|value| cx.symbols.get(value)),
+        });
+        let Some(arguments) = arguments.collect::<Option<SmallVec<[&Name; 8]>>>() else { return false };
+        let answer = asked_at.iter().find_map(|&stamp| cx.host.ask(call.guard, &arguments, stamp));
+        if answer.is_none() {
+            cx.host.missed.set(Some(asked_at[0].position));
+        }
+        if answer != Some(call.expected) {
+            return false;
+        }
+    }
+    true
+}
+
+#[inline]
+fn forget(values: &mut [Option<Value>], variables: u64) {
+    for variable in bits(variables) {
+        values[variable] = None;
+    }
+}

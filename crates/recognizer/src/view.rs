@@ -1,0 +1,36 @@
+//! An instance as a host is shown it, whether it is final or provisional.
+
+use crate::context::Context;
+use crate::decisions::{Instances, Settled};
+use crate::moment::{InstanceId, Member, Stamp};
+use crate::step::{Attempt, Track};
+use crate::symbols::Values;
+
+pub(crate) struct View<'a> {
+    pub id: InstanceId,
+    pub members: &'a [Member],
+    /// How many of those, from the first, are known to be as the host last saw them.
+    pub intact: usize,
+    pub arguments: Values,
+    pub is_finished: bool,
+    /// Its attempt, if that can go on.
+    pub open: Option<&'a Attempt>,
+}
+
+impl<'a> View<'a> {
+    /// `track`, which has taken `members`. `None` if it owns nothing, or has come to nothing.
+    pub(crate) fn of(track: &'a Track, members: &'a [Member], intact: usize, now: Stamp, cx: Context) -> Option<Self> {
+        let (attempt, kept) = (&track.attempt, track.progress.kept.as_ref());
+        let open = if attempt.is_over(now) { None } else { Some(attempt) };
+        let (count, arguments) = match open {
+            Some(attempt) => (members.len(), attempt.arguments(cx.task(attempt.task))),
+            None => (kept?.members.min(members.len()), Values::from_slice(&kept?.arguments)),
+        };
+        Some(Self { id: track.id()?, members: &members[..count], intact, arguments, is_finished: kept.is_some(), open })
+    }
+
+    pub(crate) fn settled(settled: &Settled, instances: &'a Instances) -> Self {
+        let (members, arguments) = (instances.members_of(settled), Values::from_slice(&settled.extent.arguments));
+        Self { id: settled.id, members, intact: 0, arguments, is_finished: true, open: None }
+    }
+}

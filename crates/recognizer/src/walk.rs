@@ -1,0 +1,112 @@
+//! Visits everything in a recognizer's state that refers to values or to the grammar by number.
+
+use behaviorc_grammar::TaskId;
+
+use crate::chain::{Chain, Decider};
+use crate::decisions::Instances;
+use crate::engine::{Core, State};
+use crate::moment::{Moment, Place};
+use crate::search::{Group, Queue};
+use crate::step::Track;
+use crate::symbols::Values;
+
+pub(crate) trait Visitor {
+    fn values(&mut self, values: &mut Values);
+
+    fn arguments(&mut self, _task: TaskId, arguments: &mut Values) {
+        self.values(arguments);
+    }
+
+    /// Called before the values in it are visited.
+    fn note_moment(&mut self, _moment: &Moment) {}
+
+    /// The same.
+    fn note_track(&mut self, _track: &Track) {}
+
+    fn moment(&mut self, moment: &mut Moment) {
+        self.note_moment(moment);
+        self.values(&mut moment.values);
+        if let Place::Starts(root) = &mut moment.place {
+            self.arguments(root.task, &mut root.extent.arguments);
+        }
+    }
+
+    fn track(&mut self, track: &mut Track) {
+        self.note_track(track);
+        for thread in &mut track.attempt.threads {
+            self.values(&mut thread.values);
+        }
+        self.values(&mut track.progress.taken.arguments);
+        for extent in track.progress.kept.iter_mut().chain(&mut track.progress.fallback) {
+            self.arguments(track.attempt.task, &mut extent.arguments);
+        }
+    }
+
+    fn instances(&mut self, instances: &mut Instances) {
+        for settled in &mut instances.list {
+            self.arguments(settled.id.task, &mut settled.extent.arguments);
+        }
+    }
+
+    fn queue(&mut self, queue: &mut Queue) {
+        queue.moments.iter_mut().for_each(|moment| self.moment(moment));
+        if let Some(heritage) = &mut queue.heritage {
+            heritage.backlog.iter_mut().for_each(|moment| self.moment(moment));
+            heritage.resumed.iter_mut().flat_map(|resumed| &mut resumed.rivals).for_each(|track| self.track(track));
+        }
+    }
+
+    fn group(&mut self, group: &mut Group) {
+        group.queues.iter_mut().for_each(|queue| self.queue(queue));
+        self.instances(&mut group.withheld);
+    }
+
+    fn chain(&mut self, chain: &mut Chain) {
+        for stage in &mut chain.stages {
+            stage.waiting.iter_mut().flatten().for_each(|passing| self.moment(&mut passing.moment));
+            let mut claims: Vec<_> = stage.claims.iter_mut().collect();
+            claims.sort_unstable_by_key(|(position, _)| **position);
+            for root in claims.into_iter().filter_map(|(_, claim)| claim.root.as_mut()) {
+                self.arguments(root.task, &mut root.extent.arguments);
+            }
+            match &mut stage.decider {
+                Decider::Rules(queue) => self.queue(queue),
+                Decider::Weighted(decoder) => {
+                    decoder.waiting.iter_mut().for_each(|(moment, _)| self.moment(moment));
+                    decoder.tracks_in_use().for_each(|track| self.track(track));
+                }
+                Decider::Run(run) => {
+                    for sequence in run.open.iter_mut().chain(&mut run.closed) {
+                        sequence.observations.iter_mut().for_each(|moment| self.moment(moment));
+                        sequence.beginnings.iter_mut().chain(&mut sequence.pieces).for_each(|track| self.track(track));
+                    }
+                }
+            }
+        }
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.instances(&mut state.decisions.instances);
+        for told in state.reporter.told.values_mut().flatten() {
+            self.arguments(told.task, &mut told.arguments);
+        }
+        if let Some(passing) = &mut state.foreseen {
+            self.moment(&mut passing.moment);
+        }
+        match &mut state.core {
+            Core::Chain(chain) => self.chain(chain),
+            Core::Search(search, sketch) => {
+                search.groups.iter_mut().for_each(|group| self.group(group));
+                for level in sketch.iter_mut().flat_map(|sketch| &mut sketch.levels) {
+                    level.entries.iter_mut().for_each(|entry| self.moment(&mut entry.moment));
+                    level
+                        .leader
+                        .drafts
+                        .iter_mut()
+                        .flat_map(|draft| draft.rivals.iter_mut())
+                        .for_each(|track| self.track(track));
+                }
+            }
+        }
+    }
+}
