@@ -24,7 +24,7 @@ impl Crowd {
     /// All start within 20 seconds. A player rests for over a minute after a round, so no time limit spans two.
     pub(super) fn play(workload: &Workload, players: usize, events: usize, seed: u64) -> Self {
         let (mut random, mut numbered) = (ChaCha8Rng::seed_from_u64(seed), 0);
-        let mut milliseconds: Vec<u32> = (0..players).map(|_| random.random_range(0..20_000)).collect();
+        let mut milliseconds: Vec<u64> = (0..players).map(|_| random.random_range(0..20_000)).collect();
         let mut timed = Vec::new();
         for player in (0..players).cycle() {
             if timed.len() >= events {
@@ -41,7 +41,7 @@ impl Crowd {
             *clock += random.random_range(61_000..80_000);
         }
         timed.sort_by_key(|&(clock, _)| clock);
-        Self { events: timed.into_iter().map(|(clock, step)| (f64::from(clock) / 1e3, step)).collect() }
+        Self { events: timed.into_iter().map(|(clock, step)| (clock as f64 / 1e3, step)).collect() }
     }
 
     pub(super) fn write_csv(&self, mut file: impl Write) -> Result<()> {

@@ -12,6 +12,9 @@ use crate::decisions::{Decisions, Instances};
 use crate::moment::{InstanceId, Member, Moment, Place, Root, Stamp};
 use crate::step::Resumed;
 
+/// With more moments than this undecided, `lag_seconds` calls for fewer judgements.
+const LONG: usize = 256;
+
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Queue {
     /// They are put in order before each judgement.
@@ -223,7 +226,14 @@ impl Queue {
         let limit = cx.settings.lag_seconds?;
         let held = self.moments[..count].iter().zip(&judge.verdicts).filter(|(_, verdict)| verdict.is_held);
         let waiting = held.map(|(moment, _)| moment).chain(&self.moments[count..]);
-        waiting.map(|moment| moment.time() + limit).find(|&time| time >= occasion.now.time)
+        let now = occasion.now.time;
+        let next = waiting.clone().map(|moment| moment.time() + limit).find(|&time| time >= now);
+        if waiting.clone().count() <= LONG {
+            return next;
+        }
+        // A judgement reads all of them again, so a long queue waits for a quarter of the time that it took to grow.
+        let age = now - waiting.map(Moment::time).min()?;
+        next.max(Some(now + Time::from_micros(age.micros() / 4)))
     }
 
     /// Hands up each moment whose fate is known, and drops it unless some attempt must see it again.
