@@ -22,7 +22,7 @@ impl Reading {
 
     /// How many instances were closed early because too many were open, or for too long.
     pub fn evictions(&self) -> usize {
-        self.outcome.evictions.len()
+        self.outcome.caveats.evictions.len()
     }
 }
 

@@ -119,7 +119,7 @@ impl Compiler {
         log.diagnostics.extend(log.sessions.iter().find_map(|session| Some(self.refusal(session)?.at(place.clone()))));
         for (session, outcome) in log.sessions.iter().zip(&outcomes) {
             let Some(outcome) = outcome else { continue };
-            let warnings = doubts::warnings(&session.name, outcome, self.pack.grammar(), |event| {
+            let warnings = doubts::warnings(&session.name, &outcome.caveats, self.pack.grammar(), |event| {
                 log.table.line(session.rows[event])
             });
             log.diagnostics.extend(warnings.into_iter().map(|warning| warning.at(place.clone())));
@@ -186,12 +186,7 @@ impl Compiler {
             }
             Step::Passed { count, time } => recognizer.pass(count, time),
         });
-        let outcome = recognizer.take_outcome();
-        for (instance, path) in outcome.reading.instances().iter().zip(outcome.reading.paths()) {
-            for &event in &instance.events {
-                session.label(event, &path);
-            }
-        }
-        doubts::warnings(session.name(), &outcome, self.pack.grammar(), |event| session.line(event))
+        let caveats = recognizer.take_labels(|event, path| session.label(event, path));
+        doubts::warnings(session.name(), &caveats, self.pack.grammar(), |event| session.line(event))
     }
 }

@@ -2,17 +2,17 @@
 
 use behaviorc_diagnostic::{Diagnostic, counted};
 use behaviorc_grammar::{Grammar, Task};
-use behaviorc_recognizer::{Evicted, Limit, Outcome};
+use behaviorc_recognizer::{Caveats, Evicted, Limit};
 
 /// One warning, with no place, for each limit that the session `name` met. `line_of` finds an event's line.
 pub(crate) fn warnings(
     name: &str,
-    outcome: &Outcome,
+    caveats: &Caveats,
     grammar: &Grammar,
     line_of: impl Fn(usize) -> usize,
 ) -> Vec<Diagnostic> {
     let mut warnings = Vec::new();
-    let mut evictions: Vec<&Evicted> = outcome.evictions.iter().collect();
+    let mut evictions: Vec<&Evicted> = caveats.evictions.iter().collect();
     evictions.sort_by_key(|evicted| evicted.limit);
     for alike in evictions.chunk_by(|a, b| a.limit == b.limit) {
         let (first, task) = (alike[0], grammar.task(alike[0].task));
@@ -24,7 +24,7 @@ pub(crate) fn warnings(
         );
         warnings.push(Diagnostic::warning(warning).hint(eviction_hint(task, first.limit)));
     }
-    let mut doubts = outcome.doubts.clone();
+    let mut doubts = caveats.doubts.clone();
     doubts.sort_by_key(|doubt| doubt.limit);
     for alike in doubts.chunk_by(|a, b| a.limit == b.limit) {
         let more = if alike.len() > 1 {

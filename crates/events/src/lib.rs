@@ -12,6 +12,6 @@ mod time;
 
 pub use event::Event;
 pub use name::{Interner, Key, Name, fold, number};
-pub use reading::{Instance, Reading};
+pub use reading::{Instance, Reading, push_path_step};
 pub use session::{Label, Session};
 pub use time::Time;

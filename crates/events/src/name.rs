@@ -23,6 +23,7 @@ pub struct Name(Arc<Spelling>);
 struct Spelling {
     key: Key,
     kind: Key,
+    exact: Key,
     number: Option<f64>,
     kind_len: usize,
     is_scratch: bool,
@@ -33,20 +34,31 @@ impl Spelling {
     fn new(kind_len: usize, text: String) -> Self {
         let key = Key::of(&text);
         let kind = if kind_len == text.len() { key } else { Key::of(&text[..kind_len]) };
-        Self { key, kind, number: number(&text), kind_len, is_scratch: false, text }
+        let exact = Key(xxh3_64(text.as_bytes())).and(kind_len as u64);
+        Self { key, kind, exact, number: number(&text), kind_len, is_scratch: false, text }
     }
+}
+
+/// How many bytes of `text` come before its identity.
+fn kind_len(text: &str) -> usize {
+    text.bytes().rposition(|byte| byte == b'#').filter(|&at| at > 0 && at + 1 < text.len()).unwrap_or(text.len())
 }
 
 impl Name {
     /// A name whose last `#`, if it has text on both sides, starts an identity.
     pub fn new(text: &str) -> Self {
-        Self::split(
-            text,
-            text.bytes()
-                .rposition(|byte| byte == b'#')
-                .filter(|&at| at > 0 && at + 1 < text.len())
-                .unwrap_or(text.len()),
-        )
+        Self::split(text, kind_len(text))
+    }
+
+    /// Makes it [`Self::new`] of `text`, in place unless a clone shares it.
+    pub fn set(&mut self, text: &str) {
+        let Some(spelling) = Arc::get_mut(&mut self.0) else {
+            *self = Self::new(text);
+            return;
+        };
+        let mut own = std::mem::take(&mut spelling.text);
+        text.clone_into(&mut own);
+        *spelling = Spelling::new(kind_len(text), own);
     }
 
     /// Free text, in which `#` means nothing.
@@ -79,7 +91,7 @@ impl Name {
         spelling.text.push_str(time.digits(&mut [0; Time::LONGEST]));
         // It is in its folded form already.
         let key = Key(xxh3_64(spelling.text.as_bytes()));
-        (spelling.key, spelling.kind) = (key, key);
+        (spelling.key, spelling.kind, spelling.exact) = (key, key, key.and(spelling.text.len() as u64));
         (spelling.number, spelling.kind_len) = (Some(time.seconds()), spelling.text.len());
     }
 
@@ -100,10 +112,10 @@ impl Name {
         *spelling = Spelling { text, ..*other.0 };
     }
 
-    /// Whether both are written alike, and not only equal.
+    /// A digest that names share only if they are written alike, and not merely equal.
     #[inline]
-    pub fn is_spelled_as(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.0.kind_len == other.0.kind_len && self.0.text == other.0.text
+    pub fn exact(&self) -> Key {
+        self.0.exact
     }
 
     fn split(text: &str, kind_len: usize) -> Self {
@@ -191,7 +203,7 @@ impl fmt::Debug for Name {
 ///
 /// Keys, unlike indices into a table, are the same on every thread, in every process and in every release, so
 /// packs, logs and stored weights need no shared symbol table. Changing the digest breaks stored weights.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key(pub u64);
 
 impl Key {

@@ -130,10 +130,10 @@ impl Reading {
     pub fn paths(&self) -> Vec<String> {
         let mut paths: Vec<String> = Vec::with_capacity(self.instances.len());
         for (index, instance) in self.instances.iter().enumerate() {
-            let (above, task) = (instance.parent.map_or("", |parent| &paths[parent]), instance.task.as_str());
-            let mut path = String::with_capacity(above.len() + task.len() + 12);
-            let slash = if instance.parent.is_some() { "/" } else { "" };
-            path.extend([above, slash, task, "#", itoa::Buffer::new().format(index + 1)]);
+            let (above, task) = (instance.parent.map_or("", |parent| &paths[parent]), &instance.task);
+            let mut path = String::with_capacity(above.len() + task.as_str().len() + 12);
+            path.extend([above, if instance.parent.is_some() { "/" } else { "" }]);
+            push_path_step(task, index + 1, &mut path);
             paths.push(path);
         }
         paths
@@ -147,6 +147,14 @@ impl Reading {
             .map(|owner| owner.map_or(Label::Path(Vec::new()), |at| paths[at].clone()))
             .collect()
     }
+}
+
+/// Adds one instance to a path, as in `serve_food#7`.
+#[inline]
+pub fn push_path_step(task: &Name, number: usize, path: &mut String) {
+    path.push_str(task.as_str());
+    path.push('#');
+    path.push_str(itoa::Buffer::new().format(number));
 }
 
 #[cfg(test)]

@@ -31,6 +31,18 @@ impl State {
     pub fn edges(&self) -> impl Iterator<Item = &Edge> {
         self.takes.iter().chain(&self.observes).chain(&self.calls).chain(&self.ends)
     }
+
+    /// Whether any step can come next.
+    #[inline]
+    pub fn has_edges(&self) -> bool {
+        self.takes.len() + self.observes.len() + self.calls.len() + self.ends.len() > 0
+    }
+
+    /// Whether the rule is met here, with no `!` step to wait out. Such an exit is the only one that is listed.
+    #[inline]
+    pub fn may_end(&self) -> bool {
+        self.exits.first() == Some(&0)
+    }
 }
 
 /// A step from one state to another.

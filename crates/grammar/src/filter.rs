@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 /// A filter's number in its grammar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct FilterId(pub u32);
 
 impl FilterId {
@@ -37,24 +37,30 @@ struct Bucket {
 
 impl Filters {
     /// Adds the filters that `event` passes to `passed`.
+    #[inline]
     pub fn find(&self, event: &Event, passed: &mut impl Extend<FilterId>) {
-        let mut sift = |ids: &[FilterId]| {
-            let passes = |id: &FilterId| self.filters[id.0 as usize].tests.iter().all(|test| test.holds(event));
-            passed.extend(ids.iter().copied().filter(passes));
-        };
-        let mut search = |bucket: &Bucket| {
-            let keyed = bucket.by_value.iter().filter_map(|(field, index)| index.get(&field.of(event)?.kind()));
-            keyed.for_each(|ids| sift(ids));
-            sift(&bucket.rest);
-        };
-        self.by_verb.get(&event.action.kind()).into_iter().for_each(&mut search);
-        search(&self.any_verb);
+        if let Some(bucket) = self.by_verb.get(&event.action.kind()) {
+            self.search(bucket, event, passed);
+        }
+        if !self.any_verb.is_empty() {
+            self.search(&self.any_verb, event, passed);
+        }
+    }
+
+    fn search(&self, bucket: &Bucket, event: &Event, passed: &mut impl Extend<FilterId>) {
+        let passes = |id: &FilterId| self.get(*id).tests.iter().all(|test| test.holds(event));
+        for (field, index) in &bucket.by_value {
+            if let Some(ids) = field.of(event).and_then(|value| index.get(&value.kind())) {
+                passed.extend(ids.iter().copied().filter(passes));
+            }
+        }
+        passed.extend(bucket.rest.iter().copied().filter(passes));
     }
 
     /// Whether an event with this verb could pass any.
     #[inline]
     pub fn admit(&self, verb: &Name) -> bool {
-        self.by_verb.contains_key(&verb.kind()) || !self.any_verb.rest.is_empty() || !self.any_verb.by_value.is_empty()
+        self.by_verb.contains_key(&verb.kind()) || !self.any_verb.is_empty()
     }
 
     /// The field of each test.
@@ -67,6 +73,7 @@ impl Filters {
         self.filters.len()
     }
 
+    #[inline]
     pub(crate) fn get(&self, id: FilterId) -> &Filter {
         &self.filters[id.0 as usize]
     }
@@ -84,6 +91,11 @@ impl Filters {
 }
 
 impl Bucket {
+    #[inline]
+    fn is_empty(&self) -> bool {
+        self.rest.is_empty() && self.by_value.is_empty()
+    }
+
     /// Files `filter` under its last list of values: authors go from the general (`actor`) to the particular.
     fn add(&mut self, id: FilterId, filter: &Filter) {
         let listed = filter.tests.iter().rev().find_map(|test| match &test.check {
@@ -124,12 +136,17 @@ pub(crate) enum Check {
 }
 
 impl Test {
+    #[inline]
     pub(crate) fn holds(&self, event: &Event) -> bool {
-        self.check.holds(self.field.of(event).as_deref())
+        match &self.field {
+            Field::Named(name) => self.check.holds(event.get(name.key())),
+            field => self.check.holds(field.of(event).as_deref()),
+        }
     }
 }
 
 impl Check {
+    #[inline]
     pub(crate) fn holds(&self, value: Option<&Name>) -> bool {
         let Some(value) = value else { return matches!(self, Check::Empty | Check::NotIn(_)) };
         match self {
@@ -217,7 +234,11 @@ impl Values {
     }
 
     /// Whether `value` is one of them.
+    #[inline]
     pub fn contains(&self, value: &Name) -> bool {
+        if let [only] = &*self.all {
+            return only.agrees_with(value);
+        }
         let from = self.all.partition_point(|name| name.kind() < value.kind());
         self.all[from..].iter().take_while(|name| name.kind() == value.kind()).any(|name| name.agrees_with(value))
     }

@@ -6,7 +6,7 @@ use behaviorc_events::{Interner, Name};
 use rustc_hash::FxBuildHasher;
 
 /// Few enough for the names to stay in the processor's cache.
-const SLOTS: usize = 4096;
+const SLOTS: usize = 1024;
 
 pub(crate) enum Names {
     /// One name for each spelling, for events that are all kept.
@@ -35,6 +35,11 @@ impl Names {
         let hash = FxBuildHasher.hash_one(text.as_bytes());
         match &mut slots[hash as usize % SLOTS] {
             Some((known, name)) if *known == hash && name.as_str() == text => name.clone(),
+            Some((known, name)) => {
+                *known = hash;
+                name.set(text);
+                name.clone()
+            }
             slot => slot.insert((hash, Name::new(text))).1.clone(),
         }
     }

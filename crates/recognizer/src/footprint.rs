@@ -31,7 +31,8 @@ pub(crate) fn of(state: &State, host: &Host) -> usize {
             let levels = sketch.iter().flat_map(|sketch| &sketch.levels);
             let sketched =
                 levels.map(|level| level.entries.made().len() * (size_of::<Entry>() + LISTING) + leader(&level.leader));
-            search.groups.made().iter().map(group).sum::<usize>() + scratch + sketched.sum::<usize>()
+            let inbox = room(&search.inbox.events) + search.inbox.buffers.iter().map(room).sum::<usize>();
+            search.groups.made().iter().map(group).sum::<usize>() + inbox + scratch + sketched.sum::<usize>()
         }
     };
     core + decided + told.sum::<usize>() + host.answers.borrow().capacity() * size_of::<((usize, Key), bool)>()

@@ -8,6 +8,7 @@
 //!
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
+mod short;
 mod storage;
 mod symbols;
 mod weights;
@@ -40,6 +41,8 @@ mod updates;
 mod outcome;
 mod reporter;
 
+mod labelling;
+
 mod engine;
 
 mod footprint;
@@ -55,7 +58,7 @@ pub mod trace;
 pub use context::GuardFn;
 pub use decisions::{Doubt, Limit};
 pub use model::Model;
-pub use outcome::{Evicted, Outcome};
+pub use outcome::{Caveats, Evicted, Outcome};
 pub use recognizer::Recognizer;
 pub use saved::Damage;
 pub use settings::{Engine, Settings};

@@ -5,16 +5,16 @@ use std::ops::{Add, AddAssign};
 use behaviorc_events::{Event, Time};
 use behaviorc_grammar::{FilterId, Grammar, TaskId};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
+use crate::short::Short;
 use crate::symbols::Values;
 
 /// An event at one level.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Moment {
     pub stamp: Stamp,
     /// The filters that it passes, in order.
-    pub filters: SmallVec<[FilterId; 6]>,
+    pub filters: Filters,
     /// Their [bits](FilterId::bit).
     pub filter_bits: u64,
     /// Its fields' values, by slot. Only those that its filters' patterns join are filled in.
@@ -31,7 +31,8 @@ pub(crate) struct Passing {
     pub event: Option<Event>,
 }
 
-pub(crate) type Tasks = SmallVec<[TaskId; 2]>;
+pub(crate) type Filters = Short<FilterId, 7>;
+pub(crate) type Tasks = Short<TaskId, 3>;
 
 /// A point in a session. Time never goes back, so stamps are in the order of their events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -69,7 +70,7 @@ pub(crate) struct Root {
 }
 
 /// What an instance covers.
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Extent {
     /// How many events and sub-tasks it owns.
     pub members: usize,
@@ -124,6 +125,17 @@ impl Moment {
     }
 
     #[inline]
+    pub(crate) fn passes(&self, filter: FilterId) -> bool {
+        self.filter_bits & filter.bit() != 0 && self.filters.iter().any(|&own| own == filter)
+    }
+
+    /// When its event happened, or the sub-task that it starts ended.
+    #[inline]
+    pub(crate) fn end(&self) -> Stamp {
+        self.root().map_or(self.stamp, |root| root.extent.last)
+    }
+
+    #[inline]
     pub(crate) fn root(&self) -> Option<&Root> {
         match &self.place {
             Place::Starts(root) => Some(root),
@@ -174,19 +186,12 @@ impl Moment {
     pub(crate) fn placed(&self, place: Place) -> Self {
         Self {
             stamp: self.stamp,
-            filters: SmallVec::from_slice(&self.filters),
+            filters: self.filters.clone(),
             filter_bits: self.filter_bits,
-            values: Values::from_slice(&self.values),
+            values: self.values.clone(),
             place,
             spent: Tasks::new(),
         }
-    }
-}
-
-impl Clone for Moment {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self { spent: Tasks::from_slice(&self.spent), ..self.placed(self.place.clone()) }
     }
 }
 
@@ -231,13 +236,6 @@ impl Extent {
             self.last = self.last.max(moment.stamp);
             self.filter_bits |= moment.filter_bits;
         }
-    }
-}
-
-impl Clone for Extent {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self { arguments: Values::from_slice(&self.arguments), ..*self }
     }
 }
 

@@ -1,10 +1,12 @@
 //! A whole reading, and what was given up to reach it.
 
+use std::cmp::Reverse;
+
 use behaviorc_events::{Instance, Name, Reading};
 use behaviorc_grammar::{Grammar, TaskId, Want};
 
 use crate::context::Context;
-use crate::decisions::{Decisions, Doubt, Limit};
+use crate::decisions::{Decisions, Doubt, Eviction, Limit};
 use crate::moment::InstanceId;
 use crate::updates::Outlook;
 use crate::view::View;
@@ -14,14 +16,21 @@ use crate::view::View;
 pub struct Outcome {
     /// The task trees.
     pub reading: Reading,
-    /// The instances that were closed early.
-    pub evictions: Vec<Evicted>,
-    /// The places where the reading may not be the best, for any other reason.
-    pub doubts: Vec<Doubt>,
+    /// Where it may not be the best.
+    pub caveats: Caveats,
     /// For each of the reading's instances.
     ids: Vec<InstanceId>,
     /// For those that are open, by their place in the reading.
     outlooks: Vec<(usize, Outlook)>,
+}
+
+/// What was given up to reach a reading.
+#[derive(Clone, Debug, Default)]
+pub struct Caveats {
+    /// The instances that were closed early.
+    pub evictions: Vec<Evicted>,
+    /// The places where the reading may not be the best, for any other reason.
+    pub doubts: Vec<Doubt>,
 }
 
 /// An instance that was closed early to bound memory. If it had finished it stands, but can grow no more.
@@ -42,9 +51,8 @@ impl Outcome {
         let id_of = |at: usize| {
             settled.list.get(at).map_or_else(|| provisional[at - settled.list.len()].id, |settled| settled.id)
         };
-        // A parent comes before the sub-task that it starts with.
-        let rank = |id: InstanceId| (id.first, std::cmp::Reverse(cx.task(id.task).level));
-        let mut order: Vec<_> = (0..settled.list.len() + provisional.len()).map(|at| (rank(id_of(at)), at)).collect();
+        let mut order: Vec<_> =
+            (0..settled.list.len() + provisional.len()).map(|at| (rank(id_of(at), cx), at)).collect();
         order.sort_unstable();
         let ids: Vec<InstanceId> = order.iter().map(|&(_, at)| id_of(at)).collect();
         let (mut instances, mut outlooks) = (Vec::with_capacity(order.len()), Vec::new());
@@ -56,21 +64,7 @@ impl Outcome {
                 outlooks.push((place, Outlook::of(view.open, cx)));
             }
         }
-        let evicted = |eviction: &crate::decisions::Eviction| Evicted {
-            task: eviction.id.task,
-            last_step: eviction.last_step,
-            limit: eviction.limit,
-        };
-        let mut doubts = decisions.doubts.clone();
-        doubts.sort_unstable_by_key(|doubt| (doubt.position, doubt.limit));
-        doubts.dedup();
-        Self {
-            reading: Reading::in_order(instances),
-            evictions: decisions.evictions.iter().map(evicted).collect(),
-            doubts,
-            ids,
-            outlooks,
-        }
+        Self { reading: Reading::in_order(instances), caveats: Caveats::of(decisions), ids, outlooks }
     }
 
     /// The number by which updates know the instance at this place in the reading.
@@ -85,6 +79,22 @@ impl Outcome {
             Err(_) => Vec::new(),
         }
     }
+}
+
+impl Caveats {
+    pub(crate) fn of(decisions: &Decisions) -> Self {
+        let evicted = |&Eviction { id, last_step, limit }: &Eviction| Evicted { task: id.task, last_step, limit };
+        let mut doubts = decisions.doubts.clone();
+        doubts.sort_unstable_by_key(|doubt| (doubt.position, doubt.limit));
+        doubts.dedup();
+        Self { evictions: decisions.evictions.iter().map(evicted).collect(), doubts }
+    }
+}
+
+/// The order of a reading's instances. A parent comes before the sub-task that it starts with.
+#[inline]
+pub(crate) fn rank(id: InstanceId, cx: Context) -> (usize, Reverse<usize>) {
+    (id.first, Reverse(cx.task(id.task).level))
 }
 
 /// `view`, which is at `place` among `ids`.

@@ -6,9 +6,10 @@ use behaviorc_events::{Event, Time};
 
 use crate::context::{Asking, GuardFn, Host};
 use crate::engine::{Core, State};
+use crate::labelling::each_label;
 use crate::model::Model;
-use crate::moment::{Moment, Passing, Place, Stamp};
-use crate::outcome::Outcome;
+use crate::moment::{Passing, Stamp};
+use crate::outcome::{Caveats, Outcome};
 use crate::saved::{Damage, Saved};
 use crate::symbols::{Symbols, Values};
 use crate::updates::Update;
@@ -81,7 +82,7 @@ impl Recognizer {
         for event in events {
             self.observe(event);
         }
-        self.take_outcome()
+        self.into_outcome()
     }
 
     /// Takes the next event. One that is earlier than the last is taken as happening now.
@@ -167,14 +168,23 @@ impl Recognizer {
         self.state.end(self.model.context(&self.symbols, &self.host));
     }
 
-    /// Ends the session and gives its final reading. The recognizer is then as new, but keeps its buffers.
-    pub fn take_outcome(&mut self) -> Outcome {
+    /// Ends the session and gives its final reading.
+    pub fn into_outcome(mut self) -> Outcome {
         self.end();
-        let outcome = Outcome::new(&self.state.decisions, Vec::new(), self.model.context(&self.symbols, &self.host));
+        Outcome::new(&self.state.decisions, Vec::new(), self.model.context(&self.symbols, &self.host))
+    }
+
+    /// Ends the session, and calls `label` with the position of each event that is no noise and the path of its task.
+    /// The recognizer is then as new, but keeps its buffers.
+    pub fn take_labels(&mut self, label: impl FnMut(usize, &str)) -> Caveats {
+        self.end();
+        let State { decisions, events, .. } = &self.state;
+        each_label(&decisions.instances, *events, self.model.context(&self.symbols, &self.host), label);
+        let caveats = Caveats::of(decisions);
         self.forget();
         self.host.answers.get_mut().clear();
         (self.state.reporter, self.state.now, self.state.events) = (Default::default(), Time::MIN, 0);
-        outcome
+        caveats
     }
 
     /// About how many bytes it holds.
@@ -215,10 +225,7 @@ impl Visitor for Marker<'_> {
         }
     }
 
-    fn note_moment(&mut self, moment: &Moment) {
-        self.positions.push(moment.position());
-        if let Place::Starts(root) = &moment.place {
-            self.positions.push(root.extent.last.position);
-        }
+    fn note_position(&mut self, position: usize) {
+        self.positions.push(position);
     }
 }

@@ -22,7 +22,7 @@ pub(crate) fn fill_values(moment: &mut Moment, event: &Event, model: &Model, sym
         return;
     }
     // A token that no task uses has a filter too.
-    moment.filters.retain(|filter| model.plan().filter(*filter).highest > 0);
+    moment.filters.retain(|filter| model.plan().filter(filter).highest > 0);
     moment.filters.sort_unstable();
     for filter in &moment.filters {
         moment.filter_bits |= filter.bit();

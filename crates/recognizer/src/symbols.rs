@@ -8,12 +8,14 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::short::Short;
+
 /// One spelling's number in a table of [`Symbols`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Value(NonZeroU32);
 
 /// An event's values by slot, or a task's by variable.
-pub(crate) type Values = SmallVec<[Option<Value>; 8]>;
+pub(crate) type Values = Short<Option<Value>, 9>;
 
 /// The same, spelled out.
 pub type Names = SmallVec<[Option<Name>; 4]>;
@@ -29,12 +31,28 @@ impl Value {
     }
 }
 
+/// What a value is compared by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Keys {
+    pub key: Key,
+    /// The key of the name without its identity.
+    pub kind: Key,
+}
+
+impl Keys {
+    #[inline]
+    pub(crate) fn has_identity(self) -> bool {
+        self.key != self.kind
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Symbols {
     symbols: Vec<Option<Symbol>>,
-    /// The latest spelling of each name. One that comes back after another spelling gets a new number, which is
-    /// harmless: different numbers are compared by name.
-    by_key: FxHashMap<Key, Value>,
+    /// For each symbol. They lie together, so that a crowd's stay in the processor's cache, though its names do not.
+    keys: Vec<Keys>,
+    /// By [`Name::exact`].
+    by_spelling: FxHashMap<Key, Value>,
     free: Vec<Value>,
     /// Scratch names that nothing holds now, to respell in place.
     spare: Vec<Name>,
@@ -49,8 +67,8 @@ struct Symbol {
 impl Symbols {
     #[inline]
     pub(crate) fn intern(&mut self, name: &Name) -> Value {
-        match self.known(name) {
-            Some(value) => value,
+        match self.by_spelling.get(&name.exact()) {
+            Some(&value) => value,
             // Its owner will want to respell it, which it can only do in place if it is not shared.
             None if name.is_scratch() => {
                 let mut copy = self.spare.pop().unwrap_or_else(Name::scratch);
@@ -64,23 +82,20 @@ impl Symbols {
     pub(crate) fn intern_time(&mut self, time: Time) -> Value {
         let mut name = self.spare.pop().unwrap_or_else(Name::scratch);
         name.set_time(time);
-        let Some(value) = self.known(&name) else { return self.add(name) };
+        let Some(&value) = self.by_spelling.get(&name.exact()) else { return self.add(name) };
         self.spare.push(name);
         value
-    }
-
-    #[inline]
-    fn known(&self, name: &Name) -> Option<Value> {
-        self.by_key.get(&name.key()).copied().filter(|&value| self.get(value).is_spelled_as(name))
     }
 
     /// Gives `name` a number, even if it has one.
     pub(crate) fn add(&mut self, name: Name) -> Value {
         let value = self.free.pop().unwrap_or_else(|| {
             self.symbols.push(None);
+            self.keys.push(Keys::default());
             Value::at(self.symbols.len() - 1)
         });
-        self.by_key.insert(name.key(), value);
+        self.by_spelling.insert(name.exact(), value);
+        self.keys[value.index()] = Keys { key: name.key(), kind: name.kind() };
         self.symbols[value.index()] = Some(Symbol { name, is_marked: false });
         value
     }
@@ -90,8 +105,18 @@ impl Symbols {
         &self.symbols[value.index()].as_ref().expect("a value that is held is marked at each sweep").name
     }
 
+    #[inline]
+    pub(crate) fn keys(&self, value: Value) -> Keys {
+        debug_assert!(self.symbols[value.index()].is_some(), "a value that is held is marked at each sweep");
+        self.keys[value.index()]
+    }
+
     pub(crate) fn names(&self, values: &[Option<Value>]) -> Names {
-        values.iter().map(|value| value.map(|value| self.get(value).clone())).collect()
+        let mut names = Names::new();
+        for value in values {
+            names.push(value.map(|value| self.get(value).clone()));
+        }
+        names
     }
 
     pub(crate) fn values(&mut self, names: &[Option<Name>]) -> Values {
@@ -110,25 +135,23 @@ impl Symbols {
 
     /// Frees each value that has not been marked since the last sweep.
     pub(crate) fn sweep(&mut self) {
-        self.by_key.clear();
         for (index, slot) in self.symbols.iter_mut().enumerate() {
-            if let Some(dead) = slot.take_if(|symbol| !symbol.is_marked) {
+            if let Some(dead) = slot.take_if(|symbol| !std::mem::take(&mut symbol.is_marked)) {
                 self.free.push(Value::at(index));
                 if dead.name.is_scratch() {
                     self.spare.push(dead.name);
                 }
-            } else if let Some(symbol) = slot {
-                symbol.is_marked = false;
-                self.by_key.insert(symbol.name.key(), Value::at(index));
             }
         }
+        self.by_spelling.retain(|_, value| self.symbols[value.index()].is_some());
     }
 
     /// About how many bytes it takes.
     pub(crate) fn bytes(&self) -> usize {
         const PER_NAME: usize = 96;
         let text: usize = self.symbols.iter().flatten().map(|symbol| PER_NAME + symbol.name.as_str().len()).sum();
-        text + self.symbols.capacity() * size_of::<Symbol>() + self.by_key.capacity() * size_of::<(Key, Value)>()
+        let lists = self.symbols.capacity() * (size_of::<Symbol>() + size_of::<Keys>());
+        text + lists + self.by_spelling.capacity() * size_of::<(Key, Value)>()
     }
 }
 

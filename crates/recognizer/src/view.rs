@@ -24,13 +24,13 @@ impl<'a> View<'a> {
         let open = if attempt.is_over(now) { None } else { Some(attempt) };
         let (count, arguments) = match open {
             Some(attempt) => (members.len(), attempt.arguments(cx.task(attempt.task))),
-            None => (kept?.members.min(members.len()), Values::from_slice(&kept?.arguments)),
+            None => (kept?.members.min(members.len()), kept?.arguments.clone()),
         };
         Some(Self { id: track.id()?, members: &members[..count], intact, arguments, is_finished: kept.is_some(), open })
     }
 
     pub(crate) fn settled(settled: &Settled, instances: &'a Instances) -> Self {
-        let (members, arguments) = (instances.members_of(settled), Values::from_slice(&settled.extent.arguments));
+        let (members, arguments) = (instances.members_of(settled), settled.extent.arguments.clone());
         Self { id: settled.id, members, intact: 0, arguments, is_finished: true, open: None }
     }
 }

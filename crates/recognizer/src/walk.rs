@@ -3,10 +3,11 @@
 use behaviorc_grammar::TaskId;
 
 use crate::chain::{Chain, Decider};
-use crate::decisions::Instances;
+use crate::decisions::{Decisions, Instances};
 use crate::engine::{Core, State};
-use crate::moment::{Moment, Place};
-use crate::search::{Group, Queue};
+use crate::moment::{Moment, Passing, Place};
+use crate::reporter::Told;
+use crate::search::{Draft, Group, Queue};
 use crate::step::Track;
 use crate::symbols::Values;
 
@@ -17,6 +18,9 @@ pub(crate) trait Visitor {
         self.values(arguments);
     }
 
+    /// Called with the position of each event about which the host's answers may yet be needed.
+    fn note_position(&mut self, _position: usize) {}
+
     /// Called before the values in it are visited.
     fn note_moment(&mut self, _moment: &Moment) {}
 
@@ -25,8 +29,10 @@ pub(crate) trait Visitor {
 
     fn moment(&mut self, moment: &mut Moment) {
         self.note_moment(moment);
+        self.note_position(moment.position());
         self.values(&mut moment.values);
         if let Place::Starts(root) = &mut moment.place {
+            self.note_position(root.extent.last.position);
             self.arguments(root.task, &mut root.extent.arguments);
         }
     }
@@ -40,6 +46,10 @@ pub(crate) trait Visitor {
         for extent in track.progress.kept.iter_mut().chain(&mut track.progress.fallback) {
             self.arguments(track.attempt.task, &mut extent.arguments);
         }
+    }
+
+    fn draft(&mut self, draft: &mut Draft) {
+        draft.rivals.iter_mut().for_each(|track| self.track(track));
     }
 
     fn instances(&mut self, instances: &mut Instances) {
@@ -85,26 +95,35 @@ pub(crate) trait Visitor {
         }
     }
 
-    fn state(&mut self, state: &mut State) {
-        self.instances(&mut state.decisions.instances);
-        for told in state.reporter.told.values_mut().flatten() {
+    /// What every recognizer has, whatever its engine, and whether it is live or saved.
+    fn beside_engine<'a>(
+        &mut self,
+        decisions: &mut Decisions,
+        told: impl Iterator<Item = &'a mut Told>,
+        foreseen: &mut Option<Passing>,
+    ) {
+        self.instances(&mut decisions.instances);
+        for told in told {
             self.arguments(told.task, &mut told.arguments);
         }
-        if let Some(passing) = &mut state.foreseen {
+        if let Some(passing) = foreseen {
             self.moment(&mut passing.moment);
         }
+    }
+
+    fn state(&mut self, state: &mut State) {
+        self.beside_engine(&mut state.decisions, state.reporter.told.values_mut().flatten(), &mut state.foreseen);
         match &mut state.core {
             Core::Chain(chain) => self.chain(chain),
             Core::Search(search, sketch) => {
+                for arrival in &mut search.inbox.events {
+                    self.note_position(arrival.stamp.position);
+                    self.values(&mut arrival.values);
+                }
                 search.groups.iter_mut().for_each(|group| self.group(group));
                 for level in sketch.iter_mut().flat_map(|sketch| &mut sketch.levels) {
                     level.entries.iter_mut().for_each(|entry| self.moment(&mut entry.moment));
-                    level
-                        .leader
-                        .drafts
-                        .iter_mut()
-                        .flat_map(|draft| draft.rivals.iter_mut())
-                        .for_each(|track| self.track(track));
+                    level.leader.drafts.iter_mut().for_each(|draft| self.draft(draft));
                 }
             }
         }

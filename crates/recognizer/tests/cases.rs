@@ -89,10 +89,11 @@ fn one_key_with_too_many_attempts_loses_its_oldest() {
     let session = session(&format!("{}ann drop\n", "ann lift\n".repeat(100_000)));
     let outcome = read("carry : lift(actor: $a) drop(actor: $a) ;", &session, Settings::default());
     assert!(
-        outcome.evictions.len() >= 37_500 && outcome.evictions.iter().all(|evicted| evicted.limit == Limit::MaxOpen)
+        outcome.caveats.evictions.len() >= 37_500
+            && outcome.caveats.evictions.iter().all(|evicted| evicted.limit == Limit::MaxOpen)
     );
     let found: Vec<_> = outcome.reading.instances().iter().map(|instance| instance.events.clone()).collect();
-    assert_eq!(found, [[outcome.evictions.len(), 100_000]]);
+    assert_eq!(found, [[outcome.caveats.evictions.len(), 100_000]]);
 }
 
 #[test]
@@ -100,7 +101,7 @@ fn an_instance_that_grows_without_end_is_let_go() {
     let session = session(&"ann lift\n".repeat(130_000));
     let outcome = read("carry : lift() ; shift : carry+ rest() ;", &session, Settings::default());
     assert_eq!(
-        outcome.evictions.iter().map(|evicted| (evicted.task.0, evicted.limit)).collect::<Vec<_>>(),
+        outcome.caveats.evictions.iter().map(|evicted| (evicted.task.0, evicted.limit)).collect::<Vec<_>>(),
         [(1, Limit::Members)]
     );
 }
@@ -111,7 +112,7 @@ fn an_instance_that_holds_up_the_level_above_is_closed() {
     for engine in [Engine::Search, Engine::Run] {
         let settings = Settings { engine, max_span: 10, ..Settings::default() };
         let outcome = read("tune : hum()+ ; bored : wait() yawn() ; day : tune bored ;", &session, settings);
-        assert_eq!((outcome.evictions[0].task.0, outcome.evictions[0].limit), (0, Limit::MaxSpan));
+        assert_eq!((outcome.caveats.evictions[0].task.0, outcome.caveats.evictions[0].limit), (0, Limit::MaxSpan));
         assert_eq!(outcome.reading.instances().iter().filter(|instance| instance.task.as_str() == "tune").count(), 2);
     }
 }
@@ -121,9 +122,9 @@ fn a_reading_that_is_gaining_outlasts_lag_or_is_reported() {
     let rules = "trip : leave(actor: $a) visit(actor: $a)* return(actor: $a) ;";
     let trip = |visits: usize| session(&format!("x leave\nx return\n{}x return\n", "x visit\n".repeat(visits)));
     let outcome = read(rules, &trip(500), Settings::default());
-    assert_eq!((outcome.reading.instances()[0].events.len(), &outcome.doubts[..]), (502, &[][..]));
+    assert_eq!((outcome.reading.instances()[0].events.len(), &outcome.caveats.doubts[..]), (502, &[][..]));
     let outcome = read(rules, &trip(500), Settings { lag: 4, ..Settings::default() });
-    assert_eq!((outcome.reading.instances()[0].events.len(), outcome.doubts[0].limit), (2, Limit::Lag));
+    assert_eq!((outcome.reading.instances()[0].events.len(), outcome.caveats.doubts[0].limit), (2, Limit::Lag));
 }
 
 #[test]
@@ -134,7 +135,7 @@ fn a_crowd_is_read_rightly_even_if_one_clause_or_one_parent_is_about_everyone() 
     for rest in [";", "unless truce() ;", "; battle : (fight | spar)+ ;"] {
         let outcome = read(&format!("{rules} {rest}"), &session, Settings::default());
         let fights = outcome.reading.instances().iter().filter(|instance| instance.events.len() == 3);
-        assert_eq!((fights.count(), outcome.doubts.len()), (1_000, 0), "{rest}");
+        assert_eq!((fights.count(), outcome.caveats.doubts.len()), (1_000, 0), "{rest}");
     }
 }
 
@@ -154,7 +155,7 @@ fn each_instance_that_there_is_no_room_for_is_reported() {
     for engine in [Engine::Search, Engine::Run] {
         let settings = Settings { engine, max_open: 8, ..Settings::default() };
         let outcome = read("carry : lift(actor: $a) drop(actor: $a) ;", &session, settings);
-        let (found, evicted) = (outcome.reading.instances().len(), outcome.evictions.len());
+        let (found, evicted) = (outcome.reading.instances().len(), outcome.caveats.evictions.len());
         assert!(found >= 8 && evicted > 0 && found + evicted == 40, "{engine:?}: {found} and {evicted}");
     }
 }

@@ -16,7 +16,7 @@ use crate::context::{Context, Host};
 use crate::decisions::Decisions;
 use crate::engine::{Core, State};
 use crate::model::Model;
-use crate::moment::{InstanceId, Moment, Passing, Place, Stamp};
+use crate::moment::{InstanceId, Passing, Stamp};
 use crate::reporter::{Reporter, Told};
 use crate::search::{Draft, Group, Search};
 use crate::sketch::{Entry, Note, Sketch};
@@ -98,13 +98,11 @@ impl Saved {
         let core = match &state.core {
             Core::Chain(chain) => SavedCore::Chain(Chain::of(chain.stages.clone()).into()),
             Core::Search(search, sketch) => {
-                let mut groups: Vec<Group> = search.groups.iter().map(|(_, group)| group.clone()).collect();
-                groups.sort_unstable_by_key(|group| group.born);
                 host.gone.extend(sketch.iter().flat_map(|sketch| &sketch.levels).flat_map(|level| &level.gone));
                 SavedCore::Search {
                     count: search.count,
                     latest: search.latest,
-                    groups,
+                    groups: search.unpacked_groups(),
                     sketch: sketch.as_deref().map(SavedSketch::of),
                 }
             }
@@ -147,24 +145,14 @@ impl Saved {
     }
 
     fn walk(&mut self, visitor: &mut impl Visitor) {
-        visitor.instances(&mut self.decisions.instances);
-        for (_, told) in &mut self.host.told {
-            visitor.arguments(told.task, &mut told.arguments);
-        }
-        if let Some(passing) = &mut self.foreseen {
-            visitor.moment(&mut passing.moment);
-        }
+        visitor.beside_engine(&mut self.decisions, self.host.told.iter_mut().map(|(_, told)| told), &mut self.foreseen);
         match &mut self.core {
             SavedCore::Chain(chain) => visitor.chain(chain),
             SavedCore::Search { groups, sketch, .. } => {
                 groups.iter_mut().for_each(|group| visitor.group(group));
                 for level in sketch.iter_mut().flat_map(|sketch| &mut sketch.levels) {
                     level.entries.iter_mut().for_each(|entry| visitor.moment(&mut entry.moment));
-                    level
-                        .drafts
-                        .iter_mut()
-                        .flat_map(|(draft, _)| draft.rivals.iter_mut())
-                        .for_each(|track| visitor.track(track));
+                    level.drafts.iter_mut().for_each(|(draft, _)| visitor.draft(draft));
                 }
             }
         }
@@ -282,10 +270,7 @@ impl Visitor for Numbering<'_> {
         }
     }
 
-    fn note_moment(&mut self, moment: &Moment) {
-        self.positions.insert(moment.position());
-        if let Place::Starts(root) = &moment.place {
-            self.positions.insert(root.extent.last.position);
-        }
+    fn note_position(&mut self, position: usize) {
+        self.positions.insert(position);
     }
 }

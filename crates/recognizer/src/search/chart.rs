@@ -310,6 +310,12 @@ impl Chart {
         }
     }
 
+    /// Whether what `edge` takes is an instance's first member.
+    #[inline]
+    pub(crate) fn begins_instance(&self, edge: &Edge) -> bool {
+        edge.from.is_none_or(|from| !self.nodes[from as usize].attempt.has_member)
+    }
+
     /// Where an instance at `node` is when `row` comes, if it takes nothing before that.
     #[inline]
     pub(crate) fn drift(&self, mut node: u32, row: u32) -> u32 {

@@ -2,11 +2,11 @@
 
 use behaviorc_events::{Key, Time};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::moment::Moment;
+use crate::short::Short;
+use crate::symbols::Keys;
 
 /// The key of every event of a wide task, or of a sub-task of one.
 const WIDE: Tie = Tie { key: Key(0), kind: Key(0) };
@@ -25,15 +25,11 @@ struct Listing {
 }
 
 /// A value that ties events together.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Tie {
-    key: Key,
-    kind: Key,
-}
+pub(crate) type Tie = Keys;
 
 /// What links a moment to others, at any level.
 pub(super) struct Ties {
-    pub list: SmallVec<[Tie; 4]>,
+    pub list: Short<Tie, 4>,
     /// The last time at which a new event could be linked to it.
     pub until: Time,
 }
@@ -41,16 +37,15 @@ pub(super) struct Ties {
 impl Ties {
     #[inline]
     pub(super) fn of(moment: &Moment, cx: Context) -> Self {
-        let end = moment.root().map_or(moment.time(), |root| root.extent.last.time);
-        let mut ties = Self { list: SmallVec::new(), until: end };
+        let end = moment.end().time;
+        let mut ties = Self { list: Short::new(), until: end };
         cx.plan.family.each(moment, |usage, values, _| {
             ties.until = ties.until.max(end.plus_limit(usage.reach));
             if !usage.wide.is_empty() {
                 ties.add(WIDE);
             }
             for value in usage.slots.iter().filter_map(|&slot| values.get(slot).copied().flatten()) {
-                let name = cx.symbols.get(value);
-                ties.add(Tie { key: name.key(), kind: name.kind() });
+                ties.add(cx.symbols.keys(value));
             }
         });
         ties
@@ -73,7 +68,7 @@ impl Directory {
             return true;
         }
         // `steak#3` goes with plain `steak`, and so the first plain `steak` goes with every one so far.
-        if tie.kind != tie.key {
+        if tie.has_identity() {
             found.extend(self.groups.get(&tie.kind).map(|listing| listing.group));
         } else if !self.identified.is_empty() && self.identified.contains_key(&tie.kind) {
             found.extend(self.groups.values().filter(|listing| listing.kind == tie.kind).map(|listing| listing.group));
@@ -87,7 +82,7 @@ impl Directory {
         if let std::collections::hash_map::Entry::Vacant(entry) = self.groups.entry(tie.key) {
             entry.insert(Listing { group, kind: tie.kind });
             ties.push(tie);
-            if tie.kind != tie.key {
+            if tie.has_identity() {
                 *self.identified.entry(tie.kind).or_default() += 1;
             }
         }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::directory::Tie;
 use super::family::{Family, SMALL};
+use super::inbox::Inbox;
 use super::judge::{Occasion, Pressure};
 use super::queue::{Court, Notice, Outlet, Queue};
 use crate::context::Context;
@@ -58,24 +59,34 @@ impl Group {
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.queues.iter().map(|queue| queue.moments.len()).sum()
+        self.queues.iter().map(Queue::len).sum()
     }
 
+    /// All that it has, if it has been [unpacked](Self::unpack).
     pub(crate) fn moments(&self) -> impl Iterator<Item = &Moment> {
         self.queues.iter().flat_map(|queue| &queue.moments)
     }
 
-    /// Moves the moments above level 1 into `buffers`, which are empty, and leaves its own there instead.
-    pub(super) fn trade_upper_buffers(&mut self, buffers: &mut [Vec<Moment>]) {
-        for (queue, buffer) in self.queues.iter_mut().skip(1).zip(buffers) {
-            std::mem::swap(&mut queue.moments, buffer);
-            queue.moments.append(buffer);
+    /// Makes moments of its events that are in `inbox`, and borrows a buffer for each queue that has none.
+    pub(super) fn unpack(&mut self, inbox: &mut Inbox) {
+        for queue in &mut self.queues {
+            if queue.moments.capacity() == 0 {
+                queue.moments = inbox.buffers.pop().unwrap_or_default();
+            }
+            inbox.deliver(&mut queue.arrivals, &mut queue.moments);
         }
     }
 
-    pub(super) fn absorb(&mut self, other: &mut Self) {
+    /// Gives back the buffers that are empty, so that the same levels of the next group get them.
+    pub(super) fn return_buffers(&mut self, inbox: &mut Inbox) {
+        for queue in self.queues.iter_mut().rev().filter(|queue| queue.moments.is_empty()) {
+            inbox.buffers.push(std::mem::take(&mut queue.moments));
+        }
+    }
+
+    pub(super) fn absorb(&mut self, other: &mut Self, inbox: &mut Inbox) {
         for (own, others) in self.queues.iter_mut().zip(&mut other.queues) {
-            own.absorb(others);
+            own.absorb(others, inbox);
         }
         other.withheld.move_some(&mut self.withheld, |id| Some(id.task));
         (self.born, self.judged_at) = (self.born.min(other.born), self.judged_at.max(other.judged_at));

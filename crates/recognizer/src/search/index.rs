@@ -12,7 +12,7 @@ use crate::moment::{Moment, Place};
 use crate::plan::Wait;
 use crate::step::Attempt;
 use crate::storage::{Slab, bits};
-use crate::symbols::Value;
+use crate::symbols::{Keys, Value};
 
 /// Stands for no value.
 const ANY: Key = Key(0);
@@ -31,14 +31,14 @@ pub(crate) struct Index {
     by_number: Vec<SmallVec<[u32; 4]>>,
 }
 
+/// Some of what one number waits for. A number's listings lie together.
 #[derive(Clone, Copy, Debug)]
 struct Listing {
     number: u32,
     takes: u64,
     watches: u64,
-    /// The [bits](value_bit) of the values of which an event must have one, to be taken and to be watched.
-    taken_values: u64,
-    watched_values: u64,
+    /// The [bits](value_bit) of the values that an event must have.
+    needs: u64,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,7 +56,7 @@ struct Label {
     watches: u64,
 }
 
-/// Those that an event may concern, in rising order of number.
+/// Those that an event may concern, each once.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Concerned {
     pub takers: Vec<u32>,
@@ -83,28 +83,16 @@ impl Index {
     #[inline]
     pub(crate) fn add<'a>(&mut self, number: u32, attempts: impl Iterator<Item = &'a Attempt>, cx: Context) {
         if !self.is_keyed {
-            let mut listing = Listing { number, takes: 0, watches: 0, taken_values: 0, watched_values: 0 };
             for attempt in attempts {
-                each_wait(attempt, cx, |wait, values| {
-                    let value = bits(wait.equal).find_map(|variable| values[variable]);
-                    let bit = value.map_or(u64::MAX, |value| value_bit(value, cx));
-                    if wait.takes != 0 {
-                        (listing.takes, listing.taken_values) =
-                            (listing.takes | wait.takes, listing.taken_values | bit);
-                    }
-                    if wait.watches != 0 {
-                        (listing.watches, listing.watched_values) =
-                            (listing.watches | wait.watches, listing.watched_values | bit);
-                    }
-                });
+                each_wait(attempt, cx, |wait, values| self.list_wait(number, wait, values, cx));
             }
-            return self.list.push(listing);
+            return;
         }
         let mut labels: SmallVec<[Label; 4]> = SmallVec::new();
         for attempt in attempts {
             each_wait(attempt, cx, |wait, values| {
-                let value = bits(wait.equal).find_map(|variable| values[variable]).map(|value| cx.symbols.get(value));
-                let (key, kind) = value.map_or((ANY, ANY), |name| (name.key(), name.kind()));
+                let value = bits(wait.equal).find_map(|variable| values[variable]);
+                let Keys { key, kind } = value.map_or(Keys { key: ANY, kind: ANY }, |value| cx.symbols.keys(value));
                 match labels.iter_mut().find(|label| label.key == key) {
                     Some(label) => {
                         (label.takes, label.watches) = (label.takes | wait.takes, label.watches | wait.watches)
@@ -120,6 +108,20 @@ impl Index {
             let shelf = self.shelf(label);
             self.shelves[shelf].numbers.push(number);
             self.by_number[number as usize].push(shelf);
+        }
+    }
+
+    #[inline]
+    fn list_wait(&mut self, number: u32, wait: &Wait, values: &[Option<Value>], cx: Context) {
+        let mut needs = 0;
+        for variable in bits(wait.equal) {
+            needs |= values[variable].map_or(0, |value| value_bit(value, cx));
+        }
+        match self.list.last_mut() {
+            Some(last) if (last.number, last.needs) == (number, needs) => {
+                (last.takes, last.watches) = (last.takes | wait.takes, last.watches | wait.watches);
+            }
+            _ => self.list.push(Listing { number, takes: wait.takes, watches: wait.watches, needs }),
         }
     }
 
@@ -142,8 +144,9 @@ impl Index {
     #[inline]
     pub(crate) fn remove(&mut self, number: u32) {
         if !self.is_keyed {
-            if let Some(at) = self.list.iter().rposition(|listing| listing.number == number) {
-                self.list.remove(at);
+            if let Some(last) = self.list.iter().rposition(|listing| listing.number == number) {
+                let before = self.list[..last].iter().rposition(|listing| listing.number != number);
+                self.list.drain(before.map_or(0, |before| before + 1)..=last);
             }
             return;
         }
@@ -193,19 +196,18 @@ impl Index {
         if self.is_keyed {
             return self.find_by_value(moment, [offered, seen], most, cx, found);
         }
-        // An attempt that needs no value has every bit, and this is one that no value has.
-        let mut values = 1;
+        let mut values = 0;
         for &value in moment.values.iter().flatten() {
             values |= value_bit(value, cx);
         }
         for argument in moment.root().map_or(&[][..], |root| &root.extent.arguments) {
             values |= argument.map_or(u64::MAX, |value| value_bit(value, cx));
         }
-        for listing in &self.list {
-            if listing.takes & offered != 0 && listing.taken_values & values != 0 {
+        for listing in self.list.iter().filter(|listing| listing.needs & !values == 0) {
+            if listing.takes & offered != 0 && found.takers.last() != Some(&listing.number) {
                 found.takers.push(listing.number);
             }
-            if listing.watches & seen != 0 && listing.watched_values & values != 0 {
+            if listing.watches & seen != 0 && found.watchers.last() != Some(&listing.number) {
                 found.watchers.push(listing.number);
             }
         }
@@ -229,14 +231,14 @@ impl Index {
             }
         };
         let arguments = moment.root().map_or(&[][..], |root| &root.extent.arguments);
-        let names = || moment.values.iter().chain(arguments).flatten().map(|&value| cx.symbols.get(value));
+        let names = || moment.values.iter().chain(arguments).flatten().map(|&value| cx.symbols.keys(value));
         let matches_many = arguments.contains(&None)
-            || !self.identified.is_empty() && names().any(|name| self.identified.contains_key(&name.key()));
+            || !self.identified.is_empty() && names().any(|name| self.identified.contains_key(&name.key));
         if matches_many {
             self.shelves.iter().for_each(|(_, shelf)| visit(shelf));
         } else {
-            let kinds = names().filter(|name| name.has_identity()).map(|name| name.kind());
-            for key in names().map(|name| name.key()).chain(kinds).chain([ANY]) {
+            let kinds = names().filter(|name| name.has_identity()).map(|name| name.kind);
+            for key in names().map(|name| name.key).chain(kinds).chain([ANY]) {
                 for &shelf in self.by_value.get(&key).map_or(&[][..], |shelves| shelves) {
                     visit(&self.shelves[shelf]);
                 }
@@ -249,10 +251,10 @@ impl Index {
     }
 }
 
-/// A bit that values which agree have in common. It is never the lowest.
+/// A bit that values which agree have in common.
 #[inline]
 fn value_bit(value: Value, cx: Context) -> u64 {
-    1 << (cx.symbols.get(value).kind().0 >> 58).max(1)
+    1 << (cx.symbols.keys(value).kind.0 >> 58)
 }
 
 /// Calls `visit` with each thing that `attempt` waits for, and the values of the thread that does.

@@ -12,6 +12,7 @@ mod family;
 mod group;
 mod guards;
 mod heritage;
+mod inbox;
 mod index;
 mod judge;
 mod leader;
@@ -29,6 +30,7 @@ use self::family::Family;
 pub(crate) use self::group::Group;
 use self::group::Hearing;
 pub(crate) use self::heritage::Heritage;
+use self::inbox::Inbox;
 pub(crate) use self::judge::{Occasion, Pressure};
 pub(crate) use self::leader::{Draft, Leader};
 pub(crate) use self::queue::{Court, Notice, Outlet, Queue, is_wanted_above};
@@ -46,6 +48,7 @@ pub(crate) struct Search {
     pub count: usize,
     /// The position of the last.
     pub latest: usize,
+    pub inbox: Inbox,
     pub court: Court,
     directory: Directory,
     /// When each group's time runs out, with its birth to break ties.
@@ -76,7 +79,7 @@ impl Search {
         let group = &mut self.groups[id];
         (group.last_active, group.until) = (self.count, group.until.max(Some(ties.until)));
         let (now, level) = (moment.time(), cx.plan.lowest_level(&moment).unwrap_or(1));
-        group.queues[level - 1].push(moment, level, cx);
+        group.queues[level - 1].receive(moment, level, &mut self.inbox, cx);
         if group.queues[level - 1].is_full(cx) {
             self.judge(id, now, Pressure::None, cx, decisions);
         } else if cx.plan.has_deadlines || cx.settings.lag_seconds.is_some() {
@@ -93,6 +96,9 @@ impl Search {
             let groups = &self.groups;
             self.found.sort_unstable_by_key(|&id| groups[id].born);
             self.found.dedup();
+            for &id in &self.found {
+                self.groups[id].unpack(&mut self.inbox);
+            }
             for question in questions {
                 guards::ask(question, moment, self.found.iter().map(|&id| &self.groups[id]), cx);
             }
@@ -118,14 +124,12 @@ impl Search {
         let mut order: Vec<(usize, u32)> = self.groups.iter().map(|(id, group)| (group.born, id)).collect();
         order.sort_unstable();
         let hearing = Hearing { now, latest: self.latest, pressure: Pressure::End };
-        // A crowd's groups take turns with one set of buffers for their upper levels, which most have never needed.
-        let mut buffers = vec![Vec::new(); cx.grammar.levels().saturating_sub(1)];
         for (_, id) in order {
             let group = &mut self.groups[id];
-            group.trade_upper_buffers(&mut buffers);
+            group.unpack(&mut self.inbox);
             group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
             debug_assert!(group.is_empty(), "the end leaves nothing undecided");
-            group.trade_upper_buffers(&mut buffers);
+            group.return_buffers(&mut self.inbox);
             group.ties.clear();
             self.groups.remove(id);
         }
@@ -134,6 +138,17 @@ impl Search {
         self.active.clear();
         self.parked.clear();
         (self.count, self.parked_groups, self.parked_attempts, self.heir) = (0, 0, 0, None);
+    }
+
+    /// A copy of each group, with all of its events as moments, in order of birth.
+    pub(crate) fn unpacked_groups(&self) -> Vec<Group> {
+        let mut inbox = self.inbox.clone();
+        let mut groups: Vec<Group> = self.groups.iter().map(|(_, group)| group.clone()).collect();
+        for group in &mut groups {
+            group.unpack(&mut inbox);
+        }
+        groups.sort_unstable_by_key(|group| group.born);
+        groups
     }
 
     /// Adds a group from a saved recognizer.
@@ -201,7 +216,7 @@ impl Search {
         let largest = self.found.pop().unwrap_or_default();
         while let Some(id) = self.found.pop() {
             let [kept, other] = self.groups.pair(largest, id);
-            kept.absorb(other);
+            kept.absorb(other, &mut self.inbox);
             for tie in other.ties.drain(..) {
                 self.directory.redirect(tie, largest);
                 kept.ties.push(tie);
@@ -214,7 +229,9 @@ impl Search {
     /// Returns how many attempts stay open, if it is under pressure.
     fn judge(&mut self, id: u32, now: Time, pressure: Pressure, cx: Context, decisions: &mut Decisions) -> usize {
         let (group, hearing) = (&mut self.groups[id], Hearing { now, latest: self.latest, pressure });
+        group.unpack(&mut self.inbox);
         let open = group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
+        group.return_buffers(&mut self.inbox);
         let has_inherited = self.heir == Some(id) && !group.has_heritage();
         if has_inherited {
             self.heir = None;

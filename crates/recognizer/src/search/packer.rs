@@ -38,6 +38,8 @@ struct Row {
     worth: Tally,
     /// Whether it can begin an instance that needs nothing more. Then leaving it out gains nothing.
     is_free_gain: bool,
+    /// Whether it can only be taken as an instance's first member.
+    must_begin: bool,
     /// How many of the later rows can finish an instance.
     finishes_after: u32,
 }
@@ -74,7 +76,9 @@ struct Hypothesis {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Cost {
     loss: Tally,
-    instances: u32,
+    /// How many more instances it has begun than there have been rows that must begin one. So a reading that could
+    /// not be bettered costs nothing at all.
+    instances: i32,
 }
 
 /// How one pass over a contest went.
@@ -113,15 +117,7 @@ impl Packer {
     fn pack_contest(&mut self, choices: Range<usize>, chart: &Chart, window: Window, beam: usize) -> bool {
         self.list_rows(choices.clone(), chart, window);
         self.trail.clear();
-        // A first pass that follows one hypothesis is often proved best, and otherwise bounds the second.
-        let Some(mut best) = self.pass(chart, 1, None) else { return false };
-        if beam > 1 && best.dropped.is_some_and(|dropped| dropped <= best.cost) {
-            let wider = self.pass(chart, beam, Some(best.cost));
-            if self.allowance == 0 {
-                return false;
-            }
-            best = wider.unwrap_or(best);
-        }
+        let Some(mut best) = self.best_pass(chart, beam) else { return false };
         if best.dropped.is_some_and(|dropped| dropped.loss < best.cost.loss) {
             self.doubted_at.get_or_insert(self.rows[0].number);
         }
@@ -137,6 +133,21 @@ impl Packer {
         true
     }
 
+    /// `None` if the allowance runs out.
+    fn best_pass(&mut self, chart: &Chart, beam: usize) -> Option<Pass> {
+        // Most contests have a reading that costs nothing, and few hypotheses stay within that bound.
+        if let Some(perfect) = self.pass(chart, beam, Some(Cost::default())) {
+            return Some(perfect);
+        }
+        // A pass that follows one hypothesis is often proved best, and otherwise bounds the next.
+        let greedy = self.pass(chart, 1, None)?;
+        if beam == 1 || greedy.dropped.is_none_or(|dropped| dropped > greedy.cost) {
+            return Some(greedy);
+        }
+        let wider = self.pass(chart, beam, Some(greedy.cost));
+        if self.allowance == 0 { None } else { wider.or(Some(greedy)) }
+    }
+
     fn list_rows(&mut self, choices: Range<usize>, chart: &Chart, window: Window) {
         self.rows.clear();
         for at in choices {
@@ -148,6 +159,7 @@ impl Packer {
                     choices: at..at,
                     worth,
                     is_free_gain: false,
+                    must_begin: true,
                     finishes_after: 0,
                 });
             }
@@ -157,6 +169,7 @@ impl Packer {
             if edge.kind != Kind::Spawn {
                 let can_stop = chart.nodes[edge.to as usize].can_stop;
                 row.worth = window.worth(edge.row);
+                row.must_begin &= chart.begins_instance(edge);
                 row.is_free_gain |= can_stop && edge.from.is_none();
                 row.finishes_after |= u32::from(can_stop && edge.from.is_some());
             }
@@ -164,6 +177,8 @@ impl Packer {
         // So far each row has said whether it can finish one itself.
         let mut count = 0;
         for row in self.rows.iter_mut().rev() {
+            // Leaving out a row that is worth nothing must not lower a cost.
+            row.must_begin &= row.worth > Tally::default();
             count += std::mem::replace(&mut row.finishes_after, count);
         }
     }
@@ -179,7 +194,7 @@ impl Packer {
             for parent in 0..self.beam.hypotheses.len() {
                 self.each_move(parent, at, chart, bound);
             }
-            if self.allowance == 0 {
+            if self.allowance == 0 || self.next.hypotheses.is_empty() {
                 return None;
             }
             self.select(width, &mut dropped);
@@ -221,11 +236,9 @@ impl Packer {
     fn try_move(&mut self, parent: usize, at: usize, number: Option<u32>, chart: &Chart, bound: Option<Cost>) {
         let (row, before) = (&self.rows[at], &self.beam.hypotheses[parent]);
         let edge = number.map(|number| &chart.edges[number as usize]);
-        let mut cost = before.cost;
+        let mut cost = Cost { instances: before.cost.instances - i32::from(row.must_begin), ..before.cost };
         match edge {
-            Some(edge) => {
-                cost.instances += u32::from(edge.from.is_none_or(|from| !chart.nodes[from as usize].attempt.has_member))
-            }
+            Some(edge) => cost.instances += i32::from(chart.begins_instance(edge)),
             None => cost.loss += row.worth,
         }
         if bound.is_some_and(|bound| cost > bound) || self.allowance == 0 {

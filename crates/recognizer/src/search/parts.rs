@@ -84,7 +84,7 @@ impl Parts {
         let mut has_wildcard = false;
         for (place, moment) in (0..).zip(moments) {
             self.first_marks.push(self.marks.len());
-            let end = moment.root().map_or(moment.time(), |root| root.extent.last.time);
+            let end = moment.end().time;
             uses.each(moment, |usage, values, _| {
                 let until = end.plus_limit(usage.reach);
                 self.untils[place as usize] = self.untils[place as usize].max(Some(until));
@@ -93,11 +93,11 @@ impl Parts {
                         has_wildcard |= moment.root().is_some_and(|root| std::ptr::eq(values, &*root.extent.arguments));
                         continue;
                     };
-                    let name = cx.symbols.get(value);
-                    if name.has_identity() && self.kinds.last() != Some(&name.kind()) {
-                        self.kinds.push(name.kind());
+                    let keys = cx.symbols.keys(value);
+                    if keys.has_identity() && self.kinds.last() != Some(&keys.kind) {
+                        self.kinds.push(keys.kind);
                     }
-                    let link = self.link_of(if by_kind { name.kind() } else { name.key() });
+                    let link = self.link_of(if by_kind { keys.kind } else { keys.key });
                     self.extend(link, place, moment.time(), until, true);
                 }
                 for task in &usage.wide {

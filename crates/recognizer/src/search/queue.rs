@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::heritage::Heritage;
+use super::inbox::{Arrivals, Inbox};
 use super::judge::{Judge, Occasion, Pressure, Verdict};
 use crate::context::Context;
 use crate::decisions::{Decisions, Instances};
@@ -19,7 +20,10 @@ const LONG: usize = 256;
 pub(crate) struct Queue {
     /// They are put in order before each judgement.
     pub moments: Vec<Moment>,
-    /// How many the last judgement left.
+    /// The events that have come since, and are still in the inbox.
+    #[serde(skip)]
+    pub arrivals: Arrivals,
+    /// How many moments the last judgement left.
     pub left: usize,
     /// When `lag_seconds` next calls for one.
     pub recheck_at: Option<Time>,
@@ -74,20 +78,28 @@ pub(crate) struct Outlet<'a> {
 impl Queue {
     #[inline]
     pub(crate) fn push(&mut self, moment: Moment, level: usize, cx: Context) {
-        self.note(&moment, level, cx);
+        self.note_new(&moment, level, cx);
+        self.moments.push(moment);
+    }
+
+    /// The same for an event, which waits in `inbox` until the queue is [unpacked](super::Group::unpack).
+    #[inline]
+    pub(super) fn receive(&mut self, moment: Moment, level: usize, inbox: &mut Inbox, cx: Context) {
+        self.note_new(&moment, level, cx);
+        inbox.add(moment, &mut self.arrivals);
+    }
+
+    #[inline]
+    fn note_new(&mut self, moment: &Moment, level: usize, cx: Context) {
+        self.note(moment, level, cx);
         if let Some(limit) = cx.settings.lag_seconds {
             self.recheck_at.get_or_insert(moment.time() + limit);
         }
-        if self.moments.capacity() == 0 {
-            // A crowd has many groups of two events, and a `Vec` would start with room for four.
-            self.moments.reserve_exact(2);
-        }
-        self.moments.push(moment);
     }
 
     #[inline]
     fn note(&mut self, moment: &Moment, level: usize, cx: Context) {
-        let end = moment.root().map_or(moment.time(), |root| root.extent.last.time);
+        let end = moment.end().time;
         let mut until = if matches!(moment.place, Place::Resumes(_)) { Time::MAX } else { end };
         cx.plan.level(level).each(moment, |usage, _, _| until = until.max(end.plus_limit(usage.reach)));
         self.until = self.until.max(Some(until));
@@ -113,13 +125,19 @@ impl Queue {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.moments.is_empty() && self.heritage.is_none()
+        self.len() == 0 && self.heritage.is_none()
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.moments.len() + self.arrivals.count
     }
 
     /// Takes all of `other`'s moments.
-    pub(crate) fn absorb(&mut self, other: &mut Self) {
+    pub(crate) fn absorb(&mut self, other: &mut Self, inbox: &mut Inbox) {
         debug_assert!(other.heritage.is_none(), "a group that has one gets every event");
         self.moments.append(&mut other.moments);
+        inbox.join(&mut self.arrivals, std::mem::take(&mut other.arrivals));
         self.left += std::mem::take(&mut other.left);
         self.recheck_at = self.recheck_at.into_iter().chain(other.recheck_at.take()).min();
         self.oldest = self.oldest.into_iter().chain(other.oldest.take()).min();
@@ -134,7 +152,7 @@ impl Queue {
         if self.left <= settings.max_open {
             due = due.min(settings.max_open.saturating_add(settings.max_open / 4 + 1));
         }
-        self.moments.len() >= due
+        self.len() >= due
     }
 
     /// Decides all that it can of the moments before `occasion.now`. Returns how many attempts stay open, if pressed.

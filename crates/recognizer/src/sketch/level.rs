@@ -168,7 +168,7 @@ impl Level {
         cx.plan.level(self.number).each(moment, |usage, values, _| {
             is_wide |= !usage.wide.is_empty();
             for value in usage.slots.iter().filter_map(|&slot| values.get(slot).copied().flatten()) {
-                let key = cx.symbols.get(value).key();
+                let key = cx.symbols.keys(value).key;
                 if !keys.contains(&key) {
                     keys.push(key);
                 }

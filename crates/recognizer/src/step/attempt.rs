@@ -8,11 +8,11 @@ use behaviorc_events::Time;
 use behaviorc_grammar::{Task, TaskId};
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 
 use super::thread::Thread;
 use crate::context::Context;
 use crate::moment::{Moment, Offer, Stamp};
+use crate::short::Short;
 use crate::symbols::Values;
 
 /// How many ways of reading one instance's steps are kept. Only a rule that binds in many ways comes near it.
@@ -31,7 +31,7 @@ pub(crate) struct Attempt {
     /// When its sub-tasks will all have finished. Until then an `unless` cancels it, even if it has met its rule.
     pub ripe_at: Stamp,
     /// The last position of each sub-task that has events which it would otherwise watch.
-    pub holding: SmallVec<[usize; 2]>,
+    pub holding: Short<usize, 2>,
     /// False while it has only observed.
     pub has_member: bool,
 }
@@ -55,7 +55,9 @@ impl Attempt {
         (self.task, self.began, self.active, self.ripe_at, self.has_member) = (task, now, now, Stamp::MIN, false);
         self.holding.clear();
         self.threads.clear();
-        self.threads.extend(states.iter().map(|&state| Thread::at(state, cx.task(task))));
+        for &state in states {
+            self.threads.push(Thread::at(state, cx.task(task)));
+        }
     }
 
     /// Whether no reading of its steps fits its rule any more.
@@ -84,7 +86,9 @@ impl Attempt {
     /// Its parameters' values: those with which it meets its rule, or else those on which its threads agree.
     pub(crate) fn arguments(&self, task: &Task) -> Values {
         if let Some(finished) = self.threads.iter().find(|thread| thread.may_end(task)) {
-            return Values::from_slice(&finished.values[..task.parameters]);
+            let mut arguments = finished.values.clone();
+            arguments.truncate(task.parameters);
+            return arguments;
         }
         let agreed = |parameter: usize| {
             let value = self.threads.first()?.values[parameter];
@@ -102,8 +106,7 @@ impl Attempt {
     /// Takes what is offered.
     #[inline]
     pub(crate) fn take(&self, offer: Offer, cx: Context, next: &mut Self) -> bool {
-        let (task, moment) = (cx.task(self.task), offer.moment);
-        let end = moment.root().map_or(moment.stamp, |root| root.extent.last);
+        let (task, moment, end) = (cx.task(self.task), offer.moment, offer.moment.end());
         if self.has_stalled(task, moment.time()) || !self.is_in_time(task, end.time) {
             return false;
         }
@@ -180,7 +183,7 @@ impl Attempt {
 
     #[inline]
     fn see_other(&self, task: &Task, moment: &Moment, cx: Context, next: &mut Self) -> Option<Effect> {
-        let mut cancelled: SmallVec<[bool; 8]> = SmallVec::new();
+        let mut cancelled: Short<bool, 14> = Short::new();
         let is_stalled = self.has_stalled(task, moment.time());
         for thread in &self.threads {
             let is_cancelled = thread.is_cancelled(task, moment, cx);
@@ -193,29 +196,36 @@ impl Attempt {
             }
         }
         let is_ripe = self.ripe_at <= moment.stamp;
-        let survivors = self.threads.iter().zip(&cancelled).filter(|(_, is_cancelled)| !**is_cancelled || is_ripe);
         if !next.threads.is_empty() {
             // An `&` step is no choice, so the other alternatives are lost. What had finished stays so.
             if !next.threads.iter().any(|thread| thread.may_end(task)) {
-                let finished = survivors.filter(|(thread, _)| thread.may_end(task));
-                next.threads.extend(finished.map(|(thread, _)| thread.closed()));
+                for (thread, &is_cancelled) in self.threads.iter().zip(&cancelled) {
+                    if (!is_cancelled || is_ripe) && thread.may_end(task) {
+                        next.threads.push(thread.closed());
+                    }
+                }
             }
             return Some(Effect::Observed);
         }
-        let mut effect = if cancelled.contains(&true) { Some(Effect::Cancelled) } else { None };
-        for (thread, &is_cancelled) in survivors {
+        let mut effect =
+            if cancelled.iter().any(|&is_cancelled| is_cancelled) { Some(Effect::Cancelled) } else { None };
+        for (at, (thread, &is_cancelled)) in self.threads.iter().zip(&cancelled).enumerate() {
             if is_cancelled {
-                if thread.may_end(task) {
+                if is_ripe && thread.may_end(task) {
                     next.threads.push(thread.closed());
                 }
                 continue;
             }
-            match thread.absences_broken(task, moment, cx) {
-                0 => next.threads.push(thread.clone()),
-                broken => {
-                    effect = effect.or(Some(Effect::Forbidden));
-                    next.threads.extend(thread.after_breaking(broken, task));
+            let broken = thread.absences_broken(task, moment, cx);
+            if broken != 0 {
+                // Threads are only copied once the event is known to have an effect.
+                if effect.is_none() {
+                    effect = Some(Effect::Forbidden);
+                    next.threads.extend_from_slice(&self.threads[..at]);
                 }
+                next.threads.extend(thread.after_breaking(broken, task));
+            } else if effect.is_some() {
+                next.threads.push(thread.clone());
             }
         }
         effect
@@ -336,7 +346,10 @@ impl Attempt {
 
     #[inline]
     fn merge_threads(&mut self) {
-        let mut distinct = self.threads.len().min(1);
+        if self.threads.len() < 2 {
+            return;
+        }
+        let mut distinct = 1;
         for index in 1..self.threads.len() {
             if distinct < MOST_THREADS && !self.threads[..distinct].contains(&self.threads[index]) {
                 self.threads.swap(distinct, index);
@@ -360,7 +373,7 @@ impl Default for Attempt {
             began: Time::ZERO,
             active: Time::ZERO,
             ripe_at: Stamp::MIN,
-            holding: SmallVec::new(),
+            holding: Short::new(),
             has_member: false,
         }
     }

@@ -1,16 +1,17 @@
 //! One way of reading an instance's steps against its rule: an automaton state, and the values bound on the way.
 
 use behaviorc_events::Name;
-use behaviorc_grammar::{Call, Condition, Edge, GuardCall, Operand, Pattern, State, Step, Task, TaskId};
+use behaviorc_grammar::{Call, Condition, Edge, FilterId, GuardCall, Operand, Pattern, State, Step, Task, TaskId};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::moment::{Moment, Root, Stamp};
+use crate::short::Short;
 use crate::storage::bits;
 use crate::symbols::{Value, Values};
 
-#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Thread {
     /// `None` once it has met its rule and can take no more steps.
     pub state: Option<u32>,
@@ -18,11 +19,11 @@ pub(crate) struct Thread {
     pub broken: u64,
     pub values: Values,
     /// The sub-tasks whose ends a later step may wait for.
-    pub running: SmallVec<[Running; 2]>,
+    pub running: Short<Running, 2>,
 }
 
 /// A sub-task that had not ended when the thread last moved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Running {
     /// The number of the step that adopted it.
     pub step: u32,
@@ -34,8 +35,8 @@ impl Thread {
     /// A thread at `state`, with nothing bound.
     #[inline]
     pub(crate) fn at(state: u32, task: &Task) -> Self {
-        let values = Values::from_elem(None, task.variables);
-        Self { state: Some(state), broken: 0, values, running: SmallVec::new() }
+        let values = Values::blank(task.variables);
+        Self { state: Some(state), broken: 0, values, running: Short::new() }
     }
 
     #[inline]
@@ -46,7 +47,7 @@ impl Thread {
     /// Whether it has met its rule.
     #[inline]
     pub(crate) fn may_end(&self, task: &Task) -> bool {
-        self.state(task).is_none_or(|state| state.exits.contains(&0))
+        self.state(task).is_none_or(State::may_end)
     }
 
     /// Whether it will have met its rule if time runs out with no more events.
@@ -56,13 +57,13 @@ impl Thread {
 
     /// It with no more steps to take.
     pub(super) fn closed(&self) -> Self {
-        Self { state: None, broken: 0, values: Values::from_slice(&self.values), running: SmallVec::new() }
+        Self { state: None, broken: 0, values: self.values.clone(), running: Short::new() }
     }
 
     /// Adds to `next` what it becomes along each of `edges` that the event matches.
     #[inline]
     pub(super) fn follow(&self, edges: &[Edge], task: &Task, moment: &Moment, cx: Context, next: &mut Vec<Self>) {
-        for edge in edges.iter().filter(|edge| moment.filters.iter().any(|filter| filter.0 == edge.trigger)) {
+        for edge in edges.iter().filter(|edge| moment.passes(FilterId(edge.trigger))) {
             let (Step::Take(pattern) | Step::Observe(pattern)) = &task.steps[edge.step as usize] else { continue };
             let Some(mut thread) = self.cross(edge, pattern.variables, task, moment.position()) else { continue };
             if binds(pattern, &mut thread.values, moment, cx) {
@@ -121,7 +122,7 @@ impl Thread {
         if self.broken & edge.marks.absent != 0 {
             return None;
         }
-        let mut running = SmallVec::new();
+        let mut running = Short::new();
         for child in self.running.iter().filter(|child| child.last >= position) {
             let call = child.call(task)?;
             if call.awaited_by & edge.marks.then != 0 || call.variables & used != 0 {
@@ -129,7 +130,7 @@ impl Thread {
             }
             running.push(*child);
         }
-        let mut values = Values::from_slice(&self.values);
+        let mut values = self.values.clone();
         forget(&mut values, edge.marks.forget);
         Some(Self { state: Some(edge.target), broken: self.broken & edge.carried, values, running })
     }
@@ -138,13 +139,11 @@ impl Thread {
     #[inline]
     fn tidy(&mut self, task: &Task) {
         let Some(state) = self.state(task) else { return };
-        for (variable, value) in self.values.iter_mut().enumerate().skip(task.parameters) {
-            if state.tested >> variable & 1 == 0 {
-                *value = None;
-            }
+        if task.variables > task.parameters {
+            let locals = (u64::MAX >> (64 - task.variables)) >> task.parameters << task.parameters;
+            forget(&mut self.values, locals & !state.tested);
         }
-        let is_last = state.takes.is_empty() && state.edges().next().is_none();
-        if is_last && state.exits.contains(&0) {
+        if state.may_end() && !state.has_edges() {
             (self.state, self.broken) = (None, 0);
             self.running.clear();
         }
@@ -159,19 +158,17 @@ impl Thread {
     /// An `unless` with an unbound variable does not match.
     #[inline]
     pub(crate) fn is_cancelled_by(&self, pattern: &Pattern, moment: &Moment, cx: Context) -> bool {
-        moment.filters.contains(&pattern.filter)
+        moment.passes(pattern.filter)
             && bits(pattern.variables & !pattern.private).all(|variable| self.values[variable].is_some())
-            && binds(pattern, &mut Values::from_slice(&self.values), moment, cx)
+            && binds(pattern, &mut self.values.clone(), moment, cx)
     }
 
     /// The `!` steps in force that the event is the first to break, a bit each.
     #[inline]
     pub(crate) fn absences_broken(&self, task: &Task, moment: &Moment, cx: Context) -> u64 {
         let in_force = self.state(task).map_or(0, |state| state.absences & !self.broken);
-        let matches = |pattern: &Pattern| {
-            moment.filters.contains(&pattern.filter)
-                && binds(pattern, &mut Values::from_slice(&self.values), moment, cx)
-        };
+        let matches =
+            |pattern: &Pattern| moment.passes(pattern.filter) && binds(pattern, &mut self.values.clone(), moment, cx);
         let mut broken = 0;
         for absence in bits(in_force) {
             if task.absences[absence].iter().any(matches) {
@@ -195,13 +192,6 @@ impl Thread {
     }
 }
 
-impl Clone for Thread {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self { values: Values::from_slice(&self.values), running: SmallVec::from_slice(&self.running), ..*self }
-    }
-}
-
 impl Running {
     pub(crate) fn call(self, task: &Task) -> Option<&Call> {
         match task.steps.get(self.step as usize)? {
@@ -217,11 +207,25 @@ fn binds(pattern: &Pattern, values: &mut [Option<Value>], moment: &Moment, cx: C
     forget(values, pattern.private);
     for join in &pattern.joins {
         let value = moment.values.get(join.slot).and_then(Option::as_ref);
-        if !join.condition.apply_in(cx.symbols, value, values) {
+        if !applies(&join.condition, value, values, cx) {
             return false;
         }
     }
     pattern.guards.is_empty() || confirmed(&pattern.guards, values, &[moment.stamp], cx)
+}
+
+/// [`Condition::apply_in`], which is only called where the values' numbers and kinds do not settle it.
+#[inline]
+fn applies(condition: &Condition, value: Option<&Value>, values: &mut [Option<Value>], cx: Context) -> bool {
+    if let (Condition::Equal(variable), Some(&value)) = (condition, value) {
+        let bound = *values[variable.index()].get_or_insert(value);
+        if bound == value {
+            return true;
+        } else if cx.symbols.keys(bound).kind != cx.symbols.keys(value).kind {
+            return false;
+        }
+    }
+    condition.apply_in(cx.symbols, value, values)
 }
 
 /// Tests a sub-task's arguments, and binds them. One that has no value matches anything.
@@ -230,7 +234,7 @@ fn binds_arguments(call: &Call, root: &Root, values: &mut [Option<Value>], cx: C
         match (root.extent.arguments.get(join.slot).and_then(Option::as_ref), &join.condition) {
             (None, Condition::Rebind(variable)) => values[variable.index()] = None,
             (None, _) => {}
-            (argument, condition) if condition.apply_in(cx.symbols, argument, values) => {}
+            (argument, condition) if applies(condition, argument, values, cx) => {}
             _ => return false,
         }
     }

@@ -125,8 +125,8 @@ impl<'a> Tracer<'a> {
                 && let Some(task) = self.tasks[at].filter(|&task| self.grammar.task(task).level < level)
             {
                 let instance = &self.reading.instances()[at];
-                let mut arguments = self.arguments[at].clone();
-                arguments.resize(self.grammar.task(task).parameters, None);
+                let argument = |parameter| self.arguments[at].get(parameter).copied().flatten();
+                let arguments = (0..self.grammar.task(task).parameters).map(argument).collect();
                 let (last, finished_at) = (self.rows[instance.last].stamp, self.rows[instance.first].stamp);
                 let extent =
                     Extent { members: 1, last, finished_at, filter_bits: u64::MAX, arguments, ..Extent::default() };

@@ -52,7 +52,7 @@ fn holds_against_the_reference(rules: &[Rule], log: &[Happening]) -> Result<(), 
     let readings = Readings::of(rules, log).ok_or(TestCaseError::reject("a value is ambiguous"))?;
     let (found, best, context) = (labels(&outcome, log.len()), readings.best(), format!("\n{text}{log:?}"));
     prop_assert!(readings.allows(&found), "not a reading: {found:?}{context}");
-    if outcome.doubts.is_empty() {
+    if outcome.caveats.doubts.is_empty() {
         prop_assert_eq!(merit(&found), merit(best), "found {:?}, best {:?}{}", found, best, context);
     }
     for (beam, lag) in [(1, 1), (3, 2)] {
@@ -128,7 +128,7 @@ proptest! {
         let text = grammar_text(&rules);
         let outcome = read(&text, &log, Settings { beam: 4, ..Settings::default() })?;
         let best = labels(&read(&text, &log, Settings::EXHAUSTIVE)?, log.len());
-        prop_assert!(!outcome.doubts.is_empty() || owned(&labels(&outcome, log.len())) == owned(&best), "\n{text}{log:?}");
+        prop_assert!(!outcome.caveats.doubts.is_empty() || owned(&labels(&outcome, log.len())) == owned(&best), "\n{text}{log:?}");
     }
 
     #[test]
@@ -159,7 +159,7 @@ proptest! {
         let [without, with] = [&rules[..2], &rules[..]].map(|rules| read(&grammar_text(rules), &log, Settings::default()));
         let (without, with) = (without?, with?);
         let [before, after] = [&without, &with].map(|outcome| owned(&labels(outcome, log.len())));
-        prop_assert!(after >= before || !with.doubts.is_empty(), "{before} became {after}\n{}{log:?}", grammar_text(&rules));
+        prop_assert!(after >= before || !with.caveats.doubts.is_empty(), "{before} became {after}\n{}{log:?}", grammar_text(&rules));
     }
 
     #[test]
@@ -194,7 +194,7 @@ proptest! {
             }
         }
         prop_assert!(has_ended.values().all(|&has_ended| has_ended));
-        prop_assert_eq!(steady.take_outcome().reading, read(&text, &log, settings)?.reading);
+        prop_assert_eq!(steady.into_outcome().reading, read(&text, &log, settings)?.reading);
     }
 }
 

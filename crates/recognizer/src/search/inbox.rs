@@ -1,0 +1,85 @@
+//! The events that no judgement has met yet, of all groups together.
+//!
+//! In a crowd, most of what waits is such events. They are less than half the size of moments, and are written one
+//! after another, so an arrival touches no memory that is only its group's. A group only has buffers for moments while
+//! it is being judged, or if a judgement has left it some.
+
+use crate::moment::{Filters, Moment, Place, Stamp, Tasks};
+use crate::symbols::Values;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inbox {
+    /// Those that are free have no values.
+    pub events: Vec<Arrival>,
+    free: Arrivals,
+    /// Empty buffers, for the queues of the next group to be judged.
+    pub buffers: Vec<Vec<Moment>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Arrival {
+    pub stamp: Stamp,
+    filters: Filters,
+    filter_bits: u64,
+    pub values: Values,
+    next: u32,
+}
+
+/// A list of some of the inbox's events.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Arrivals {
+    first: u32,
+    last: u32,
+    pub count: usize,
+}
+
+impl Inbox {
+    /// Adds the event of `moment`, which nothing holds yet, to the end of `list`.
+    #[inline]
+    pub(super) fn add(&mut self, moment: Moment, list: &mut Arrivals) {
+        debug_assert!(moment.place == Place::Free && moment.spent.is_empty());
+        let Moment { stamp, filters, filter_bits, values, .. } = moment;
+        let arrival = Arrival { stamp, filters, filter_bits, values, next: 0 };
+        let at = if self.free.count == 0 {
+            self.events.push(arrival);
+            self.events.len() as u32 - 1
+        } else {
+            let at = self.free.first;
+            let free = std::mem::replace(&mut self.events[at as usize], arrival);
+            (self.free.first, self.free.count) = (free.next, self.free.count - 1);
+            at
+        };
+        self.join(list, Arrivals { first: at, last: at, count: 1 });
+    }
+
+    /// Adds `more` to the end of `list`.
+    #[inline]
+    pub(super) fn join(&mut self, list: &mut Arrivals, more: Arrivals) {
+        if list.count == 0 {
+            *list = more;
+        } else if more.count > 0 {
+            self.events[list.last as usize].next = more.first;
+            (list.last, list.count) = (more.last, list.count + more.count);
+        }
+    }
+
+    /// Moves the events of `list` to `moments`.
+    pub(super) fn deliver(&mut self, list: &mut Arrivals, moments: &mut Vec<Moment>) {
+        let (mut list, mut at) = (std::mem::take(list), 0);
+        moments.reserve(list.count);
+        for rank in 0..list.count {
+            at = if rank == 0 { list.first } else { self.events[at as usize].next };
+            let Arrival { stamp, filters, filter_bits, values, .. } = &mut self.events[at as usize];
+            moments.push(Moment {
+                stamp: *stamp,
+                filters: std::mem::take(filters),
+                filter_bits: *filter_bits,
+                values: std::mem::take(values),
+                place: Place::Free,
+                spent: Tasks::new(),
+            });
+        }
+        self.join(&mut list, self.free);
+        self.free = list;
+    }
+}
