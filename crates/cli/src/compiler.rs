@@ -99,8 +99,12 @@ impl Compiler {
 
     /// Gives acts to the utterances that have none, and finds the tasks.
     pub(crate) fn read(&self, events: &mut [Event]) -> Outcome {
+        self.read_with(&mut self.recognizer(), events)
+    }
+
+    fn read_with(&self, recognizer: &mut Recognizer, events: &mut [Event]) -> Outcome {
         self.pack.give_acts(events);
-        self.recognizer().read(events)
+        recognizer.read(events)
     }
 
     fn recognizer(&self) -> Recognizer {
@@ -109,12 +113,12 @@ impl Compiler {
 
     /// Compiles the sessions of `log` in parallel, and calls `done` after each. Trouble is added to its diagnostics.
     pub(crate) fn compile(&self, mut log: Log, done: impl Fn() + Sync) -> Compiled {
-        let outcome = |session: &mut Session| {
-            let outcome = self.refusal(session).is_none().then(|| self.read(&mut session.events));
+        let outcome = |recognizer: &mut Recognizer, session: &mut Session| {
+            let outcome = self.refusal(session).is_none().then(|| self.read_with(recognizer, &mut session.events));
             done();
             outcome
         };
-        let outcomes: Vec<Option<Outcome>> = log.sessions.par_iter_mut().map(outcome).collect();
+        let outcomes: Vec<Option<Outcome>> = log.sessions.par_iter_mut().map_init(|| self.recognizer(), outcome).collect();
         let place = Place::file(log.table.file());
         log.diagnostics.extend(log.sessions.iter().find_map(|session| Some(self.refusal(session)?.at(place.clone()))));
         for (session, outcome) in log.sessions.iter().zip(&outcomes) {

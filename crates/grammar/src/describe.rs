@@ -40,9 +40,11 @@ impl fmt::Display for Want {
         let Some((first, others)) = self.demands.split_first() else {
             return if self.is_task { Ok(()) } else { f.write_str("()") };
         };
-        write!(f, "({first}")?;
+        f.write_str("(")?;
+        first.fmt(f)?;
         for demand in others {
-            write!(f, ", {demand}")?;
+            f.write_str(", ")?;
+            demand.fmt(f)?;
         }
         f.write_str(")")
     }
@@ -50,7 +52,8 @@ impl fmt::Display for Want {
 
 impl fmt::Display for Demand {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", spell_name(self.field.as_str()), self.test)
+        f.write_str(&spell_name(self.field.as_str()))?;
+        f.write_str(&self.test)
     }
 }
 
@@ -129,8 +132,17 @@ impl Grammar {
     }
 }
 
-fn listed<'a>(values: impl IntoIterator<Item = &'a Name>) -> Vec<String> {
-    values.into_iter().map(|value| spell_value(value.as_str()).into_owned()).collect()
+/// `lead`, and then `values` as alternatives.
+fn listed<'a>(lead: &str, values: impl IntoIterator<Item = &'a Name>) -> String {
+    let mut text = String::with_capacity(24);
+    text.push_str(lead);
+    for (number, value) in values.into_iter().enumerate() {
+        if number > 0 {
+            text.push_str(" | ");
+        }
+        text.push_str(&spell_value(value.as_str()));
+    }
+    text
 }
 
 fn only(values: &Values) -> Option<Name> {
@@ -141,8 +153,8 @@ fn demand(Test { field, check }: &Test) -> Demand {
     let test = match check {
         Check::Present => ": _".to_owned(),
         Check::Empty => ": !_".to_owned(),
-        Check::In(values) => format!(": {}", listed(values.written()).join(" | ")),
-        Check::NotIn(values) => format!(": !({})", listed(values.written()).join(" | ")),
+        Check::In(values) => listed(": ", values.written()),
+        Check::NotIn(values) => listed(": !(", values.written()) + ")",
         Check::Compare(comparison, bound) => format!(" {} {bound}", comparison.sign()),
         Check::Contains(part) => format!(" ~ {}", quote(part)),
     };
@@ -153,14 +165,14 @@ fn joined(field: &Name, condition: &Condition, values: &[Option<Name>]) -> Optio
     let value = |variable: &Variable| values.get(variable.index())?.as_ref();
     let (test, value) = match condition {
         Condition::Equal(variable) => {
-            (format!(": {}", spell_value(value(variable)?.as_str())), value(variable).cloned())
+            (listed(": ", [value(variable)?]), value(variable).cloned())
         }
-        Condition::Differ(variable) => (format!(": !{}", spell_value(value(variable)?.as_str())), None),
+        Condition::Differ(variable) => (listed(": !", [value(variable)?]), None),
         Condition::Compare(comparison, variable) => (format!(" {} {}", comparison.sign(), value(variable)?), None),
         Condition::OneOf(constants, variables) => {
             let bound: Vec<&Name> = variables.iter().map(value).collect::<Option<_>>()?;
             (
-                format!(": {}", listed(constants.written().iter().chain(bound)).join(" | ")),
+                listed(": ", constants.written().iter().chain(bound)),
                 only(constants).filter(|_| variables.is_empty()),
             )
         }

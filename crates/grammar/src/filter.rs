@@ -50,7 +50,7 @@ impl Filters {
     fn search(&self, bucket: &Bucket, event: &Event, passed: &mut impl Extend<FilterId>) {
         let passes = |id: &FilterId| self.get(*id).tests.iter().all(|test| test.holds(event));
         for (field, index) in &bucket.by_value {
-            if let Some(ids) = field.of(event).and_then(|value| index.get(&value.kind())) {
+            if let Some(ids) = field.kind_in(event).and_then(|kind| index.get(&kind)) {
                 passed.extend(ids.iter().copied().filter(passes));
             }
         }
@@ -187,6 +187,15 @@ impl Field {
             Self::Action => &field::ACTION,
             Self::Time => &field::TIME,
             Self::Named(name) | Self::Property { whole: name, .. } => name,
+        }
+    }
+
+    /// The kind of its value in `event`.
+    #[inline]
+    fn kind_in(&self, event: &Event) -> Option<Key> {
+        match self {
+            Self::Named(name) => event.get(name.key()).map(Name::kind),
+            field => field.of(event).map(|value| value.kind()),
         }
     }
 

@@ -60,5 +60,5 @@ fn asking_for_the_reading_so_far_changes_nothing() {
             );
         }
     }
-    assert_eq!(live.into_outcome().reading, whole.reading);
+    assert_eq!(live.take_outcome().reading, whole.reading);
 }

@@ -1,6 +1,6 @@
 //! All that a recognizer has made of its session, and the one place that knows which engine makes it.
 
-use behaviorc_events::Time;
+use behaviorc_events::{Event, Time};
 
 use crate::chain::{Chain, Preview};
 use crate::context::Context;
@@ -69,29 +69,29 @@ impl State {
 
     /// Takes the next event. Time has been advanced to it.
     #[inline]
-    pub(crate) fn observe(&mut self, passing: Passing, cx: Context) {
-        let (is_new, known) = (self.foreseen.take().is_none(), self.decisions.instances.list.len());
-        self.reported_at = None;
-        self.sketch(&passing.moment, is_new, cx);
+    pub(crate) fn observe(&mut self, moment: &Moment, event: Option<Event>, cx: Context) {
+        let (is_new, known) = (self.foreseen.is_none(), self.decisions.instances.list.len());
+        (self.foreseen, self.reported_at) = (None, None);
+        self.sketch(moment, is_new, cx);
         match &mut self.core {
-            Core::Search(..) if passing.moment.filters.is_empty() => {}
+            Core::Search(..) if moment.filters.is_empty() => {}
             Core::Search(search, _) => {
                 cx.host.missed.set(None);
-                search.push(passing.moment, cx, &mut self.decisions);
+                search.push(moment, cx, &mut self.decisions);
             }
-            Core::Chain(_) if passing.moment.filters.is_empty() && passing.event.is_none() => {}
-            Core::Chain(chain) => chain.push(passing, cx, &mut self.decisions),
+            Core::Chain(_) if moment.filters.is_empty() && event.is_none() => {}
+            Core::Chain(chain) => chain.push(Passing { moment: moment.clone(), event }, cx, &mut self.decisions),
         }
         self.spread_news(known, cx);
     }
 
     /// Takes the next event into the provisional reading alone.
-    pub(crate) fn foresee(&mut self, passing: Passing, cx: Context) {
+    pub(crate) fn foresee(&mut self, moment: &Moment, event: Option<Event>, cx: Context) {
         if let Core::Search(_, Some(sketch)) = &mut self.core {
-            sketch.advance(passing.moment.stamp, cx);
+            sketch.advance(moment.stamp, cx);
         }
-        self.sketch(&passing.moment, self.foreseen.is_none(), cx);
-        (self.foreseen, self.reported_at) = (Some(passing), None);
+        self.sketch(moment, self.foreseen.is_none(), cx);
+        (self.foreseen, self.reported_at) = (Some(Passing { moment: moment.clone(), event }), None);
     }
 
     #[inline]

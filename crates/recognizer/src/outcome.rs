@@ -53,7 +53,8 @@ impl Outcome {
         };
         let mut order: Vec<_> =
             (0..settled.list.len() + provisional.len()).map(|at| (rank(id_of(at), cx), at)).collect();
-        order.sort_unstable();
+        // They come in long runs, which this sort merges.
+        order.sort_by_key(|&(rank, _)| rank);
         let ids: Vec<InstanceId> = order.iter().map(|&(_, at)| id_of(at)).collect();
         let (mut instances, mut outlooks) = (Vec::with_capacity(order.len()), Vec::new());
         for (place, &(_, at)) in order.iter().enumerate() {

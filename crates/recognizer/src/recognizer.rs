@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use behaviorc_events::{Event, Time};
 
-use crate::context::{Asking, GuardFn, Host};
+use crate::context::{Asking, Context, GuardFn, Host};
 use crate::engine::{Core, State};
 use crate::labelling::each_label;
 use crate::model::Model;
-use crate::moment::{Passing, Stamp};
+use crate::moment::{Moment, Stamp};
 use crate::outcome::{Caveats, Outcome};
 use crate::saved::{Damage, Saved};
 use crate::symbols::{Symbols, Values};
@@ -77,12 +77,20 @@ impl Recognizer {
         Ok(Self::of(model, symbols, host, state))
     }
 
-    /// The final reading of a whole session.
-    pub fn read(mut self, events: &[Event]) -> Outcome {
+    /// The final reading of a whole session, as [`Self::take_outcome`] gives it.
+    pub fn read(&mut self, events: &[Event]) -> Outcome {
+        let (mut passed, mut latest) = (0, Time::MIN);
         for event in events {
-            self.observe(event);
+            latest = latest.max(event.time);
+            if self.model.heeds(&event.action) {
+                self.pass(std::mem::take(&mut passed), latest);
+                self.observe_heeded(event);
+            } else {
+                passed += 1;
+            }
         }
-        self.into_outcome()
+        self.pass(passed, latest);
+        self.take_outcome()
     }
 
     /// Takes the next event. One that is earlier than the last is taken as happening now.
@@ -90,9 +98,16 @@ impl Recognizer {
     pub fn observe(&mut self, event: &Event) {
         self.advance(event.time);
         if self.model.heeds(&event.action) {
-            self.give(event, State::observe);
+            self.observe_heeded(event);
+        } else {
+            self.state.foreseen = None;
+            self.state.events += 1;
         }
-        self.state.foreseen = None;
+    }
+
+    /// Time has been advanced to it.
+    fn observe_heeded(&mut self, event: &Event) {
+        self.give(event, State::observe);
         self.state.events += 1;
     }
 
@@ -102,7 +117,7 @@ impl Recognizer {
     }
 
     #[inline]
-    fn give(&mut self, event: &Event, take: impl FnOnce(&mut State, Passing, crate::context::Context)) {
+    fn give(&mut self, event: &Event, take: impl FnOnce(&mut State, &Moment, Option<Event>, Context)) {
         if self.symbols.len() + self.host.answers.get_mut().len() >= self.sweep_at {
             self.sweep();
         }
@@ -114,7 +129,7 @@ impl Recognizer {
         if asking == Asking::Never {
             self.host.asking = Asking::About(stamp.position);
         }
-        take(&mut self.state, Passing { moment, event }, self.model.context(&self.symbols, &self.host));
+        take(&mut self.state, &moment, event, self.model.context(&self.symbols, &self.host));
         self.host.asking = asking;
     }
 
@@ -168,23 +183,28 @@ impl Recognizer {
         self.state.end(self.model.context(&self.symbols, &self.host));
     }
 
-    /// Ends the session and gives its final reading.
-    pub fn into_outcome(mut self) -> Outcome {
+    /// Ends the session and gives its final reading. The recognizer is then as new, but keeps its buffers.
+    pub fn take_outcome(&mut self) -> Outcome {
         self.end();
-        Outcome::new(&self.state.decisions, Vec::new(), self.model.context(&self.symbols, &self.host))
+        let outcome = Outcome::new(&self.state.decisions, Vec::new(), self.model.context(&self.symbols, &self.host));
+        self.start_again();
+        outcome
     }
 
-    /// Ends the session, and calls `label` with the position of each event that is no noise and the path of its task.
-    /// The recognizer is then as new, but keeps its buffers.
+    /// The same, but instead calls `label` with the position of each event that is no noise and the path of its task.
     pub fn take_labels(&mut self, label: impl FnMut(usize, &str)) -> Caveats {
         self.end();
         let State { decisions, events, .. } = &self.state;
         each_label(&decisions.instances, *events, self.model.context(&self.symbols, &self.host), label);
         let caveats = Caveats::of(decisions);
+        self.start_again();
+        caveats
+    }
+
+    fn start_again(&mut self) {
         self.forget();
         self.host.answers.get_mut().clear();
         (self.state.reporter, self.state.now, self.state.events) = (Default::default(), Time::MIN, 0);
-        caveats
     }
 
     /// About how many bytes it holds.

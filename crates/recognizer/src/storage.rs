@@ -18,10 +18,19 @@ impl<T: Default> Stack<T> {
     #[inline]
     pub(crate) fn grow(&mut self) -> &mut T {
         if self.len == self.items.len() {
-            self.items.push(T::default());
+            self.make_one();
         }
         self.len += 1;
         &mut self.items[self.len - 1]
+    }
+
+    #[cold]
+    fn make_one(&mut self) {
+        // A crowd has a list of rivals for each open instance, and most never have a second. A `Vec` starts with four.
+        if self.items.len() < 4 {
+            self.items.reserve_exact(1);
+        }
+        self.items.push(T::default());
     }
 }
 

@@ -6,10 +6,10 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use behaviorc_events::Session;
+use behaviorc_events::{Event, Session};
 use behaviorc_lexer::Log;
 use behaviorc_pack::{Disk, Pack};
-use behaviorc_recognizer::Recognizer;
+use behaviorc_recognizer::Outcome;
 
 /// A job is run again and again until it has had this long, and its fastest run counts.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -23,15 +23,14 @@ pub(crate) struct Measurement {
     pub found: usize,
 }
 
-/// Finds the tasks of each session, on this thread.
-pub(crate) fn measure(pack: &Pack, sessions: &[Session]) -> Measurement {
+/// Has `read` find the tasks of each session, on this thread.
+pub(crate) fn measure(sessions: &[Session], mut read: impl FnMut(&[Event]) -> Outcome) -> Measurement {
     let events: usize = sessions.iter().map(|session| session.events.len()).sum();
     let (began, mut best) = (Instant::now(), Measurement::default());
     while began.elapsed() < PATIENCE {
         let (start, mut found) = (Instant::now(), 0);
         for session in sessions {
-            let outcome = Recognizer::new(pack.model.clone(), Vec::new()).read(&session.events);
-            found += outcome.reading.instances().len();
+            found += read(&session.events).reading.instances().len();
         }
         best = Measurement { rate: best.rate.max(events as f64 / start.elapsed().as_secs_f64()), found };
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
-use behaviorc_recognizer::Engine;
+use behaviorc_recognizer::{Engine, Recognizer};
 
 use super::in_memory::{self, Measurement};
 use super::peers;
@@ -30,7 +30,8 @@ impl Rate {
         if self.greedy {
             pack = pack.with_engine(Engine::Run);
         }
-        let Measurement { rate, found } = in_memory::measure(&pack, &in_memory::sessions(&self.table)?);
+        let (sessions, mut recognizer) = (in_memory::sessions(&self.table)?, Recognizer::new(pack.model, Vec::new()));
+        let Measurement { rate, found } = in_memory::measure(&sessions, |events| recognizer.read(events));
         say(format_args!("{rate:.0} {found}"))
     }
 }

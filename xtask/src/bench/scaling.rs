@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 use behaviorc_events::Session;
 use behaviorc_pack::Pack;
+use behaviorc_recognizer::Recognizer;
 
 use super::crowds::task_column;
 use super::kitchen::COPIES;
@@ -90,10 +91,14 @@ fn dishes(setup: &Setup, table: &Path) -> Result<Option<usize>> {
 
 /// How many times as much an event costs in the second job as in the first, in memory.
 fn slowdown(first: (&Pack, &[Session]), second: (&Pack, &[Session])) -> f64 {
+    let rate = |(pack, sessions): (&Pack, &[Session])| {
+        let mut recognizer = Recognizer::new(pack.model.clone(), Vec::new());
+        in_memory::measure(sessions, |events| recognizer.read(events)).rate
+    };
     let (mut before, mut after) = (0.0_f64, 0.0_f64);
     for _ in 0..ROUNDS {
-        before = before.max(in_memory::measure(first.0, first.1).rate);
-        after = after.max(in_memory::measure(second.0, second.1).rate);
+        before = before.max(rate(first));
+        after = after.max(rate(second));
     }
     before / after
 }

@@ -74,6 +74,9 @@ impl Run {
     }
 
     fn expire(&mut self, now: Stamp, cx: Context) {
+        if !cx.plan.level(self.level).is_timed {
+            return;
+        }
         for sequence in self.open.iter_mut().chain(&mut self.closed) {
             sequence.update(|track| track.expire(now.time, cx, &mut self.spare));
         }
@@ -108,12 +111,15 @@ impl Run {
 
     /// Shows the event to the sequences that did not take it, and opens those that a leading `&` begins.
     fn watch(&mut self, moment: &Moment, cx: Context) {
-        for sequence in self.open.iter_mut().chain(&mut self.closed) {
-            if sequence.last() != Some(moment.position()) {
-                sequence.update(|track| track.see(moment, cx, &mut self.spare).is_some());
+        let uses = cx.plan.level(self.level);
+        if uses.watches(moment) || cx.plan.has_ends {
+            for sequence in self.open.iter_mut().chain(&mut self.closed) {
+                if sequence.last() != Some(moment.position()) {
+                    sequence.update(|track| track.see(moment, cx, &mut self.spare).is_some());
+                }
             }
         }
-        for task in cx.plan.level(self.level).spawned_by(moment) {
+        for task in uses.spawned_by(moment) {
             let mut track = Track::new(task, &[0], moment, cx);
             if track.spawn(moment, cx, &mut self.spare) {
                 self.open.push(Sequence { beginnings: vec![track], ..Sequence::default() });

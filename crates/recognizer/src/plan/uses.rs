@@ -16,8 +16,8 @@ pub(crate) struct Uses {
     by_task: Vec<Use>,
     /// The bits of the filters that some task watches.
     pub watch_bits: u64,
-    /// Whether any task can start with an `&` step.
-    pub has_spawns: bool,
+    /// The bits of the filters of the `&` steps that a task can start with.
+    pub spawn_bits: u64,
     /// Whether any task has a time limit.
     pub is_timed: bool,
 }
@@ -52,7 +52,7 @@ impl Uses {
             by_filter: vec![Use::default(); grammar.filters().count()],
             by_task: vec![Use::default(); grammar.tasks().len()],
             watch_bits: 0,
-            has_spawns: false,
+            spawn_bits: 0,
             is_timed: false,
         }
     }
@@ -136,7 +136,7 @@ impl Uses {
         }
         for edge in states.iter().take(1).flat_map(|start| &start.observes) {
             add_new(&mut self.by_filter[edge.trigger as usize].spawns, id);
-            self.has_spawns = true;
+            self.spawn_bits |= FilterId(edge.trigger).bit();
         }
     }
 
@@ -212,15 +212,18 @@ impl Uses {
     /// The tasks whose first step may observe the event, and that it can still begin, in order.
     #[inline]
     pub(crate) fn spawned_by(&self, moment: &Moment) -> Tasks {
+        if moment.filter_bits & self.spawn_bits == 0 { Tasks::new() } else { self.find_spawned(moment) }
+    }
+
+    #[inline(never)]
+    fn find_spawned(&self, moment: &Moment) -> Tasks {
         let mut tasks = Tasks::new();
-        if self.has_spawns {
-            for &task in moment.filters.iter().flat_map(|&filter| &self.of_filter(filter).spawns) {
-                if !moment.spent.contains(&task) && !tasks.contains(&task) {
-                    tasks.push(task);
-                }
+        for &task in moment.filters.iter().flat_map(|&filter| &self.of_filter(filter).spawns) {
+            if !moment.spent.contains(&task) && !tasks.contains(&task) {
+                tasks.push(task);
             }
-            tasks.sort_unstable();
         }
+        tasks.sort_unstable();
         tasks
     }
 }

@@ -2,6 +2,7 @@
 
 use behaviorc_events::{Key, Time};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::context::Context;
 use crate::moment::Moment;
@@ -78,7 +79,7 @@ impl Directory {
 
     /// Lists `tie` for `group`, whose ties are `ties`, unless it is listed.
     #[inline]
-    pub(super) fn add(&mut self, tie: Tie, group: u32, ties: &mut Vec<Tie>) {
+    pub(super) fn add(&mut self, tie: Tie, group: u32, ties: &mut SmallVec<[Tie; 1]>) {
         if let std::collections::hash_map::Entry::Vacant(entry) = self.groups.entry(tie.key) {
             entry.insert(Listing { group, kind: tie.kind });
             ties.push(tie);

@@ -2,6 +2,7 @@
 
 use behaviorc_events::Time;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::directory::Tie;
 use super::family::{Family, SMALL};
@@ -15,7 +16,7 @@ use crate::moment::{Moment, Stamp};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Group {
     /// From level 1.
-    pub queues: Vec<Queue>,
+    pub queues: SmallVec<[Queue; 2]>,
     /// Final instances that wait for a parent to choose among their aliases.
     pub withheld: Instances,
     /// The position of its first event, which orders groups that are due at the same time.
@@ -27,7 +28,7 @@ pub(crate) struct Group {
     /// If it has been set aside as idle, how many attempts it has open.
     pub parked: Option<usize>,
     /// The values by which it is found. Some may be of moments that it has decided.
-    pub ties: Vec<Tie>,
+    pub ties: SmallVec<[Tie; 1]>,
     /// The last time at which a new event could be in a tree with one of its own.
     #[serde(skip)]
     pub until: Option<Time>,
@@ -44,7 +45,6 @@ pub(super) struct Hearing {
 
 impl Group {
     pub(crate) fn reset(&mut self, born: usize, levels: usize) {
-        self.queues.reserve_exact(levels - self.queues.len());
         self.queues.resize_with(levels, Queue::default);
         debug_assert!(self.is_empty() && self.ties.is_empty() && self.withheld.list.is_empty());
         (self.born, self.judged_at, self.parked, self.until) = (born, None, None, None);

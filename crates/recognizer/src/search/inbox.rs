@@ -11,6 +11,8 @@ use crate::symbols::Values;
 pub(crate) struct Inbox {
     /// Those that are free have no values.
     pub events: Vec<Arrival>,
+    /// For each event, the next in its list. These lie together, so that following a list waits for no event to load.
+    next: Vec<u32>,
     free: Arrivals,
     /// Empty buffers, for the queues of the next group to be judged.
     pub buffers: Vec<Vec<Moment>>,
@@ -20,9 +22,7 @@ pub(crate) struct Inbox {
 pub(crate) struct Arrival {
     pub stamp: Stamp,
     filters: Filters,
-    filter_bits: u64,
     pub values: Values,
-    next: u32,
 }
 
 /// A list of some of the inbox's events.
@@ -36,17 +36,17 @@ pub(crate) struct Arrivals {
 impl Inbox {
     /// Adds the event of `moment`, which nothing holds yet, to the end of `list`.
     #[inline]
-    pub(super) fn add(&mut self, moment: Moment, list: &mut Arrivals) {
+    pub(super) fn add(&mut self, moment: &Moment, list: &mut Arrivals) {
         debug_assert!(moment.place == Place::Free && moment.spent.is_empty());
-        let Moment { stamp, filters, filter_bits, values, .. } = moment;
-        let arrival = Arrival { stamp, filters, filter_bits, values, next: 0 };
+        let arrival = Arrival { stamp: moment.stamp, filters: moment.filters.clone(), values: moment.values.clone() };
         let at = if self.free.count == 0 {
             self.events.push(arrival);
+            self.next.push(0);
             self.events.len() as u32 - 1
         } else {
             let at = self.free.first;
-            let free = std::mem::replace(&mut self.events[at as usize], arrival);
-            (self.free.first, self.free.count) = (free.next, self.free.count - 1);
+            self.events[at as usize] = arrival;
+            (self.free.first, self.free.count) = (self.next[at as usize], self.free.count - 1);
             at
         };
         self.join(list, Arrivals { first: at, last: at, count: 1 });
@@ -58,7 +58,7 @@ impl Inbox {
         if list.count == 0 {
             *list = more;
         } else if more.count > 0 {
-            self.events[list.last as usize].next = more.first;
+            self.next[list.last as usize] = more.first;
             (list.last, list.count) = (more.last, list.count + more.count);
         }
     }
@@ -68,12 +68,12 @@ impl Inbox {
         let (mut list, mut at) = (std::mem::take(list), 0);
         moments.reserve(list.count);
         for rank in 0..list.count {
-            at = if rank == 0 { list.first } else { self.events[at as usize].next };
-            let Arrival { stamp, filters, filter_bits, values, .. } = &mut self.events[at as usize];
+            at = if rank == 0 { list.first } else { self.next[at as usize] };
+            let Arrival { stamp, filters, values } = &mut self.events[at as usize];
             moments.push(Moment {
                 stamp: *stamp,
+                filter_bits: filters.iter().fold(0, |bits, filter| bits | filter.bit()),
                 filters: std::mem::take(filters),
-                filter_bits: *filter_bits,
                 values: std::mem::take(values),
                 place: Place::Free,
                 spent: Tasks::new(),

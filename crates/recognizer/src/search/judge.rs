@@ -98,7 +98,7 @@ impl Judge {
         self.spawns.clear();
         self.open = 0;
         let mut parts = std::mem::take(&mut self.parts);
-        parts.split(moments, uses, cx);
+        parts.split(moments, uses, occasion.pressure != Pressure::End, cx);
         let is_pressed = occasion.pressure != Pressure::None
             || occasion.overdue_before > 0
             || moments.len() > cx.settings.max_open.min(MOST_MEMBERS);
@@ -201,9 +201,7 @@ impl Judge {
         self.note_used_spawns();
         let known = self.spawns.len();
         let mut first = u32::MAX;
-        for (row, moment) in
-            (0..).zip(window.moments()).filter(|&(row, _)| window.uses.has_spawns && !self.is_old[row as usize])
-        {
+        for (row, moment) in (0..).zip(window.moments()).filter(|&(row, _)| !self.is_old[row as usize]) {
             let unused = window.uses.spawned_by(moment).into_iter().filter(|&task| !self.used.contains(&(row, task)));
             self.spawns.extend(unused.map(|task| (row, task)));
         }

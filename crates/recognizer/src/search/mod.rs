@@ -68,8 +68,8 @@ pub(crate) struct Search {
 
 impl Search {
     /// Takes the next moment. Time must have been [advanced](Self::advance) to it.
-    pub(crate) fn push(&mut self, moment: Moment, cx: Context, decisions: &mut Decisions) {
-        let ties = Ties::of(&moment, cx);
+    pub(crate) fn push(&mut self, moment: &Moment, cx: Context, decisions: &mut Decisions) {
+        let ties = Ties::of(moment, cx);
         (self.count, self.latest) = (self.count + 1, moment.position());
         let id = self.group_for(&ties, cx);
         if self.groups[id].parked.is_some() {
@@ -78,7 +78,7 @@ impl Search {
         }
         let group = &mut self.groups[id];
         (group.last_active, group.until) = (self.count, group.until.max(Some(ties.until)));
-        let (now, level) = (moment.time(), cx.plan.lowest_level(&moment).unwrap_or(1));
+        let (now, level) = (moment.time(), cx.plan.lowest_level(moment).unwrap_or(1));
         group.queues[level - 1].receive(moment, level, &mut self.inbox, cx);
         if group.queues[level - 1].is_full(cx) {
             self.judge(id, now, Pressure::None, cx, decisions);
@@ -206,6 +206,7 @@ impl Search {
         for &tie in &ties.list {
             is_listed &= self.directory.find(tie, &mut self.found);
         }
+        self.found.dedup();
         is_listed
     }
 

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::chart::{Chart, Kind};
+use super::chart::{Chart, Edge, Kind};
 use super::window::Window;
 use crate::moment::Tally;
 
@@ -102,16 +102,32 @@ impl Packer {
                 self.choices.push((chart.contests.find(edge.row), number));
             }
         }
-        self.choices.sort_unstable();
+        self.choices.sort_unstable_by_key(|&(contest, edge)| u64::from(contest) << 32 | u64::from(edge));
         let mut start = 0;
         while let Some(&(contest, _)) = self.choices.get(start) {
-            let end = start + self.choices[start..].partition_point(|&(own, _)| own == contest);
-            if !self.pack_contest(start..end, chart, window, beam) {
+            let end = start + self.choices[start..].iter().take_while(|&&(own, _)| own == contest).count();
+            if window.resumed.is_empty() && self.is_one_path(start..end, chart) {
+                self.chosen.extend(self.choices[start..end].iter().map(|&(_, edge)| edge));
+            } else if !self.pack_contest(start..end, chart, window, beam) {
                 return false;
             }
             start = end;
         }
         true
+    }
+
+    /// Whether one instance can make all of the contest's choices, and then stop. There is then nothing to choose.
+    #[inline]
+    fn is_one_path(&self, choices: Range<usize>, chart: &Chart) -> bool {
+        let mut last: Option<&Edge> = None;
+        for &(_, number) in &self.choices[choices] {
+            let edge = &chart.edges[number as usize];
+            if last.is_some_and(|last| last.row == edge.row) || edge.from != last.map(|last| chart.drift(last.to, edge.row)) {
+                return false;
+            }
+            last = Some(edge);
+        }
+        last.is_some_and(|last| chart.nodes[last.to as usize].can_stop)
     }
 
     fn pack_contest(&mut self, choices: Range<usize>, chart: &Chart, window: Window, beam: usize) -> bool {

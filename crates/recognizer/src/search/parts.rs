@@ -34,6 +34,7 @@ pub(crate) struct Parts {
     /// For each moment, where its marks start.
     first_marks: Vec<usize>,
     numbers: Vec<u32>,
+    with_ages: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +57,9 @@ impl Parts {
         &self.places[part.places.clone()]
     }
 
-    pub(crate) fn split(&mut self, moments: &[Moment], uses: &Uses, cx: Context) {
+    /// `later` is only worked out `with_ages`.
+    pub(crate) fn split(&mut self, moments: &[Moment], uses: &Uses, with_ages: bool, cx: Context) {
+        self.with_ages = with_ages;
         let mut has_wildcard = self.link(moments, uses, false, cx);
         // A plain `steak` may be `steak#3` or `steak#4`, so then things of a kind cannot be told apart.
         if self.kinds.iter().any(|kind| self.by_value.contains_key(kind)) {
@@ -130,6 +133,7 @@ impl Parts {
     /// Adds the moment at `place` to `link`, which is new if it is one past the last.
     #[inline]
     fn extend(&mut self, link: u32, place: u32, time: Time, until: Time, counts: bool) {
+        let counts = counts && self.with_ages;
         let Some(known) = self.links.get_mut(link as usize) else {
             self.links.push(Link { last: place, until, count: 1 });
             if counts {
@@ -148,8 +152,10 @@ impl Parts {
         }
         if is_in_reach {
             self.sets.join(before, place);
+        }
+        if is_in_reach && counts {
             let marks = &self.marks[self.first_marks[before as usize]..self.first_marks[before as usize + 1]];
-            for &(_, other, _) in marks.iter().filter(|&&(_, other, _)| counts && other != link) {
+            for &(_, other, _) in marks.iter().filter(|&&(_, other, _)| other != link) {
                 self.inherited.push((place, other, self.links[other as usize].count));
             }
         }

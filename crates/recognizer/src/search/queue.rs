@@ -84,8 +84,8 @@ impl Queue {
 
     /// The same for an event, which waits in `inbox` until the queue is [unpacked](super::Group::unpack).
     #[inline]
-    pub(super) fn receive(&mut self, moment: Moment, level: usize, inbox: &mut Inbox, cx: Context) {
-        self.note_new(&moment, level, cx);
+    pub(super) fn receive(&mut self, moment: &Moment, level: usize, inbox: &mut Inbox, cx: Context) {
+        self.note_new(moment, level, cx);
         inbox.add(moment, &mut self.arrivals);
     }
 
@@ -263,6 +263,9 @@ impl Queue {
         cx: Context,
         mut above: Option<&mut Queue>,
     ) {
+        if occasion.pressure == Pressure::End && above.is_none() {
+            return self.moments.clear();
+        }
         let (level, uses) = (occasion.level, cx.plan.level(occasion.level));
         let (mut place, mut spawns) = (0, 0..0);
         self.moments.retain_mut(|moment| {

@@ -55,6 +55,7 @@ impl Attempt {
         (self.task, self.began, self.active, self.ripe_at, self.has_member) = (task, now, now, Stamp::MIN, false);
         self.holding.clear();
         self.threads.clear();
+        self.threads.reserve_exact(states.len());
         for &state in states {
             self.threads.push(Thread::at(state, cx.task(task)));
         }

@@ -194,7 +194,7 @@ proptest! {
             }
         }
         prop_assert!(has_ended.values().all(|&has_ended| has_ended));
-        prop_assert_eq!(steady.into_outcome().reading, read(&text, &log, settings)?.reading);
+        prop_assert_eq!(steady.take_outcome().reading, read(&text, &log, settings)?.reading);
     }
 }
 
