@@ -118,7 +118,8 @@ impl Compiler {
             done();
             outcome
         };
-        let outcomes: Vec<Option<Outcome>> = log.sessions.par_iter_mut().map_init(|| self.recognizer(), outcome).collect();
+        let outcomes: Vec<Option<Outcome>> =
+            log.sessions.par_iter_mut().map_init(|| self.recognizer(), outcome).collect();
         let place = Place::file(log.table.file());
         log.diagnostics.extend(log.sessions.iter().find_map(|session| Some(self.refusal(session)?.at(place.clone()))));
         for (session, outcome) in log.sessions.iter().zip(&outcomes) {

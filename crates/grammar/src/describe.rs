@@ -164,17 +164,12 @@ fn demand(Test { field, check }: &Test) -> Demand {
 fn joined(field: &Name, condition: &Condition, values: &[Option<Name>]) -> Option<Demand> {
     let value = |variable: &Variable| values.get(variable.index())?.as_ref();
     let (test, value) = match condition {
-        Condition::Equal(variable) => {
-            (listed(": ", [value(variable)?]), value(variable).cloned())
-        }
+        Condition::Equal(variable) => (listed(": ", [value(variable)?]), value(variable).cloned()),
         Condition::Differ(variable) => (listed(": !", [value(variable)?]), None),
         Condition::Compare(comparison, variable) => (format!(" {} {}", comparison.sign(), value(variable)?), None),
         Condition::OneOf(constants, variables) => {
             let bound: Vec<&Name> = variables.iter().map(value).collect::<Option<_>>()?;
-            (
-                listed(": ", constants.written().iter().chain(bound)),
-                only(constants).filter(|_| variables.is_empty()),
-            )
+            (listed(": ", constants.written().iter().chain(bound)), only(constants).filter(|_| variables.is_empty()))
         }
         Condition::Rebind(_) => return None,
     };

@@ -65,7 +65,7 @@ pub fn rules(bytes: &[u8]) {
                 recognizer.observe(event);
                 recognizer.updates();
             }
-            let reading = recognizer.into_outcome().reading;
+            let reading = recognizer.take_outcome().reading;
             let owned: usize = reading.instances().iter().map(|instance| instance.events.len()).sum();
             assert_eq!(owned, reading.owners(session.events.len()).iter().flatten().count());
         }

@@ -13,8 +13,8 @@ use crate::sketch::Entry;
 use crate::step::{Thread, Track};
 use crate::weighted::{Item, Open, Step};
 
-/// A track, with the room for four threads that a list first makes.
-const TRACK: usize = size_of::<Track>() + 4 * size_of::<Thread>();
+/// A track, with room for one thread or for four.
+const TRACK: usize = size_of::<Track>() + 2 * size_of::<Thread>();
 
 /// What an item costs in a map or two, and in an agenda.
 const LISTING: usize = 96;
@@ -31,8 +31,8 @@ pub(crate) fn of(state: &State, host: &Host) -> usize {
             let levels = sketch.iter().flat_map(|sketch| &sketch.levels);
             let sketched =
                 levels.map(|level| level.entries.made().len() * (size_of::<Entry>() + LISTING) + leader(&level.leader));
-            let inbox = room(&search.inbox.events) + search.inbox.buffers.iter().map(room).sum::<usize>();
-            search.groups.made().iter().map(group).sum::<usize>() + inbox + scratch + sketched.sum::<usize>()
+            let buffers: usize = search.buffers.iter().map(room).sum();
+            search.groups.made().iter().map(group).sum::<usize>() + buffers + scratch + sketched.sum::<usize>()
         }
     };
     core + decided + told.sum::<usize>() + host.answers.borrow().capacity() * size_of::<((usize, Key), bool)>()
@@ -47,7 +47,7 @@ fn instances(instances: &Instances) -> usize {
 }
 
 fn queue(queue: &Queue) -> usize {
-    size_of::<Queue>() + room(&queue.moments) + queue.resumed().len() * TRACK
+    size_of::<Queue>() + room(&queue.moments) + queue.arrivals.bytes() + queue.resumed().len() * TRACK
 }
 
 fn group(group: &Group) -> usize {

@@ -29,6 +29,17 @@ impl Value {
     pub(crate) fn index(self) -> usize {
         self.0.get() as usize - 1
     }
+
+    /// A number for a value, or 0 for none.
+    #[inline]
+    pub(crate) fn to_word(value: Option<Self>) -> u32 {
+        value.map_or(0, |value| value.0.get())
+    }
+
+    #[inline]
+    pub(crate) fn of_word(word: u32) -> Option<Self> {
+        NonZeroU32::new(word).map(Self)
+    }
 }
 
 /// What a value is compared by.

@@ -111,16 +111,18 @@ pub(crate) trait Visitor {
         }
     }
 
+    /// The events that are packed are visited as copies, so this is not for a visitor that changes values.
     fn state(&mut self, state: &mut State) {
         self.beside_engine(&mut state.decisions, state.reporter.told.values_mut().flatten(), &mut state.foreseen);
         match &mut state.core {
             Core::Chain(chain) => self.chain(chain),
             Core::Search(search, sketch) => {
-                for arrival in &mut search.inbox.events {
-                    self.note_position(arrival.stamp.position);
-                    self.values(&mut arrival.values);
+                for group in search.groups.iter_mut() {
+                    self.group(group);
+                    for queue in &group.queues {
+                        queue.arrivals.each(|copy| self.moment(copy));
+                    }
                 }
-                search.groups.iter_mut().for_each(|group| self.group(group));
                 for level in sketch.iter_mut().flat_map(|sketch| &mut sketch.levels) {
                     level.entries.iter_mut().for_each(|entry| self.moment(&mut entry.moment));
                     level.leader.drafts.iter_mut().for_each(|draft| self.draft(draft));

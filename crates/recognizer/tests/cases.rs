@@ -77,8 +77,7 @@ fn evictions_are_reported_and_spare_the_recent() {
     let session = session(&format!("{lifts}ann drop box#0\nann drop box#19\n"));
     for engine in [Engine::Search, Engine::Run] {
         let settings = Settings { engine, beam: 1, max_open: 4, ..Settings::default() };
-        let Outcome { reading, caveats, .. } =
-            read("carry : lift(object: $o) drop(object: $o) ;", &session, settings);
+        let Outcome { reading, caveats, .. } = read("carry : lift(object: $o) drop(object: $o) ;", &session, settings);
         let last_steps: Vec<_> = caveats.evictions.iter().map(|eviction| eviction.last_step).collect();
         assert_eq!(last_steps[..6], [0, 1, 2, 3, 4, 5]);
         assert_eq!(reading.instances().iter().map(|instance| instance.events.clone()).collect::<Vec<_>>(), [[19, 21]]);

@@ -20,7 +20,9 @@ pub fn spell_value(value: &str) -> Cow<'_, str> {
 
 fn spell(rule: Rule, text: &str) -> Cow<'_, str> {
     // A stream spells names in every update, and most are too plain to need the parser.
-    if is_plain_word(text.as_bytes()) || rule == Rule::value && text.as_bytes().split(|&byte| byte == b'#').all(is_plain_word) {
+    if is_plain_word(text.as_bytes())
+        || rule == Rule::value && text.as_bytes().split(|&byte| byte == b'#').all(is_plain_word)
+    {
         return text.into();
     }
     let bare = !text.starts_with('"') && Parser::parse(rule, text).is_ok_and(|pairs| pairs.as_str() == text);

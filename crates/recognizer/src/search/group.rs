@@ -4,9 +4,9 @@ use behaviorc_events::Time;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::arrivals::Arrivals;
 use super::directory::Tie;
 use super::family::{Family, SMALL};
-use super::inbox::Inbox;
 use super::judge::{Occasion, Pressure};
 use super::queue::{Court, Notice, Outlet, Queue};
 use crate::context::Context;
@@ -67,26 +67,31 @@ impl Group {
         self.queues.iter().flat_map(|queue| &queue.moments)
     }
 
-    /// Makes moments of its events that are in `inbox`, and borrows a buffer for each queue that has none.
-    pub(super) fn unpack(&mut self, inbox: &mut Inbox) {
+    /// Makes moments of all its events. A queue that has no buffer for them takes one of `buffers`.
+    pub(super) fn unpack(&mut self, buffers: &mut Vec<Vec<Moment>>) {
         for queue in &mut self.queues {
             if queue.moments.capacity() == 0 {
-                queue.moments = inbox.buffers.pop().unwrap_or_default();
+                queue.moments = buffers.pop().unwrap_or_default();
             }
-            inbox.deliver(&mut queue.arrivals, &mut queue.moments);
+            queue.arrivals.deliver(&mut queue.moments);
         }
     }
 
-    /// Gives back the buffers that are empty, so that the same levels of the next group get them.
-    pub(super) fn return_buffers(&mut self, inbox: &mut Inbox) {
-        for queue in self.queues.iter_mut().rev().filter(|queue| queue.moments.is_empty()) {
-            inbox.buffers.push(std::mem::take(&mut queue.moments));
+    /// Packs each queue that has only events, and gives back its buffer, for the same level of the next group.
+    pub(super) fn pack(&mut self, buffers: &mut Vec<Vec<Moment>>) {
+        for queue in self.queues.iter_mut().rev() {
+            if queue.heritage.is_none() && queue.moments.iter().all(Arrivals::can_hold) {
+                for moment in queue.moments.drain(..) {
+                    queue.arrivals.add(&moment);
+                }
+                buffers.push(std::mem::take(&mut queue.moments));
+            }
         }
     }
 
-    pub(super) fn absorb(&mut self, other: &mut Self, inbox: &mut Inbox) {
+    pub(super) fn absorb(&mut self, other: &mut Self) {
         for (own, others) in self.queues.iter_mut().zip(&mut other.queues) {
-            own.absorb(others, inbox);
+            own.absorb(others);
         }
         other.withheld.move_some(&mut self.withheld, |id| Some(id.task));
         (self.born, self.judged_at) = (self.born.min(other.born), self.judged_at.max(other.judged_at));

@@ -112,7 +112,9 @@ impl Judge {
                 for (&place, moment) in window.places.iter().zip(window.moments()) {
                     self.is_old.push(occasion.age(moment, parts.later[place as usize], cx.settings.lag, cx).is_some());
                 }
-                if is_pressed || occasion.level < cx.grammar.levels() || self.is_old.contains(&true) {
+                // Time will close a part that it can, and the levels above can wait for that.
+                let is_awaited = occasion.level < cx.grammar.levels() && part.until == Time::MAX;
+                if is_pressed || is_awaited || self.is_old.contains(&true) {
                     self.judge_open(window, &parts, occasion, cx, decisions);
                     if occasion.pressure == Pressure::Crowded && self.is_final.contains(&true) {
                         decisions.doubts.push(Doubt { position: window.moment(0).position(), limit: Limit::MaxOpen });

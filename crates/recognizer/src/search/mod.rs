@@ -5,6 +5,7 @@
 //! queue is split into parts (`parts`), the best reading of each is found (`solver`), and as much of it as no later
 //! event is likely to change is made final (`judge`). docs/architecture.md follows one trace through all of this.
 
+mod arrivals;
 mod chart;
 mod directory;
 mod eviction;
@@ -12,7 +13,6 @@ mod family;
 mod group;
 mod guards;
 mod heritage;
-mod inbox;
 mod index;
 mod judge;
 mod leader;
@@ -30,7 +30,6 @@ use self::family::Family;
 pub(crate) use self::group::Group;
 use self::group::Hearing;
 pub(crate) use self::heritage::Heritage;
-use self::inbox::Inbox;
 pub(crate) use self::judge::{Occasion, Pressure};
 pub(crate) use self::leader::{Draft, Leader};
 pub(crate) use self::queue::{Court, Notice, Outlet, Queue, is_wanted_above};
@@ -48,7 +47,8 @@ pub(crate) struct Search {
     pub count: usize,
     /// The position of the last.
     pub latest: usize,
-    pub inbox: Inbox,
+    /// Empty buffers, for the queues of the next group to be judged.
+    pub buffers: Vec<Vec<Moment>>,
     pub court: Court,
     directory: Directory,
     /// When each group's time runs out, with its birth to break ties.
@@ -79,7 +79,7 @@ impl Search {
         let group = &mut self.groups[id];
         (group.last_active, group.until) = (self.count, group.until.max(Some(ties.until)));
         let (now, level) = (moment.time(), cx.plan.lowest_level(moment).unwrap_or(1));
-        group.queues[level - 1].receive(moment, level, &mut self.inbox, cx);
+        group.queues[level - 1].receive(moment, level, cx);
         if group.queues[level - 1].is_full(cx) {
             self.judge(id, now, Pressure::None, cx, decisions);
         } else if cx.plan.has_deadlines || cx.settings.lag_seconds.is_some() {
@@ -97,7 +97,7 @@ impl Search {
             self.found.sort_unstable_by_key(|&id| groups[id].born);
             self.found.dedup();
             for &id in &self.found {
-                self.groups[id].unpack(&mut self.inbox);
+                self.groups[id].unpack(&mut self.buffers);
             }
             for question in questions {
                 guards::ask(question, moment, self.found.iter().map(|&id| &self.groups[id]), cx);
@@ -126,10 +126,10 @@ impl Search {
         let hearing = Hearing { now, latest: self.latest, pressure: Pressure::End };
         for (_, id) in order {
             let group = &mut self.groups[id];
-            group.unpack(&mut self.inbox);
+            group.unpack(&mut self.buffers);
             group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
             debug_assert!(group.is_empty(), "the end leaves nothing undecided");
-            group.return_buffers(&mut self.inbox);
+            group.pack(&mut self.buffers);
             group.ties.clear();
             self.groups.remove(id);
         }
@@ -142,10 +142,9 @@ impl Search {
 
     /// A copy of each group, with all of its events as moments, in order of birth.
     pub(crate) fn unpacked_groups(&self) -> Vec<Group> {
-        let mut inbox = self.inbox.clone();
         let mut groups: Vec<Group> = self.groups.iter().map(|(_, group)| group.clone()).collect();
         for group in &mut groups {
-            group.unpack(&mut inbox);
+            group.unpack(&mut Vec::new());
         }
         groups.sort_unstable_by_key(|group| group.born);
         groups
@@ -217,7 +216,7 @@ impl Search {
         let largest = self.found.pop().unwrap_or_default();
         while let Some(id) = self.found.pop() {
             let [kept, other] = self.groups.pair(largest, id);
-            kept.absorb(other, &mut self.inbox);
+            kept.absorb(other);
             for tie in other.ties.drain(..) {
                 self.directory.redirect(tie, largest);
                 kept.ties.push(tie);
@@ -230,9 +229,8 @@ impl Search {
     /// Returns how many attempts stay open, if it is under pressure.
     fn judge(&mut self, id: u32, now: Time, pressure: Pressure, cx: Context, decisions: &mut Decisions) -> usize {
         let (group, hearing) = (&mut self.groups[id], Hearing { now, latest: self.latest, pressure });
-        group.unpack(&mut self.inbox);
+        group.unpack(&mut self.buffers);
         let open = group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
-        group.return_buffers(&mut self.inbox);
         let has_inherited = self.heir == Some(id) && !group.has_heritage();
         if has_inherited {
             self.heir = None;
@@ -240,6 +238,7 @@ impl Search {
         if has_inherited || group.is_empty() || group.ties.len() > 2 * group.len() {
             self.refile(id, cx);
         }
+        self.groups[id].pack(&mut self.buffers);
         if self.groups[id].is_empty() {
             self.remove(id);
         } else {

@@ -122,7 +122,9 @@ impl Packer {
         let mut last: Option<&Edge> = None;
         for &(_, number) in &self.choices[choices] {
             let edge = &chart.edges[number as usize];
-            if last.is_some_and(|last| last.row == edge.row) || edge.from != last.map(|last| chart.drift(last.to, edge.row)) {
+            if last.is_some_and(|last| last.row == edge.row)
+                || edge.from != last.map(|last| chart.drift(last.to, edge.row))
+            {
                 return false;
             }
             last = Some(edge);

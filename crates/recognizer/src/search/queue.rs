@@ -5,8 +5,8 @@ use behaviorc_grammar::TaskId;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::arrivals::Arrivals;
 use super::heritage::Heritage;
-use super::inbox::{Arrivals, Inbox};
 use super::judge::{Judge, Occasion, Pressure, Verdict};
 use crate::context::Context;
 use crate::decisions::{Decisions, Instances};
@@ -20,7 +20,7 @@ const LONG: usize = 256;
 pub(crate) struct Queue {
     /// They are put in order before each judgement.
     pub moments: Vec<Moment>,
-    /// The events that have come since, and are still in the inbox.
+    /// More of them, while they are packed.
     #[serde(skip)]
     pub arrivals: Arrivals,
     /// How many moments the last judgement left.
@@ -82,11 +82,11 @@ impl Queue {
         self.moments.push(moment);
     }
 
-    /// The same for an event, which waits in `inbox` until the queue is [unpacked](super::Group::unpack).
+    /// The same for an event, which waits packed until its group is [unpacked](super::Group::unpack).
     #[inline]
-    pub(super) fn receive(&mut self, moment: &Moment, level: usize, inbox: &mut Inbox, cx: Context) {
+    pub(super) fn receive(&mut self, moment: &Moment, level: usize, cx: Context) {
         self.note_new(moment, level, cx);
-        inbox.add(moment, &mut self.arrivals);
+        self.arrivals.add(moment);
     }
 
     #[inline]
@@ -130,14 +130,14 @@ impl Queue {
 
     #[inline]
     pub(crate) fn len(&self) -> usize {
-        self.moments.len() + self.arrivals.count
+        self.moments.len() + self.arrivals.len()
     }
 
     /// Takes all of `other`'s moments.
-    pub(crate) fn absorb(&mut self, other: &mut Self, inbox: &mut Inbox) {
+    pub(crate) fn absorb(&mut self, other: &mut Self) {
         debug_assert!(other.heritage.is_none(), "a group that has one gets every event");
         self.moments.append(&mut other.moments);
-        inbox.join(&mut self.arrivals, std::mem::take(&mut other.arrivals));
+        self.arrivals.absorb(&mut other.arrivals);
         self.left += std::mem::take(&mut other.left);
         self.recheck_at = self.recheck_at.into_iter().chain(other.recheck_at.take()).min();
         self.oldest = self.oldest.into_iter().chain(other.oldest.take()).min();
