@@ -85,27 +85,34 @@ fn lag_seconds_makes_final_a_task_with_no_time_limit() {
 
 #[test]
 fn guards_are_asked_only_while_their_event_is_observed() {
-    let pack = pack(
-        "guard near(it);\ncarry($it) : lift(object: $it) drop(object: $it) if near($it) ;\nday : carry+ ;",
-        "lag = 4",
-    );
+    let rules = "guard near(it);\nguard light(it);\ncarry($it) : lift(object: $it) drop() if near($it) ;
+        job : carry($it) if light($it) ;";
+    let weights = include_bytes!("../../../fixtures/formats/v1/pack/weights.bin").to_vec();
+    let learned = BTreeMap::from([("p/a.bhv".into(), rules.into()), ("p/weights.bin".into(), weights)]);
+    assert_eq!(carries_and_late_questions(&pack(rules, "lag = 4")), (20, 0));
+    assert_eq!(carries_and_late_questions(&Pack::load_from(&learned, "p").expect("the pack is sound")), (20, 0));
+}
+
+fn carries_and_late_questions(pack: &Pack) -> (usize, usize) {
     let (observed, late) = (Arc::new(AtomicUsize::new(usize::MAX)), Arc::new(AtomicUsize::new(0)));
     let (own_observed, own_late) = (observed.clone(), late.clone());
-    let guards = Guards::new().with("near", move |seconds, _| {
+    let answer = move |seconds: f64, _: &[&str]| {
         if own_observed.load(Ordering::Relaxed) != seconds as usize {
             own_late.fetch_add(1, Ordering::Relaxed);
         }
         true
-    });
-    let mut recognizer = pack.recognizer_with(&guards).expect("the guard is given");
+    };
+    let guards = Guards::new().with("near", answer.clone()).with("light", answer);
+    let mut recognizer = pack.recognizer_with(&guards).expect("the guards are given");
     for second in 0..40 {
         observed.store(second, Ordering::Relaxed);
-        recognizer.observe(&event(second as f64, ["lift", "lift", "drop", "drop"][second % 4], "jar"));
+        recognizer.observe(&event(second as f64, ["lift", "drop"][second % 2], &format!("crate#{}", second / 2)));
         observed.store(usize::MAX, Ordering::Relaxed);
         recognizer.updates().count();
     }
-    let carries = recognizer.finish().tasks().filter(|task| task.name() == "carry").count();
-    assert_eq!((carries, late.load(Ordering::Relaxed)), (20, 0));
+    recognizer.end();
+    assert_eq!(recognizer.doubts().count(), 0);
+    (recognizer.finish().tasks().filter(|task| task.name() == "carry").count(), late.load(Ordering::Relaxed))
 }
 
 #[test]

@@ -42,6 +42,8 @@ pub(crate) struct Host {
     /// By the event's position, and a digest of the guard and its arguments.
     pub answers: RefCell<FxHashMap<(usize, Key), bool>>,
     pub asking: Asking,
+    /// The events before this position came in a version 1 save, which had not always asked about them yet.
+    pub unasked_before: usize,
     /// The position of an event about which an answer was needed too late to ask for it.
     pub missed: Cell<Option<usize>>,
 }
@@ -58,8 +60,8 @@ pub(crate) enum Asking {
 }
 
 impl Host {
-    pub(crate) fn new(guards: Vec<GuardFn>) -> Self {
-        Self { guards, ..Self::default() }
+    pub(crate) fn new(guards: Vec<GuardFn>, asking: Asking) -> Self {
+        Self { guards, asking, ..Self::default() }
     }
 
     /// The answer at the event `stamp`, unless it is too late to ask. A guard that is not registered does not hold.
@@ -68,7 +70,8 @@ impl Host {
         if let Some(&answer) = self.answers.borrow().get(&key) {
             return Some(answer);
         }
-        if self.asking != Asking::Anytime && self.asking != Asking::About(stamp.position) {
+        let is_in_time = self.asking == Asking::Anytime || self.asking == Asking::About(stamp.position);
+        if !is_in_time && stamp.position >= self.unasked_before {
             return None;
         }
         let arguments: SmallVec<[Name; 8]> = arguments.iter().map(|&name| name.clone()).collect();

@@ -3,7 +3,7 @@
 use behaviorc_events::{Event, Time};
 
 use crate::chain::{Chain, Preview};
-use crate::context::Context;
+use crate::context::{Asking, Context};
 use crate::decisions::{Decisions, Doubt, Limit};
 use crate::moment::{Moment, Passing, Stamp};
 use crate::outcome::Outcome;
@@ -72,13 +72,11 @@ impl State {
     pub(crate) fn observe(&mut self, moment: &Moment, event: Option<Event>, cx: Context) {
         let (is_new, known) = (self.foreseen.is_none(), self.decisions.instances.list.len());
         (self.foreseen, self.reported_at) = (None, None);
-        self.sketch(moment, is_new, cx);
+        self.meet(moment, is_new, cx);
+        cx.host.missed.set(None);
         match &mut self.core {
             Core::Search(..) if moment.filters.is_empty() => {}
-            Core::Search(search, _) => {
-                cx.host.missed.set(None);
-                search.push(moment, cx, &mut self.decisions);
-            }
+            Core::Search(search, _) => search.push(moment, cx, &mut self.decisions),
             Core::Chain(_) if moment.filters.is_empty() && event.is_none() => {}
             Core::Chain(chain) => chain.push(Passing { moment: moment.clone(), event }, cx, &mut self.decisions),
         }
@@ -90,15 +88,20 @@ impl State {
         if let Core::Search(_, Some(sketch)) = &mut self.core {
             sketch.advance(moment.stamp, cx);
         }
-        self.sketch(moment, self.foreseen.is_none(), cx);
+        self.meet(moment, self.foreseen.is_none(), cx);
         (self.foreseen, self.reported_at) = (Some(Passing { moment: moment.clone(), event }), None);
     }
 
+    /// What a game's recognizer does for an event at once, however much later it is decided.
     #[inline]
-    fn sketch(&mut self, moment: &Moment, is_new: bool, cx: Context) {
-        if let Core::Search(search, Some(sketch)) = &mut self.core {
-            search.ask_about(moment, cx);
-            sketch.observe(moment, is_new, cx);
+    fn meet(&mut self, moment: &Moment, is_new: bool, cx: Context) {
+        match &mut self.core {
+            Core::Search(search, Some(sketch)) => {
+                search.ask_about(moment, cx);
+                sketch.observe(moment, is_new, cx);
+            }
+            Core::Chain(chain) if cx.host.asking != Asking::Anytime => chain.ask_about(moment, cx),
+            _ => {}
         }
     }
 
@@ -108,10 +111,10 @@ impl State {
         while let Some((id, reason)) = self.decisions.failures.pop() {
             self.reporter.explain(id, reason);
         }
-        let Core::Search(search, Some(sketch)) = &mut self.core else { return };
         if let Some(position) = cx.host.missed.take() {
             self.decisions.doubts.push(Doubt { position, limit: Limit::Guard });
         }
+        let Core::Search(search, Some(sketch)) = &mut self.core else { return };
         let instances = &self.decisions.instances;
         let Some(notices) =
             search.court.notices.as_mut().filter(|notices| !notices.is_empty() || instances.list.len() > known)
@@ -137,9 +140,9 @@ impl State {
     /// Makes everything final. Later events start afresh.
     pub(crate) fn end(&mut self, cx: Context) {
         let present = self.present();
+        cx.host.missed.set(None);
         match &mut self.core {
             Core::Search(search, sketch) => {
-                cx.host.missed.set(None);
                 search.end(present.time, cx, &mut self.decisions);
                 if let Some(sketch) = sketch {
                     sketch.take_gone(&mut self.reporter.gone);

@@ -47,7 +47,10 @@ fn instances(instances: &Instances) -> usize {
 }
 
 fn queue(queue: &Queue) -> usize {
-    size_of::<Queue>() + room(&queue.moments) + queue.arrivals.bytes() + queue.resumed().len() * TRACK
+    size_of::<Queue>()
+        + room(&queue.moments)
+        + queue.arrivals.bytes()
+        + (queue.resumed().len() + queue.shadows.0.made()) * TRACK
 }
 
 fn group(group: &Group) -> usize {

@@ -41,6 +41,7 @@ mod updates;
 mod outcome;
 mod reporter;
 
+mod guards;
 mod labelling;
 
 mod engine;

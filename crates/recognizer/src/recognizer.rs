@@ -5,7 +5,7 @@ use std::sync::Arc;
 use behaviorc_events::{Event, Time};
 
 use crate::context::{Asking, Context, GuardFn, Host};
-use crate::engine::{Core, State};
+use crate::engine::State;
 use crate::labelling::each_label;
 use crate::model::Model;
 use crate::moment::{Moment, Stamp};
@@ -45,13 +45,13 @@ impl Recognizer {
     }
 
     fn start(model: Arc<Model>, guards: Vec<GuardFn>, is_live: bool) -> Self {
-        let (symbols, host) = (Symbols::default(), Host::new(guards));
+        let asking = if is_live { Asking::Never } else { Asking::Anytime };
+        let (symbols, host) = (Symbols::default(), Host::new(guards, asking));
         let state = State::new(is_live, model.context(&symbols, &host));
         Self::of(model, symbols, host, state)
     }
 
-    fn of(model: Arc<Model>, symbols: Symbols, mut host: Host, state: State) -> Self {
-        host.asking = if matches!(state.core, Core::Search(_, Some(_))) { Asking::Never } else { Asking::Anytime };
+    fn of(model: Arc<Model>, symbols: Symbols, host: Host, state: State) -> Self {
         Self { model, symbols, host, state, sweep_at: FEWEST_TO_SWEEP, positions: Vec::new() }
     }
 
@@ -71,8 +71,8 @@ impl Recognizer {
     }
 
     fn resume(saved: Saved, model: Arc<Model>, guards: Vec<GuardFn>) -> Result<Self, Damage> {
-        let mut host = Host::new(guards);
-        host.asking = Asking::Never;
+        let mut host = Host::new(guards, Asking::Never);
+        host.unasked_before = saved.host.unasked_before;
         let (symbols, state) = saved.open(&model, &host)?;
         Ok(Self::of(model, symbols, host, state))
     }
@@ -204,6 +204,7 @@ impl Recognizer {
     fn start_again(&mut self) {
         self.forget();
         self.host.answers.get_mut().clear();
+        self.host.unasked_before = 0;
         (self.state.reporter, self.state.now, self.state.events) = (Default::default(), Time::MIN, 0);
     }
 

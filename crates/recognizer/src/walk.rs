@@ -60,6 +60,7 @@ pub(crate) trait Visitor {
 
     fn queue(&mut self, queue: &mut Queue) {
         queue.moments.iter_mut().for_each(|moment| self.moment(moment));
+        queue.shadows.0.iter_mut().for_each(|shadow| self.track(&mut shadow.track));
         if let Some(heritage) = &mut queue.heritage {
             heritage.backlog.iter_mut().for_each(|moment| self.moment(moment));
             heritage.resumed.iter_mut().flat_map(|resumed| &mut resumed.rivals).for_each(|track| self.track(track));

@@ -128,6 +128,37 @@ fn a_reading_that_is_gaining_outlasts_lag_or_is_reported() {
 }
 
 #[test]
+fn a_loss_to_lag_is_reported_however_late_the_step_that_shows_it() {
+    let rules =
+        "short : a(actor: $w) b(actor: $w) ; long : b(actor: $w) c(actor: $w) d(actor: $w) unless quit(actor: $w) ;
+        far : z(actor: $w) b(actor: $w) y(actor: $w) ; trip : leave(actor: $w) visit(actor: $w)* return(actor: $w) ;
+        chore : fetch(actor: $w) stow(actor: $w) ;";
+    for (before, after, is_lost) in [
+        ("a b", "c d", true),
+        ("a b c", "d", true),
+        ("z a b", "y", true),
+        ("leave visit visit return", "visit return", true),
+        ("a b", "c", false),
+        ("a b", "quit c d", false),
+        ("a b", "b c d", false),
+        ("leave visit return", "return", false),
+        ("fetch stow", "stow", false),
+    ] {
+        for chores in [70, 2_000] {
+            let verbs = format!("{before} {}{after}", "fetch stow ".repeat(chores));
+            let session = session(&verbs.split(' ').map(|verb| format!("ann {verb}\n")).collect::<String>());
+            let owned =
+                |outcome: &Outcome| outcome.reading.instances().iter().map(|own| own.events.len()).sum::<usize>();
+            let outcome = read(rules, &session, Settings::default());
+            let best = read(rules, &session, Settings { lag: usize::MAX, ..Settings::default() });
+            let limits: Vec<Limit> = outcome.caveats.doubts.iter().map(|doubt| doubt.limit).collect();
+            assert_eq!(owned(&outcome) < owned(&best), is_lost, "{before} … {after}");
+            assert_eq!(limits, if is_lost { &[Limit::Lag][..] } else { &[] }, "{before} … {after}");
+        }
+    }
+}
+
+#[test]
 fn a_crowd_is_read_rightly_even_if_one_clause_or_one_parent_is_about_everyone() {
     let everyone = |verb: &str| (0..1_000).map(|number| format!("p{number} {verb}\n")).collect::<String>();
     let session = session(&["bow", "hit", "hit", "slay"].map(everyone).concat());

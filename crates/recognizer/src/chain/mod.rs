@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::stage::{Claim, Decider, Stage, queued};
 use crate::context::Context;
 use crate::decisions::{Decisions, Sink};
-use crate::moment::{Member, Passing, Stamp};
+use crate::guards;
+use crate::moment::{Member, Moment, Passing, Stamp};
 use crate::search::Court;
 use crate::step::Track;
 
@@ -41,6 +42,14 @@ impl Chain {
 
     pub(crate) fn push(&mut self, passing: Passing, cx: Context, decisions: &mut Decisions) {
         feed(&mut self.stages, passing, &mut self.court, cx, decisions);
+    }
+
+    /// Puts to the host each question about `moment` that some stage may ask, once it gets that far.
+    pub(crate) fn ask_about(&self, moment: &Moment, cx: Context) {
+        if guards::has_questions(moment, cx) {
+            let stages = self.stages.iter();
+            guards::ask(moment, stages.clone().flat_map(Stage::recent_moments), stages.flat_map(Stage::tracks), cx);
+        }
     }
 
     /// Decides everything.

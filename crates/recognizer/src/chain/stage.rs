@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::run::Run;
 use crate::context::Context;
 use crate::decisions::{Decisions, Instances, Sink};
+use crate::guards::recent;
 use crate::moment::{Extent, InstanceId, Member, Moment, Passing, Place, Root, Stamp, Tasks};
 use crate::search::{Court, Occasion, Outlet, Pressure, Queue, Window};
 use crate::settings::Engine;
+use crate::step::Track;
 use crate::weighted::Decoder;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -73,6 +75,32 @@ impl Stage {
                 Decider::Weighted(decoder) => decoder.is_undecided(first),
                 Decider::Run(run) => run.is_undecided(first),
             }
+    }
+
+    /// The latest of the moments that it has yet to decide, or to pass on.
+    pub(super) fn recent_moments(&self) -> impl Iterator<Item = &Moment> + Clone {
+        let (queued, unread) = match &self.decider {
+            Decider::Rules(queue) => (&queue.moments[..], None),
+            Decider::Weighted(decoder) => (&[][..], Some(&decoder.waiting)),
+            Decider::Run(_) => (&[][..], None),
+        };
+        let waiting = self.waiting.iter().flatten().map(|passing| &passing.moment);
+        recent(waiting)
+            .chain(recent(queued.iter()))
+            .chain(recent(unread.into_iter().flatten().map(|(moment, _)| moment)))
+    }
+
+    /// The attempts that it is following, whose events it may no longer have.
+    pub(super) fn tracks(&self) -> impl Iterator<Item = &Track> + Clone {
+        let (resumed, decoder, run) = match &self.decider {
+            Decider::Rules(queue) => (queue.resumed(), None, None),
+            Decider::Weighted(decoder) => (&[][..], Some(decoder), None),
+            Decider::Run(run) => (&[][..], None, Some(run)),
+        };
+        let sequences = run.into_iter().flat_map(|run| run.open.iter().chain(&run.closed));
+        let by_run = sequences.flat_map(|sequence| sequence.beginnings.iter().chain(&sequence.pieces));
+        let by_rules = resumed.iter().flat_map(|resumed| &resumed.rivals);
+        by_rules.chain(by_run).chain(decoder.into_iter().flat_map(|decoder| decoder.open_tracks()))
     }
 
     pub(super) fn push(&mut self, passing: Passing, court: &mut Court, cx: Context, decisions: &mut Decisions) {

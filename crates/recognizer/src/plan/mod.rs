@@ -46,6 +46,8 @@ pub(crate) struct FilterPlan {
 pub(crate) struct TaskPlan {
     /// For each state, what an attempt waits for there.
     pub waits: Vec<Vec<Wait>>,
+    /// For each state, the most events that an attempt there could still take. A sub-task counts as any number.
+    pub most_ahead: Vec<u32>,
     /// The bits of the filters of its `&`, `!` and `unless` patterns.
     pub watch_bits: u64,
     /// The variables that its event steps use, a bit each.
@@ -134,6 +136,7 @@ impl TaskPlan {
     fn of(task: &Task) -> Self {
         let mut plan = Self {
             waits: task.automaton.states.iter().map(|state| waits(state, task)).collect(),
+            most_ahead: most_ahead(&task.automaton.states),
             watch_bits: task
                 .unless
                 .iter()
@@ -155,6 +158,32 @@ impl TaskPlan {
         }
         plan
     }
+}
+
+/// A state is worked out once all that it leads to have been, so one that leads to a loop never is.
+fn most_ahead(states: &[State]) -> Vec<u32> {
+    let (mut most, mut sources) = (vec![u32::MAX; states.len()], vec![Vec::new(); states.len()]);
+    let mut unknown: Vec<usize> = states.iter().map(|state| state.edges().count()).collect();
+    for (number, state) in states.iter().enumerate() {
+        for edge in state.edges() {
+            sources[edge.target as usize].push(number);
+        }
+    }
+    let mut ready: Vec<usize> = (0..states.len()).filter(|&number| unknown[number] == 0).collect();
+    while let Some(number) = ready.pop() {
+        let state = &states[number];
+        if state.calls.is_empty() {
+            let by_taking = state.takes.iter().map(|edge| most[edge.target as usize].saturating_add(1));
+            most[number] = by_taking.chain(state.edges().map(|edge| most[edge.target as usize])).max().unwrap_or(0);
+        }
+        for &source in &sources[number] {
+            unknown[source] -= 1;
+            if unknown[source] == 0 {
+                ready.push(source);
+            }
+        }
+    }
+    most
 }
 
 fn waits(state: &State, task: &Task) -> Vec<Wait> {

@@ -4,7 +4,7 @@
 //! any reading could ask is put while the event is being observed.
 
 use behaviorc_events::Name;
-use behaviorc_grammar::{Condition, FilterId, Grammar, GuardCall, Join, Operand, Step, Task, TaskId, Variable};
+use behaviorc_grammar::{Condition, FilterId, Grammar, GuardCall, Join, Operand, Step, TaskId, Variable};
 
 use super::add_new;
 
@@ -20,26 +20,26 @@ pub(crate) enum Source {
     Written(Name),
     /// This slot of the event itself.
     Own(usize),
-    /// One of these slots of an event so far that passed that filter, or parameters of a finished sub-task.
+    /// One of these slots of an event so far that passed that filter, or variables of an instance of that task.
     Earlier {
         events: Vec<(FilterId, usize)>,
-        sub_tasks: Vec<(TaskId, usize)>,
+        variables: Vec<(TaskId, usize)>,
     },
 }
 
 /// Each question, with a filter whose events it is about.
 pub(super) fn all(grammar: &Grammar) -> Vec<(FilterId, Question)> {
     let mut questions = Vec::new();
-    for task in grammar.tasks() {
+    for (id, task) in grammar.numbered_tasks() {
         for pattern in task.patterns() {
             for call in &pattern.guards {
-                questions.push((pattern.filter, question(call, &pattern.joins, task, grammar)));
+                questions.push((pattern.filter, question(call, &pattern.joins, id, grammar)));
             }
         }
         for step in &task.steps {
             let Step::Call(call) = step else { continue };
             for guard in &call.guards {
-                let question = question::<usize>(guard, &[], task, grammar);
+                let question = question::<usize>(guard, &[], id, grammar);
                 questions
                     .extend(taken_filters(call.task, grammar).into_iter().map(|filter| (filter, question.clone())));
             }
@@ -49,7 +49,7 @@ pub(super) fn all(grammar: &Grammar) -> Vec<(FilterId, Question)> {
 }
 
 /// `joins` are those of the event that it is asked about.
-fn question<S>(call: &GuardCall, joins: &[Join<S>], task: &Task, grammar: &Grammar) -> Question {
+fn question<S>(call: &GuardCall, joins: &[Join<S>], task: TaskId, grammar: &Grammar) -> Question {
     let source = |argument: &Operand| match argument {
         Operand::Value(name) => Source::Written(name.clone()),
         Operand::Variable(variable) => {
@@ -63,11 +63,11 @@ fn question<S>(call: &GuardCall, joins: &[Join<S>], task: &Task, grammar: &Gramm
     Question { guard: call.guard, arguments: call.arguments.iter().map(source).collect() }
 }
 
-fn earlier(variable: Variable, task: &Task, grammar: &Grammar) -> Source {
-    let (mut events, mut sub_tasks) = (Vec::new(), Vec::new());
+fn earlier(variable: Variable, task: TaskId, grammar: &Grammar) -> Source {
+    let (mut events, mut variables) = (Vec::new(), vec![(task, variable.index())]);
     let mut pending = vec![(task, variable)];
     while let Some((task, variable)) = pending.pop() {
-        for step in &task.steps {
+        for step in &grammar.task(task).steps {
             match step {
                 Step::Take(pattern) | Step::Observe(pattern) => {
                     for join in pattern.joins.iter().filter(|join| join.condition.variables() & variable.bit() != 0) {
@@ -76,9 +76,9 @@ fn earlier(variable: Variable, task: &Task, grammar: &Grammar) -> Source {
                 }
                 Step::Call(call) => {
                     for join in call.joins.iter().filter(|join| join.condition.variables() & variable.bit() != 0) {
-                        if !sub_tasks.contains(&(call.task, join.slot)) {
-                            sub_tasks.push((call.task, join.slot));
-                            pending.push((grammar.task(call.task), Variable(join.slot as u8)));
+                        if !variables.contains(&(call.task, join.slot)) {
+                            variables.push((call.task, join.slot));
+                            pending.push((call.task, Variable(join.slot as u8)));
                         }
                     }
                 }
@@ -86,7 +86,7 @@ fn earlier(variable: Variable, task: &Task, grammar: &Grammar) -> Source {
             }
         }
     }
-    Source::Earlier { events, sub_tasks }
+    Source::Earlier { events, variables }
 }
 
 /// The filters of the events that can lie in an instance of `task`.

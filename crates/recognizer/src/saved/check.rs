@@ -10,7 +10,7 @@ use crate::chain::{Chain, Decider};
 use crate::context::Context;
 use crate::decisions::Instances;
 use crate::moment::{Member, Moment, Place};
-use crate::search::{Group, Queue};
+use crate::search::{Group, Queue, Shadow};
 use crate::settings::Engine;
 use crate::step::Track;
 use crate::symbols::Values;
@@ -103,7 +103,7 @@ impl Shape<'_> {
 
     fn group(&self, group: &Group, count: usize, latest: usize) -> Result<(), Damage> {
         require(
-            group.queues.len() == self.cx.grammar.levels() && !group.is_empty(),
+            group.queues.len() == self.cx.grammar.levels() && !group.is_done(),
             "it has other levels than the pack",
         )?;
         require(
@@ -141,6 +141,8 @@ impl Shape<'_> {
             };
             require(reading.iter().all(is_whole), "a resumed attempt does not have the members that it counts")?;
         }
+        let is_of_level = |shadow: &Shadow| self.level_of(shadow.track.attempt.task) == Some(level);
+        require(queue.shadows.0.iter().all(is_of_level), "an attempt does not fit its level")?;
         let backlog = queue.heritage.iter().flat_map(|heritage| &heritage.backlog);
         let is_sound = resumed.iter().all(|resumed| self.are_rivals(&resumed.rivals, &resumed.members, level))
             && backlog

@@ -56,6 +56,7 @@ pub(crate) struct SavedHost {
     pub due: Vec<InstanceId>,
     pub gone: Vec<(InstanceId, Reason)>,
     pub answers: Vec<((usize, Key), bool)>,
+    pub unasked_before: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,6 +90,7 @@ impl Saved {
             reported: reporter.reported,
             due: reporter.due.clone(),
             gone: reporter.gone.clone(),
+            unasked_before: cx.host.unasked_before,
             ..SavedHost::default()
         };
         for (&first, told) in &reporter.told {
@@ -178,7 +180,7 @@ impl Saved {
             return Err(Damage("it was saved with a pack whose rules bind other fields"));
         }
         check::check(&mut self, cx)?;
-        let SavedHost { told, reported, due, gone, answers } = self.host;
+        let SavedHost { told, reported, due, gone, answers, .. } = self.host;
         host.answers.borrow_mut().extend(answers);
         let mut reporter = Reporter::default();
         (reporter.reported, reporter.due, reporter.gone) = (reported, due, gone);

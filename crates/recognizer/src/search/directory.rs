@@ -10,7 +10,7 @@ use crate::short::Short;
 use crate::symbols::Keys;
 
 /// The key of every event of a wide task, or of a sub-task of one.
-const WIDE: Tie = Tie { key: Key(0), kind: Key(0) };
+pub(super) const WIDE: Tie = Tie { key: Key(0), kind: Key(0) };
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Directory {

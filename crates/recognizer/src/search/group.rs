@@ -46,12 +46,17 @@ pub(super) struct Hearing {
 impl Group {
     pub(crate) fn reset(&mut self, born: usize, levels: usize) {
         self.queues.resize_with(levels, Queue::default);
-        debug_assert!(self.is_empty() && self.ties.is_empty() && self.withheld.list.is_empty());
+        debug_assert!(self.is_done() && self.ties.is_empty() && self.withheld.list.is_empty());
         (self.born, self.judged_at, self.parked, self.until) = (born, None, None, None);
     }
 
     pub(crate) fn is_empty(&self) -> bool {
         self.queues.iter().all(Queue::is_empty)
+    }
+
+    /// Whether it has nothing to decide, and no shadow to follow.
+    pub(crate) fn is_done(&self) -> bool {
+        self.queues.iter().all(|queue| queue.is_empty() && queue.shadows.is_empty())
     }
 
     pub(crate) fn has_heritage(&self) -> bool {
@@ -158,10 +163,18 @@ impl Group {
                 }
             }
         }
-        if self.is_empty() {
-            self.withheld.move_some(&mut decisions.instances, |id| Some(id.task));
+        for queue in &mut self.queues {
+            match hearing.pressure {
+                Pressure::None => {}
+                Pressure::End => queue.shadows.0.clear(),
+                Pressure::Idle | Pressure::Crowded | Pressure::Evict => queue.shadows.give_up(&mut decisions.doubts),
+            }
         }
         self.judged_at = Some(hearing.now);
+        if self.is_empty() {
+            self.withheld.move_some(&mut decisions.instances, |id| Some(id.task));
+            (self.judged_at, self.until) = (None, None);
+        }
         open
     }
 

@@ -64,6 +64,8 @@ pub(crate) struct Judge {
     pub verdicts: Vec<Verdict>,
     /// The finished instances, with the places of moments for rows, and whether each is final.
     pub instances: Vec<(Found, bool)>,
+    /// For each of those that is final while later moments could still join its part, what made it old.
+    pub aged: Vec<Option<Limit>>,
     /// The place of each `&` event that may still begin an instance, with that task. All others are spent.
     pub spawns: Vec<(u32, TaskId)>,
     /// How many attempts stay open. They are only counted under pressure.
@@ -95,6 +97,7 @@ impl Judge {
         let uses = cx.plan.level(occasion.level);
         refill(&mut self.verdicts, moments.len(), Verdict::default());
         self.instances.clear();
+        self.aged.clear();
         self.spawns.clear();
         self.open = 0;
         let mut parts = std::mem::take(&mut self.parts);
@@ -105,7 +108,8 @@ impl Judge {
         for part in &parts.list {
             let window = Window { all: moments, places: parts.places(part), now: occasion.now, uses, resumed };
             self.used.clear();
-            if occasion.pressure == Pressure::End || occasion.now.time > part.until {
+            let is_closed = occasion.pressure == Pressure::End || occasion.now.time > part.until;
+            if is_closed {
                 self.close(window, cx, decisions);
             } else {
                 self.is_old.clear();
@@ -122,6 +126,11 @@ impl Judge {
                 } else {
                     self.hold_all(window);
                 }
+            }
+            for (found, &is_final) in self.solver.finding.instances.iter().zip(&self.is_final) {
+                let later = parts.later[window.places[found.last as usize] as usize];
+                let age = || occasion.age(window.moment(found.last), later, cx.settings.lag, cx);
+                self.aged.push(if is_final && !is_closed { age() } else { None });
             }
             self.keep_part(window);
         }

@@ -11,7 +11,6 @@ mod directory;
 mod eviction;
 mod family;
 mod group;
-mod guards;
 mod heritage;
 mod index;
 mod judge;
@@ -20,12 +19,13 @@ mod packer;
 mod parts;
 mod paths;
 mod queue;
+mod shadows;
 mod solver;
 mod window;
 
 use behaviorc_events::Time;
 
-use self::directory::{Directory, Ties};
+use self::directory::{Directory, Ties, WIDE};
 use self::family::Family;
 pub(crate) use self::group::Group;
 use self::group::Hearing;
@@ -33,10 +33,12 @@ pub(crate) use self::heritage::Heritage;
 pub(crate) use self::judge::{Occasion, Pressure};
 pub(crate) use self::leader::{Draft, Leader};
 pub(crate) use self::queue::{Court, Notice, Outlet, Queue, is_wanted_above};
+pub(crate) use self::shadows::Shadow;
 pub(crate) use self::solver::Solver;
 pub(crate) use self::window::{Found, Window};
 use crate::context::Context;
 use crate::decisions::Decisions;
+use crate::guards;
 use crate::moment::Moment;
 use crate::storage::{Agenda, Slab};
 
@@ -90,8 +92,7 @@ impl Search {
 
     /// Puts to the host each question about `moment` that some reading may ask. It has not been pushed yet.
     pub(crate) fn ask_about(&mut self, moment: &Moment, cx: Context) {
-        let mut questions = moment.filters.iter().flat_map(|&filter| &cx.plan.filter(filter).questions).peekable();
-        if questions.peek().is_some() {
+        if guards::has_questions(moment, cx) {
             self.find_groups(&Ties::of(moment, cx));
             let groups = &self.groups;
             self.found.sort_unstable_by_key(|&id| groups[id].born);
@@ -99,9 +100,9 @@ impl Search {
             for &id in &self.found {
                 self.groups[id].unpack(&mut self.buffers);
             }
-            for question in questions {
-                guards::ask(question, moment, self.found.iter().map(|&id| &self.groups[id]), cx);
-            }
+            let queues = self.found.iter().flat_map(|&id| &self.groups[id].queues);
+            let moments = queues.flat_map(|queue| guards::recent(queue.moments.iter()));
+            guards::ask(moment, moments, std::iter::empty(), cx);
         }
     }
 
@@ -128,7 +129,7 @@ impl Search {
             let group = &mut self.groups[id];
             group.unpack(&mut self.buffers);
             group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
-            debug_assert!(group.is_empty(), "the end leaves nothing undecided");
+            debug_assert!(group.is_done(), "the end leaves nothing undecided");
             group.pack(&mut self.buffers);
             group.ties.clear();
             self.groups.remove(id);
@@ -235,11 +236,11 @@ impl Search {
         if has_inherited {
             self.heir = None;
         }
-        if has_inherited || group.is_empty() || group.ties.len() > 2 * group.len() {
+        if has_inherited || group.is_done() || group.ties.len() > 2 * group.len() {
             self.refile(id, cx);
         }
         self.groups[id].pack(&mut self.buffers);
-        if self.groups[id].is_empty() {
+        if self.groups[id].is_done() {
             self.remove(id);
         } else {
             self.schedule(id);
@@ -247,12 +248,20 @@ impl Search {
         open
     }
 
-    /// Lists a group under only the ties of the moments that it has now.
+    /// Lists a group under only the ties of the moments that it has now, and those that its shadows wait on.
     fn refile(&mut self, id: u32, cx: Context) {
         let Group { queues, ties, .. } = &mut self.groups[id];
-        for tie in ties.drain(..) {
-            self.directory.remove(tie);
-        }
+        let shadows = queues.iter().flat_map(|queue| queue.shadows.0.iter());
+        let values = shadows.flat_map(|shadow| &shadow.track.attempt.threads).flat_map(|thread| &thread.values);
+        let has_shadows = queues.iter().any(|queue| !queue.shadows.is_empty());
+        ties.retain(|&mut tie| {
+            let is_bound = || values.clone().flatten().any(|&value| cx.symbols.keys(value) == tie);
+            let is_kept = has_shadows && (tie == WIDE || is_bound());
+            if !is_kept {
+                self.directory.remove(tie);
+            }
+            is_kept
+        });
         for moment in queues.iter().flat_map(|queue| &queue.moments) {
             for &tie in &Ties::of(moment, cx).list {
                 self.directory.add(tie, id, ties);

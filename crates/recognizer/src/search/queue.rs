@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::arrivals::Arrivals;
 use super::heritage::Heritage;
 use super::judge::{Judge, Occasion, Pressure, Verdict};
+use super::shadows::{self, Shadows};
 use crate::context::Context;
 use crate::decisions::{Decisions, Instances};
 use crate::moment::{InstanceId, Member, Moment, Place, Root, Stamp};
@@ -28,6 +29,7 @@ pub(crate) struct Queue {
     /// When `lag_seconds` next calls for one.
     pub recheck_at: Option<Time>,
     pub heritage: Option<Box<Heritage>>,
+    pub shadows: Shadows,
     /// The earliest that has not been passed up.
     #[serde(skip)]
     pub oldest: Option<Stamp>,
@@ -46,6 +48,7 @@ pub(crate) struct Court {
     pub fates: FxHashMap<usize, Fate>,
     /// For each of the judge's instances, the place of its next member.
     cursors: Vec<usize>,
+    shadows: shadows::Room,
 }
 
 /// Something that no reading will have, for whoever shows provisional ones.
@@ -138,6 +141,7 @@ impl Queue {
         debug_assert!(other.heritage.is_none(), "a group that has one gets every event");
         self.moments.append(&mut other.moments);
         self.arrivals.absorb(&mut other.arrivals);
+        self.shadows.absorb(&mut other.shadows);
         self.left += std::mem::take(&mut other.left);
         self.recheck_at = self.recheck_at.into_iter().chain(other.recheck_at.take()).min();
         self.oldest = self.oldest.into_iter().chain(other.oldest.take()).min();
@@ -160,6 +164,8 @@ impl Queue {
         self.prepare(occasion, court, cx);
         let count = self.moments.partition_point(|moment| moment.position() < occasion.now.position);
         court.judge.judge(&self.moments[..count], self.resumed(), occasion, cx, outlet.decisions);
+        let doubts = &mut outlet.decisions.doubts;
+        self.shadows.follow(&self.moments[..count], &court.judge, occasion, &mut court.shadows, cx, doubts);
         self.find_fates(count, occasion.level, court, cx, &mut outlet);
         self.settle(count, court, &mut outlet);
         if let Some(heritage) = &mut self.heritage

@@ -9,7 +9,7 @@ use behaviorc_events::{Event, Name, Reading};
 use behaviorc_grammar::{Grammar, Span, Step, Task, TaskId};
 
 pub use self::misses::{Cause, Miss};
-use crate::context::{Context, GuardFn, Host};
+use crate::context::{Asking, Context, GuardFn, Host};
 use crate::model::Model;
 use crate::moment::{Extent, Moment, Place, Root, Stamp, Tasks};
 use crate::rows;
@@ -107,7 +107,7 @@ impl<'a> Tracer<'a> {
             arguments: reading.instances().iter().map(|instance| symbols.values(&instance.arguments)).collect(),
             owners: reading.owners(events.len()),
             tasks: reading.instances().iter().map(|instance| task_of(&instance.task)).collect(),
-            host: Host::new(guards.to_vec()),
+            host: Host::new(guards.to_vec(), Asking::Anytime),
             model,
             grammar,
             symbols,

@@ -173,6 +173,11 @@ impl Decoder {
         self.history.steps.iter_mut().flat_map(|step| &mut step.retired).for_each(|(id, _)| visit(id));
     }
 
+    /// Those of every hypothesis. One may come many times.
+    pub(crate) fn open_tracks(&self) -> impl Iterator<Item = &Track> + Clone {
+        self.beam.iter().flat_map(Hypothesis::tracks).map(|id| &self.tracks[id])
+    }
+
     pub(crate) fn tracks_in_use(&mut self) -> impl Iterator<Item = &mut Track> {
         self.tracks.only(in_use(&self.beam, &self.history))
     }
@@ -342,7 +347,7 @@ impl Decoder {
 }
 
 impl Hypothesis {
-    pub(crate) fn tracks(&self) -> impl Iterator<Item = u32> {
+    pub(crate) fn tracks(&self) -> impl Iterator<Item = u32> + Clone {
         self.situation
             .open
             .iter()

@@ -3,12 +3,12 @@
 use behaviorc_events::Name;
 use smallvec::SmallVec;
 
-use super::group::Group;
 use crate::context::Context;
 use crate::moment::Moment;
 use crate::plan::{Question, Source};
+use crate::step::Track;
 
-/// How far back in its group an argument's values are looked for.
+/// How far back in a list of moments an argument's values are looked for.
 const MOST_LOOKED_AT: usize = 1024;
 
 /// How many times one guard is asked about one event.
@@ -16,22 +16,38 @@ const MOST_ASKED: usize = 256;
 
 type Choices<'a> = SmallVec<[&'a Name; 16]>;
 
-/// `groups` are those that `moment` is about to join.
-pub(super) fn ask<'g>(
-    question: &Question,
+#[inline]
+pub(crate) fn has_questions(moment: &Moment, cx: Context) -> bool {
+    moment.filters.iter().any(|&filter| !cx.plan.filter(filter).questions.is_empty())
+}
+
+/// Those of `moments` that are worth looking at, the latest first.
+pub(crate) fn recent<'m>(
+    moments: impl DoubleEndedIterator<Item = &'m Moment> + Clone,
+) -> impl Iterator<Item = &'m Moment> + Clone {
+    moments.rev().take(MOST_LOOKED_AT)
+}
+
+/// Asks about `moment`. An attempt that may meet it has its values from `earlier` moments, or is one of `tracks`.
+pub(crate) fn ask<'e>(
     moment: &Moment,
-    groups: impl Iterator<Item = &'g Group> + Clone,
+    earlier: impl Iterator<Item = &'e Moment> + Clone,
+    tracks: impl Iterator<Item = &'e Track> + Clone,
     cx: Context,
 ) {
-    let queues = groups.flat_map(|group| &group.queues);
-    let recent = queues.flat_map(|queue| queue.moments.iter().rev().take(MOST_LOOKED_AT));
-    let choices: SmallVec<[Choices; 4]> =
-        question.arguments.iter().map(|source| choices(source, moment, recent.clone(), cx)).collect();
+    for question in moment.filters.iter().flat_map(|&filter| &cx.plan.filter(filter).questions) {
+        let choices = |source| choices(source, moment, earlier.clone(), tracks.clone(), cx);
+        ask_each(question, &question.arguments.iter().map(choices).collect::<SmallVec<[_; 4]>>(), moment, cx);
+    }
+}
+
+/// `choices` are those of each argument.
+fn ask_each(question: &Question, choices: &[Choices], moment: &Moment, cx: Context) {
     let combinations = choices.iter().fold(1, |product: usize, choices| product.saturating_mul(choices.len()));
     for combination in 0..combinations.min(MOST_ASKED) {
         let mut arguments: SmallVec<[&Name; 8]> = SmallVec::new();
         let mut rest = combination;
-        for choices in &choices {
+        for choices in choices {
             arguments.push(choices[rest % choices.len()]);
             rest /= choices.len();
         }
@@ -44,6 +60,7 @@ fn choices<'a, 'g>(
     source: &'a Source,
     moment: &Moment,
     recent: impl Iterator<Item = &'g Moment>,
+    tracks: impl Iterator<Item = &'g Track>,
     cx: Context<'a>,
 ) -> Choices<'a> {
     let mut choices = Choices::new();
@@ -58,15 +75,20 @@ fn choices<'a, 'g>(
     match source {
         Source::Written(name) => return SmallVec::from_slice(&[name]),
         Source::Own(slot) => add(&moment.values, *slot),
-        Source::Earlier { events, sub_tasks } => {
+        Source::Earlier { events, variables } => {
             for earlier in std::iter::once(moment).chain(recent.map(|earlier| -> &Moment { earlier })) {
                 for &(_, slot) in events.iter().filter(|(filter, _)| earlier.filters.contains(filter)) {
                     add(&earlier.values, slot);
                 }
                 let Some(root) = earlier.root() else { continue };
-                for &(_, slot) in sub_tasks.iter().filter(|(task, _)| root.task == *task || root.aliases.contains(task))
+                for &(_, slot) in variables.iter().filter(|(task, _)| root.task == *task || root.aliases.contains(task))
                 {
                     add(&root.extent.arguments, slot);
+                }
+            }
+            for Track { attempt, .. } in tracks {
+                for &(_, variable) in variables.iter().filter(|(task, _)| *task == attempt.task) {
+                    attempt.threads.iter().for_each(|thread| add(&thread.values, variable));
                 }
             }
         }

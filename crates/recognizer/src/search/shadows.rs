@@ -1,0 +1,279 @@
+//! Tells when making an instance final by its age has cost the reading something.
+//!
+//! An old instance is made final even if a longer one, whose next step is yet to come, could have had its events. That
+//! attempt goes on as a *shadow*, which changes nothing. It takes the later events that the reading leaves over, and if it
+//! finishes with more than the old instance had, that is a doubt.
+
+use behaviorc_grammar::TaskId;
+use serde::{Deserialize, Serialize};
+
+use super::judge::{Judge, Occasion, Verdict};
+use crate::context::Context;
+use crate::decisions::Doubt;
+use crate::moment::{Moment, Tally};
+use crate::step::{Attempt, Track};
+use crate::storage::Stack;
+
+/// How many different shadows of one task a queue follows. The oldest makes way.
+const MOST_OF_A_TASK: usize = 8;
+
+/// The oldest first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Shadows(pub Stack<Shadow>);
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Shadow {
+    pub track: Track,
+    /// The final instance whose events it has. Between judgements, every shadow has one.
+    pub rival: Option<Aged>,
+    /// The position of the first event that it has not seen.
+    unseen: usize,
+}
+
+/// An instance that has been made final by its age.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Aged {
+    /// Its first event, and what made it old.
+    pub doubt: Doubt,
+    pub task: TaskId,
+    pub tally: Tally,
+}
+
+/// What a judgement has made of what a moment offers.
+#[derive(Clone, Copy, PartialEq)]
+enum Standing {
+    /// It is left over for good.
+    Stray,
+    /// Nothing owns it so far.
+    Held,
+    InAged(Aged),
+    /// It is in any other instance, or it offers nothing.
+    Unavailable,
+}
+
+/// The buffers that following shadows needs.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Room {
+    spare: Attempt,
+    tasks: Vec<TaskId>,
+}
+
+impl Shadows {
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Takes all of `other`'s.
+    pub(super) fn absorb(&mut self, other: &mut Self) {
+        for shadow in other.0.iter_mut() {
+            std::mem::swap(self.0.grow(), shadow);
+        }
+        other.0.clear();
+    }
+
+    /// Stops following them, and adds a doubt for each, since it might yet have won.
+    pub(super) fn give_up(&mut self, doubts: &mut Vec<Doubt>) {
+        doubts.extend(self.0.iter().filter_map(|shadow| Some(shadow.rival?.doubt)));
+        self.0.clear();
+    }
+
+    /// Goes through `moments`, which `judge` has just judged.
+    pub(super) fn follow(
+        &mut self,
+        moments: &[Moment],
+        judge: &Judge,
+        occasion: Occasion,
+        room: &mut Room,
+        cx: Context,
+        doubts: &mut Vec<Doubt>,
+    ) {
+        let last_aged = judge.instances.iter().zip(&judge.aged).filter(|(_, limit)| limit.is_some());
+        let last_aged = last_aged.map(|((found, _), _)| found.last as usize).max();
+        if self.is_empty() && last_aged.is_none() {
+            return;
+        }
+        // An answer that only a shadow lacks is no doubt about the reading.
+        let (uses, missed) = (cx.plan.level(occasion.level), cx.host.missed.get());
+        for (place, (moment, verdict)) in moments.iter().zip(&judge.verdicts).enumerate() {
+            let standing = if uses.takes(moment) { Standing::of(verdict, judge) } else { Standing::Unavailable };
+            let is_watched = cx.plan.has_ends || uses.watches(moment);
+            let mut has_changed = false;
+            for shadow in self.0.iter_mut() {
+                has_changed |= shadow.meet(moment, standing, is_watched, cx, &mut room.spare);
+            }
+            if has_changed {
+                self.0.retain(|shadow| shadow.goes_on(moment, cx, doubts));
+            }
+            if last_aged.is_some_and(|last| place <= last) {
+                self.begin(moment, standing, occasion.level, room, cx);
+            }
+        }
+        let present = Moment { stamp: occasion.now, ..Moment::default() };
+        for shadow in self.0.iter_mut() {
+            shadow.track.expire(present.time(), cx, &mut room.spare);
+            shadow.unseen = shadow.unseen.max(occasion.now.position);
+        }
+        self.0.retain(|shadow| shadow.rival.is_some() && shadow.goes_on(&present, cx, doubts));
+        // Groups that have merged may have brought too many.
+        while self.0.len() > MOST_OF_A_TASK * cx.grammar.tasks().len() {
+            self.remove(0);
+        }
+        self.drop_twins(self.0.len(), cx);
+        cx.host.missed.set(missed);
+    }
+
+    /// Adds a shadow for each task that `moment` can begin.
+    #[inline]
+    fn begin(&mut self, moment: &Moment, standing: Standing, level: usize, room: &mut Room, cx: Context) {
+        let uses = cx.plan.level(level);
+        for task in uses.spawned_by(moment) {
+            let has_begun = self.add(task, moment, cx).track.spawn(moment, cx, &mut room.spare);
+            self.keep_last_if(has_begun, cx);
+        }
+        let Some(offer) = moment.offer().filter(|_| standing != Standing::Unavailable) else { return };
+        uses.begun_by(offer, &mut room.tasks);
+        for &task in &room.tasks {
+            if let Standing::InAged(aged) = standing {
+                // Its own task has been followed from its first event, and so has more than it would from here.
+                let is_repeat = task == aged.task && moment.position() != aged.doubt.position;
+                if is_repeat || Tally([cx.plan.task(task).most_ahead[0], 0, 0, 0]) <= aged.tally {
+                    continue;
+                }
+            }
+            let has_begun = self.add(task, moment, cx).take(moment, standing, cx, &mut room.spare);
+            self.keep_last_if(has_begun, cx);
+        }
+    }
+
+    fn add(&mut self, task: TaskId, moment: &Moment, cx: Context) -> &mut Shadow {
+        let shadow = self.0.grow();
+        shadow.track.reset(task, &[0], moment, cx);
+        (shadow.rival, shadow.unseen) = (None, moment.position() + 1);
+        shadow
+    }
+
+    /// Keeps the shadow that has just been added, if it has begun and is worth following.
+    fn keep_last_if(&mut self, has_begun: bool, cx: Context) {
+        let Some((new, others)) = self.0.split_last() else { return };
+        let is_known = || others.iter().any(|other| other.rival == new.rival && other.is_like(new, cx));
+        if !has_begun || !new.may_win(cx) || is_known() {
+            return self.0.pop();
+        }
+        let (task, count) = (new.track.attempt.task, others.len());
+        let is_of_task = |shadow: &Shadow| shadow.track.attempt.task == task;
+        if others.iter().filter(|other| is_of_task(other)).count() >= MOST_OF_A_TASK
+            && !self.drop_twins(count, cx)
+            && let Some(oldest) = self.0.iter().position(is_of_task)
+        {
+            self.remove(oldest);
+        }
+    }
+
+    /// Of the first `count`, drops each that is like another and would win no sooner. Says whether there were any.
+    fn drop_twins(&mut self, mut count: usize, cx: Context) -> bool {
+        let (before, mut at) = (count, 0);
+        while at < count {
+            let own = &self.0[at];
+            let outdoes = |other: &Shadow| {
+                let Some((own_rival, rival)) = own.rival.zip(other.rival) else { return false };
+                !std::ptr::eq(own, other)
+                    && other.is_like(own, cx)
+                    && other.track.progress.taken.tally + own_rival.tally
+                        >= own.track.progress.taken.tally + rival.tally
+            };
+            if self.0[..count].iter().any(outdoes) {
+                self.remove(at);
+                count -= 1;
+            } else {
+                at += 1;
+            }
+        }
+        count < before
+    }
+
+    fn remove(&mut self, at: usize) {
+        self.0[at..].rotate_left(1);
+        self.0.pop();
+    }
+}
+
+impl Shadow {
+    #[inline]
+    fn is_like(&self, other: &Self, cx: Context) -> bool {
+        self.track.attempt.is_like(&other.track.attempt, cx.task(self.track.attempt.task))
+    }
+
+    /// Takes or sees `moment`, and says whether that changes it.
+    #[inline]
+    fn meet(
+        &mut self,
+        moment: &Moment,
+        standing: Standing,
+        is_watched: bool,
+        cx: Context,
+        spare: &mut Attempt,
+    ) -> bool {
+        let may_take = match standing {
+            Standing::Stray => moment.position() > self.track.progress.touched,
+            Standing::Held => self.rival.is_none(),
+            Standing::InAged(aged) => self.rival.is_none_or(|rival| rival.doubt.position == aged.doubt.position),
+            Standing::Unavailable => false,
+        };
+        let may_see = is_watched && moment.position() >= self.unseen;
+        if !may_take && !may_see {
+            return false;
+        }
+        let has_expired = self.track.expire(moment.time(), cx, spare);
+        may_take && self.take(moment, standing, cx, spare)
+            || may_see && self.track.see(moment, cx, spare).is_some()
+            || has_expired
+    }
+
+    /// It passes over a step that would end it with nothing but what has been given out already.
+    fn take(&mut self, moment: &Moment, standing: Standing, cx: Context, spare: &mut Attempt) -> bool {
+        let can_take = moment.offers().any(|offer| self.track.attempt.take(offer, cx, spare));
+        if !can_take || standing != Standing::Stray && spare.is_closed() {
+            return false;
+        }
+        std::mem::swap(&mut self.track.attempt, spare);
+        self.track.note_take(moment, cx);
+        if let Standing::InAged(aged) = standing {
+            self.rival = Some(aged);
+        }
+        true
+    }
+
+    /// False if it can no longer win, or has won. Then its doubt is added.
+    #[inline]
+    fn goes_on(&self, now: &Moment, cx: Context, doubts: &mut Vec<Doubt>) -> bool {
+        let Track { attempt, progress } = &self.track;
+        if let Some((rival, kept)) = self.rival.zip(progress.kept.as_ref())
+            && kept.tally > rival.tally
+        {
+            doubts.push(rival.doubt);
+            return false;
+        }
+        !attempt.is_over(now.stamp) && self.may_win(cx)
+    }
+
+    /// Whether its rule has steps enough left for it to outweigh its rival.
+    #[inline]
+    fn may_win(&self, cx: Context) -> bool {
+        let Track { attempt, progress } = &self.track;
+        let most_ahead = &cx.plan.task(attempt.task).most_ahead;
+        let ahead = attempt.threads.iter().filter_map(|thread| Some(most_ahead[thread.state? as usize])).max();
+        self.rival.is_none_or(|rival| progress.taken.tally + Tally([ahead.unwrap_or(0), 0, 0, 0]) > rival.tally)
+    }
+}
+
+impl Standing {
+    #[inline]
+    fn of(verdict: &Verdict, judge: &Judge) -> Self {
+        let Some(claim) = verdict.owner else { return if verdict.is_held { Self::Held } else { Self::Stray } };
+        let Some(limit) = judge.aged[claim.instance as usize] else { return Self::Unavailable };
+        let (found, _) = &judge.instances[claim.instance as usize];
+        let doubt = Doubt { position: found.first_position, limit };
+        Self::InAged(Aged { doubt, task: found.task, tally: found.extent.tally })
+    }
+}
