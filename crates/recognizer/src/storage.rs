@@ -312,6 +312,26 @@ pub(crate) fn refill<T: Clone>(list: &mut Vec<T>, count: usize, item: T) {
     list.resize(count, item);
 }
 
+/// Sorts large items by moving each about once. `order` is room to work in, which `sort_by_cached_key` would allocate.
+pub(crate) fn sort_large<T>(items: &mut [T], key: impl Fn(&T) -> usize, order: &mut Vec<(usize, usize)>) {
+    order.clear();
+    order.extend(items.iter().map(key).zip(0..));
+    order.sort_unstable();
+    for start in 0..items.len() {
+        // Each place in a cycle gets its item in turn, and is marked as having it.
+        let mut place = start;
+        while order[place].1 != start {
+            let source = std::mem::replace(&mut order[place].1, place);
+            if source == place {
+                break;
+            }
+            items.swap(place, source);
+            place = source;
+        }
+        order[place].1 = place;
+    }
+}
+
 /// The positions of the bits that are set.
 #[inline]
 pub(crate) fn bits(mut set: u64) -> impl Iterator<Item = usize> {
@@ -328,6 +348,13 @@ pub(crate) fn bits(mut set: u64) -> impl Iterator<Item = usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn large_items_are_sorted() {
+        let mut items = [3, 0, 4, 1, 2, 5, 7, 6];
+        sort_large(&mut items, |&item| item, &mut Vec::new());
+        assert_eq!(items, [0, 1, 2, 3, 4, 5, 6, 7]);
+    }
 
     #[test]
     fn an_agenda_goes_by_the_last_time_that_was_set() {

@@ -4,9 +4,8 @@ use super::judge::{Judge, Occasion, Pressure};
 use super::window::Window;
 use crate::context::Context;
 use crate::decisions::{Decisions, Eviction, Limit};
-use crate::moment::{InstanceId, Moment};
+use crate::moment::InstanceId;
 use crate::settings::MOST_MEMBERS;
-use crate::step::Resumed;
 use crate::storage::refill;
 
 #[derive(Clone, Debug, Default)]
@@ -35,19 +34,12 @@ enum Which {
 }
 
 impl Judge {
-    pub(super) fn evict(
-        &mut self,
-        moments: &[Moment],
-        resumed: &[Resumed],
-        occasion: Occasion,
-        cx: Context,
-        decisions: &mut Decisions,
-    ) {
+    /// `level` has all of the level's moments, and need not list their places.
+    pub(super) fn evict(&mut self, level: Window, occasion: Occasion, cx: Context, decisions: &mut Decisions) {
         let mut places = std::mem::take(&mut self.evictor.places);
         places.clear();
-        places.extend(0..moments.len() as u32);
-        let window =
-            Window { all: moments, places: &places, now: occasion.now, uses: cx.plan.level(occasion.level), resumed };
+        places.extend(0..level.all.len() as u32);
+        let window = Window { places: &places, ..level };
         self.list_open(window, cx);
         let allowed = if occasion.pressure == Pressure::Evict { 0 } else { cx.settings.max_open };
         let excess = self.evictor.open.len().saturating_sub(allowed);

@@ -105,8 +105,9 @@ impl Judge {
         let is_pressed = occasion.pressure != Pressure::None
             || occasion.overdue_before > 0
             || moments.len() > cx.settings.max_open.min(MOST_MEMBERS);
+        let level = Window { all: moments, places: &[], now: occasion.now, uses, resumed };
         for part in &parts.list {
-            let window = Window { all: moments, places: parts.places(part), now: occasion.now, uses, resumed };
+            let window = Window { places: parts.places(part), ..level };
             self.used.clear();
             let is_closed = occasion.pressure == Pressure::End || occasion.now.time > part.until;
             if is_closed {
@@ -137,7 +138,7 @@ impl Judge {
         self.parts = parts;
         self.spawns.sort_unstable();
         if is_pressed && occasion.pressure != Pressure::End {
-            self.evict(moments, resumed, occasion, cx, decisions);
+            self.evict(level, occasion, cx, decisions);
         }
     }
 

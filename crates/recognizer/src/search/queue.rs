@@ -13,6 +13,7 @@ use crate::context::Context;
 use crate::decisions::{Decisions, Instances};
 use crate::moment::{InstanceId, Member, Moment, Place, Root, Stamp};
 use crate::step::Resumed;
+use crate::storage::sort_large;
 
 /// With more moments than this undecided, `lag_seconds` calls for fewer judgements.
 const LONG: usize = 256;
@@ -49,6 +50,7 @@ pub(crate) struct Court {
     /// For each of the judge's instances, the place of its next member.
     cursors: Vec<usize>,
     shadows: shadows::Room,
+    order: Vec<(usize, usize)>,
 }
 
 /// Something that no reading will have, for whoever shows provisional ones.
@@ -183,7 +185,7 @@ impl Queue {
     /// Puts the moments in order, with those of any resumed attempts.
     pub(crate) fn prepare(&mut self, occasion: Occasion, court: &mut Court, cx: Context) {
         if !self.moments.is_sorted_by_key(Moment::position) {
-            self.moments.sort_unstable_by_key(Moment::position);
+            sort_large(&mut self.moments, Moment::position, &mut court.order);
         }
         if let Some(heritage) = &mut self.heritage {
             heritage.choose(&mut self.moments, occasion, &mut court.judge, cx);

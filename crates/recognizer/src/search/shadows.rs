@@ -10,14 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::judge::{Judge, Occasion, Verdict};
 use crate::context::Context;
 use crate::decisions::Doubt;
-use crate::moment::{Moment, Tally};
+use crate::moment::{Moment, Stamp, Tally};
 use crate::step::{Attempt, Track};
-use crate::storage::Stack;
+use crate::storage::{Stack, refill};
 
-/// How many different shadows of one task a queue follows. The oldest makes way.
+/// How many different shadows of one task a queue follows. The one that has been idle longest makes way.
 const MOST_OF_A_TASK: usize = 8;
 
-/// The oldest first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Shadows(pub Stack<Shadow>);
 
@@ -40,7 +39,7 @@ pub(crate) struct Aged {
 }
 
 /// What a judgement has made of what a moment offers.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 enum Standing {
     /// It is left over for good.
     Stray,
@@ -56,6 +55,8 @@ enum Standing {
 pub(crate) struct Room {
     spare: Attempt,
     tasks: Vec<TaskId>,
+    /// For each task, the first position of its latest instance among those that have just aged.
+    latest: Vec<usize>,
 }
 
 impl Shadows {
@@ -88,38 +89,42 @@ impl Shadows {
         cx: Context,
         doubts: &mut Vec<Doubt>,
     ) {
-        let last_aged = judge.instances.iter().zip(&judge.aged).filter(|(_, limit)| limit.is_some());
-        let last_aged = last_aged.map(|((found, _), _)| found.last as usize).max();
-        if self.is_empty() && last_aged.is_none() {
+        if self.is_empty() && judge.aged.iter().all(Option::is_none) {
             return;
+        }
+        refill(&mut room.latest, cx.grammar.tasks().len(), 0);
+        let mut last_aged = None;
+        for ((found, _), _) in judge.instances.iter().zip(&judge.aged).filter(|(_, limit)| limit.is_some()) {
+            room.latest[found.task.index()] = room.latest[found.task.index()].max(found.first_position);
+            last_aged = last_aged.max(Some(found.last as usize));
         }
         // An answer that only a shadow lacks is no doubt about the reading.
         let (uses, missed) = (cx.plan.level(occasion.level), cx.host.missed.get());
         for (place, (moment, verdict)) in moments.iter().zip(&judge.verdicts).enumerate() {
             let standing = if uses.takes(moment) { Standing::of(verdict, judge) } else { Standing::Unavailable };
             let is_watched = cx.plan.has_ends || uses.watches(moment);
-            let mut has_changed = false;
-            for shadow in self.0.iter_mut() {
-                has_changed |= shadow.meet(moment, standing, is_watched, cx, &mut room.spare);
-            }
-            if has_changed {
-                self.0.retain(|shadow| shadow.goes_on(moment, cx, doubts));
+            for at in (0..self.0.len()).rev() {
+                let shadow = &mut self.0[at];
+                if shadow.meet(moment, standing, is_watched, cx, &mut room.spare)
+                    && !shadow.goes_on(moment.stamp, cx, doubts)
+                {
+                    self.remove(at);
+                }
             }
             if last_aged.is_some_and(|last| place <= last) {
                 self.begin(moment, standing, occasion.level, room, cx);
             }
         }
-        let present = Moment { stamp: occasion.now, ..Moment::default() };
         for shadow in self.0.iter_mut() {
-            shadow.track.expire(present.time(), cx, &mut room.spare);
+            shadow.track.expire(occasion.now.time, cx, &mut room.spare);
             shadow.unseen = shadow.unseen.max(occasion.now.position);
         }
-        self.0.retain(|shadow| shadow.rival.is_some() && shadow.goes_on(&present, cx, doubts));
+        self.0.retain(|shadow| shadow.rival.is_some() && shadow.goes_on(occasion.now, cx, doubts));
         // Groups that have merged may have brought too many.
         while self.0.len() > MOST_OF_A_TASK * cx.grammar.tasks().len() {
             self.remove(0);
         }
-        self.drop_twins(self.0.len(), cx);
+        self.drop_twins(cx);
         cx.host.missed.set(missed);
     }
 
@@ -131,12 +136,13 @@ impl Shadows {
             let has_begun = self.add(task, moment, cx).track.spawn(moment, cx, &mut room.spare);
             self.keep_last_if(has_begun, cx);
         }
-        let Some(offer) = moment.offer().filter(|_| standing != Standing::Unavailable) else { return };
+        let Some(offer) = moment.offer().filter(|_| !matches!(standing, Standing::Unavailable)) else { return };
         uses.begun_by(offer, &mut room.tasks);
         for &task in &room.tasks {
             if let Standing::InAged(aged) = standing {
-                // Its own task has been followed from its first event, and so has more than it would from here.
-                let is_repeat = task == aged.task && moment.position() != aged.doubt.position;
+                // Any instance with a repetition could have gone on for longer. To follow them all would cost as much as
+                // the search, so the latest stands for the others.
+                let is_repeat = task == aged.task && moment.position() != room.latest[task.index()];
                 if is_repeat || Tally([cx.plan.task(task).most_ahead[0], 0, 0, 0]) <= aged.tally {
                     continue;
                 }
@@ -160,40 +166,34 @@ impl Shadows {
         if !has_begun || !new.may_win(cx) || is_known() {
             return self.0.pop();
         }
-        let (task, count) = (new.track.attempt.task, others.len());
-        let is_of_task = |shadow: &Shadow| shadow.track.attempt.task == task;
-        if others.iter().filter(|other| is_of_task(other)).count() >= MOST_OF_A_TASK
-            && !self.drop_twins(count, cx)
-            && let Some(oldest) = self.0.iter().position(is_of_task)
+        let of_task = || (0..others.len()).filter(|&at| others[at].track.attempt.task == new.track.attempt.task);
+        if of_task().count() >= MOST_OF_A_TASK
+            && let Some(idlest) = of_task().min_by_key(|&at| others[at].track.progress.touched)
         {
-            self.remove(oldest);
+            self.remove(idlest);
         }
     }
 
-    /// Of the first `count`, drops each that is like another and would win no sooner. Says whether there were any.
-    fn drop_twins(&mut self, mut count: usize, cx: Context) -> bool {
-        let (before, mut at) = (count, 0);
-        while at < count {
+    /// Drops each that is like another, and would win no sooner.
+    fn drop_twins(&mut self, cx: Context) {
+        for at in (0..self.0.len()).rev() {
             let own = &self.0[at];
             let outdoes = |other: &Shadow| {
                 let Some((own_rival, rival)) = own.rival.zip(other.rival) else { return false };
+                let (own_taken, taken) = (own.track.progress.taken.tally, other.track.progress.taken.tally);
                 !std::ptr::eq(own, other)
+                    && taken + own_rival.tally >= own_taken + rival.tally
                     && other.is_like(own, cx)
-                    && other.track.progress.taken.tally + own_rival.tally
-                        >= own.track.progress.taken.tally + rival.tally
             };
-            if self.0[..count].iter().any(outdoes) {
+            if self.0.iter().any(outdoes) {
                 self.remove(at);
-                count -= 1;
-            } else {
-                at += 1;
             }
         }
-        count < before
     }
 
     fn remove(&mut self, at: usize) {
-        self.0[at..].rotate_left(1);
+        let last = self.0.len() - 1;
+        self.0.swap(at, last);
         self.0.pop();
     }
 }
@@ -233,7 +233,7 @@ impl Shadow {
     /// It passes over a step that would end it with nothing but what has been given out already.
     fn take(&mut self, moment: &Moment, standing: Standing, cx: Context, spare: &mut Attempt) -> bool {
         let can_take = moment.offers().any(|offer| self.track.attempt.take(offer, cx, spare));
-        if !can_take || standing != Standing::Stray && spare.is_closed() {
+        if !can_take || !matches!(standing, Standing::Stray) && spare.is_closed() {
             return false;
         }
         std::mem::swap(&mut self.track.attempt, spare);
@@ -246,7 +246,7 @@ impl Shadow {
 
     /// False if it can no longer win, or has won. Then its doubt is added.
     #[inline]
-    fn goes_on(&self, now: &Moment, cx: Context, doubts: &mut Vec<Doubt>) -> bool {
+    fn goes_on(&self, now: Stamp, cx: Context, doubts: &mut Vec<Doubt>) -> bool {
         let Track { attempt, progress } = &self.track;
         if let Some((rival, kept)) = self.rival.zip(progress.kept.as_ref())
             && kept.tally > rival.tally
@@ -254,7 +254,7 @@ impl Shadow {
             doubts.push(rival.doubt);
             return false;
         }
-        !attempt.is_over(now.stamp) && self.may_win(cx)
+        !attempt.is_over(now) && self.may_win(cx)
     }
 
     /// Whether its rule has steps enough left for it to outweigh its rival.
