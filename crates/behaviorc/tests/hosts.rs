@@ -73,6 +73,51 @@ fn time_alone_makes_final_what_can_no_longer_change() {
 }
 
 #[test]
+fn a_task_that_nothing_could_better_is_final_after_lag_events_of_anyone() {
+    let carry = "carry($it) : lift(object: $it) drop(object: $it) ;";
+    for (others, expected) in [
+        ("", &["carry"][..]),
+        ("toss : lift(object: $it) throw(object: $it) ;", &["carry"]),
+        ("juggle : lift(object: $it) throw(object: $it) catch(object: $it) ;", &[]),
+        ("smash : drop(object: $it) kick(object: $it) kick(object: $it) ;", &[]),
+    ] {
+        let mut recognizer = start(&format!("{carry} {others}"), "lag = 2");
+        recognizer.observe(&event(1.0, "lift", "jar"));
+        recognizer.observe(&event(2.0, "drop", "jar"));
+        for thing in ["pot", "pan", "cup"] {
+            assert_eq!(closed(&mut recognizer), [""; 0]);
+            recognizer.observe(&event(3.0, "lift", thing));
+        }
+        assert_eq!(closed(&mut recognizer), expected, "beside `{others}`");
+    }
+}
+
+#[test]
+fn sub_tasks_on_new_objects_do_not_wait_for_a_parent_that_never_ends() {
+    let mut recognizer = start("carry : lift(object: $it) drop(object: $it) ; shift : carry+ rest() ;", "");
+    for number in 0..1_000 {
+        for verb in ["lift", "drop"] {
+            recognizer.observe(&event(f64::from(number), verb, &format!("crate#{number}")));
+        }
+    }
+    assert!(closed(&mut recognizer).len() > 900);
+}
+
+#[test]
+fn lag_seconds_is_overrun_by_at_most_a_quarter_of_a_long_wait() {
+    let rules = "carry : lift(object: $it)+ drop(object: $it) ; shift : carry+ rest() ;";
+    let mut recognizer = start(rules, "lag_seconds = 10");
+    for number in 0..1_000 {
+        for verb in ["lift", "drop"] {
+            recognizer.observe(&event(f64::from(number), verb, &format!("crate#{number}")));
+        }
+    }
+    recognizer.observe(&Event::new(1_000.0, "rest"));
+    recognizer.advance(1_000.0 + 10.0 + 250.0 + 1.0);
+    assert_eq!(closed(&mut recognizer).last().map(String::as_str), Some("shift"));
+}
+
+#[test]
 fn lag_seconds_makes_final_a_task_with_no_time_limit() {
     for (search, expected) in [("", &[][..]), ("lag_seconds = 10", &["carry"][..])] {
         let mut recognizer = start("carry($it) : lift(object: $it) drop(object: $it) ;", search);

@@ -63,12 +63,12 @@ impl Crowd {
         Ok(file.flush()?)
     }
 
-    /// The events, as a game would give them.
-    pub(super) fn live_events(&self) -> Vec<behaviorc::Event> {
+    /// The events, as a game would give them, each with its time in seconds.
+    pub(super) fn live_events(&self) -> Vec<(f64, behaviorc::Event)> {
         let mut events = Vec::new();
         for (seconds, step) in &self.events {
             let bare = behaviorc::Event::new(*seconds, step.verb);
-            events.push(fields(step).fold(bare, |event, (field, value)| event.with(field, value)));
+            events.push((*seconds, fields(step).fold(bare, |event, (field, value)| event.with(field, value))));
         }
         events
     }
@@ -109,7 +109,7 @@ mod tests {
 
     fn paths(crowd: &Crowd, rules: &str) -> Vec<String> {
         let mut recognizer = behaviorc::Pack::from_text(rules).unwrap().recognizer().unwrap();
-        for event in crowd.live_events() {
+        for (_, event) in crowd.live_events() {
             recognizer.observe(&event);
         }
         let mut paths = vec![String::new(); crowd.events.len()];

@@ -11,15 +11,26 @@ use super::workloads::{CONTEST, RAIDS};
 use super::{ROUNDS, Setup};
 use crate::tables::{header, row};
 
-/// What a game does at each event.
-type Call = fn(&mut Recognizer, &Event);
+/// How often a game says what time it is.
+const TICKS_A_SECOND: f64 = 60.0;
 
-fn observe(recognizer: &mut Recognizer, event: &Event) {
-    recognizer.observe(event);
+enum Input {
+    Event(Event),
+    Tick(f64),
 }
 
-fn observe_and_update(recognizer: &mut Recognizer, event: &Event) {
-    recognizer.observe(event);
+/// What a game does with each input.
+type Call = fn(&mut Recognizer, &Input);
+
+fn observe(recognizer: &mut Recognizer, input: &Input) {
+    match input {
+        Input::Event(event) => recognizer.observe(event),
+        Input::Tick(seconds) => recognizer.advance(*seconds),
+    }
+}
+
+fn observe_and_update(recognizer: &mut Recognizer, input: &Input) {
+    observe(recognizer, input);
     for update in recognizer.updates() {
         black_box(update);
     }
@@ -39,8 +50,9 @@ pub(super) fn table(setup: &Setup) -> Result<String> {
     let mut table = header(&[&names[..], &["ratio of the means"]].concat());
     for workload in [CONTEST, RAIDS] {
         let pack = Pack::from_text(workload.rules)?;
-        for players in PLAYERS {
-            let events = Crowd::play(&workload, players, EVENTS, setup.seed).live_events();
+        let [.., most] = PLAYERS;
+        for (players, has_ticks) in PLAYERS.map(|players| (players, false)).into_iter().chain([(most, true)]) {
+            let events = inputs(&Crowd::play(&workload, players, EVENTS, setup.seed), has_ticks);
             let alone = measure(&pack, &events, observe, setup.limit)?;
             let both = measure(&pack, &events, observe_and_update, setup.limit)?;
             let spell = |latency: &Option<Latency>| match latency {
@@ -51,17 +63,30 @@ pub(super) fn table(setup: &Setup) -> Result<String> {
                 (Some(alone), Some(both)) => format!("{:.1}", both.mean / alone.mean),
                 _ => "-".to_owned(),
             };
-            row(&mut table, &[workload.name, &players.to_string()], &[spell(&alone), spell(&both), ratio]);
+            let players = if has_ticks { format!("{players}, with ticks") } else { players.to_string() };
+            row(&mut table, &[workload.name, &players], &[spell(&alone), spell(&both), ratio]);
         }
     }
     Ok(table)
+}
+
+fn inputs(crowd: &Crowd, has_ticks: bool) -> Vec<Input> {
+    let (mut inputs, mut frame) = (Vec::new(), 0.0);
+    for (seconds, event) in crowd.live_events() {
+        while has_ticks && frame / TICKS_A_SECOND < seconds {
+            inputs.push(Input::Tick(frame / TICKS_A_SECOND));
+            frame += 1.0;
+        }
+        inputs.push(Input::Event(event));
+    }
+    inputs
 }
 
 /// Plays the session a few times, or as often as fits in `limit`. `None` if it does not fit once.
 ///
 /// The same event costs the same in each play, so its least time is taken: that leaves out the pauses that the system
 /// causes, and keeps those that the recognizer does. The mean is of plays with no clock between the events.
-fn measure(pack: &Pack, events: &[Event], call: Call, limit: Duration) -> Result<Option<Latency>> {
+fn measure(pack: &Pack, events: &[Input], call: Call, limit: Duration) -> Result<Option<Latency>> {
     let deadline = Instant::now() + limit;
     let (mut each, mut whole) = (vec![Duration::MAX; events.len()], Duration::MAX);
     for _ in 0..ROUNDS {
@@ -84,7 +109,7 @@ fn measure(pack: &Pack, events: &[Event], call: Call, limit: Duration) -> Result
 }
 
 /// `None` if the `deadline` passes first.
-fn time_whole(mut recognizer: Recognizer, events: &[Event], call: Call, deadline: Instant) -> Option<Duration> {
+fn time_whole(mut recognizer: Recognizer, events: &[Input], call: Call, deadline: Instant) -> Option<Duration> {
     const BETWEEN_LOOKS_AT_THE_CLOCK: usize = 64;
     let start = Instant::now();
     for batch in events.chunks(BETWEEN_LOOKS_AT_THE_CLOCK) {

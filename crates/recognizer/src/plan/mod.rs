@@ -38,6 +38,8 @@ pub(crate) struct FilterPlan {
     /// The lowest and highest levels that test it.
     pub lowest: usize,
     pub highest: usize,
+    /// A bit for each number of events with which one that passes it may end a parentless task's longest form.
+    pub whole_lengths: u64,
     /// What the host may have to say about an event that passes it.
     pub questions: Vec<Question>,
 }
@@ -83,6 +85,13 @@ impl Plan {
         }
         let links: Vec<Links> = grammar.tasks().iter().map(Links::of).collect();
         let tasks: Vec<TaskPlan> = grammar.tasks().iter().map(TaskPlan::of).collect();
+        for (id, task) in grammar.numbered_tasks().filter(|&(id, _)| grammar.parent_level(id) == 0) {
+            let most_ahead = &tasks[id.index()].most_ahead;
+            let takes = task.automaton.states.iter().flat_map(|state| &state.takes);
+            for edge in takes.filter(|edge| most_ahead[edge.target as usize] == 0) {
+                filters[edge.trigger as usize].whole_lengths |= 1_u64.checked_shl(most_ahead[0]).unwrap_or(0);
+            }
+        }
         Self {
             filters,
             has_deadlines: links.iter().any(|links| links.reach != Time::MAX),

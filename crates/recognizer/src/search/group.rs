@@ -25,6 +25,8 @@ pub(crate) struct Group {
     pub last_active: usize,
     /// When it was last judged. `None` while it has all of its events.
     pub judged_at: Option<Time>,
+    /// Whether its latest event may have made it [whole](super::whole), which has yet to be looked into.
+    pub may_be_whole: bool,
     /// If it has been set aside as idle, how many attempts it has open.
     pub parked: Option<usize>,
     /// The values by which it is found. Some may be of moments that it has decided.
@@ -48,6 +50,7 @@ impl Group {
         self.queues.resize_with(levels, Queue::default);
         debug_assert!(self.is_done() && self.ties.is_empty() && self.withheld.list.is_empty());
         (self.born, self.judged_at, self.parked, self.until) = (born, None, None, None);
+        self.may_be_whole = false;
     }
 
     pub(crate) fn is_empty(&self) -> bool {

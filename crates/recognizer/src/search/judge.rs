@@ -207,9 +207,10 @@ impl Judge {
 
     /// False if too many old events would have to be kept, since only a chart can tell which of those were seen.
     fn judge_by_leader(&mut self, window: Window, cx: Context) -> bool {
-        let finding = &self.solver.finding;
+        let is_unbeatable = self.solver.is_unbeatable(window, cx);
+        let is_final = |found: &Found| found.is_over && (is_unbeatable || self.is_old[found.last as usize]);
         self.is_final.clear();
-        self.is_final.extend(finding.instances.iter().map(|found| found.is_over && self.is_old[found.last as usize]));
+        self.is_final.extend(self.solver.finding.instances.iter().map(is_final));
         self.note_used_spawns();
         let known = self.spawns.len();
         let mut first = u32::MAX;

@@ -21,6 +21,7 @@ mod paths;
 mod queue;
 mod shadows;
 mod solver;
+mod whole;
 mod window;
 
 use behaviorc_events::Time;
@@ -39,7 +40,7 @@ pub(crate) use self::window::{Found, Window};
 use crate::context::Context;
 use crate::decisions::Decisions;
 use crate::guards;
-use crate::moment::Moment;
+use crate::moment::{Moment, Stamp};
 use crate::storage::{Agenda, Slab};
 
 #[derive(Clone, Debug, Default)]
@@ -55,6 +56,8 @@ pub(crate) struct Search {
     directory: Directory,
     /// When each group's time runs out, with its birth to break ties.
     deadlines: Agenda<(Time, usize)>,
+    /// The groups that may be whole, by the count at which they became so.
+    wholes: Agenda<usize>,
     /// The groups that have not been set aside as idle, each by a count at which it was active: not always the last.
     active: Agenda<usize>,
     /// Those that have, by when they were last active.
@@ -82,12 +85,29 @@ impl Search {
         (group.last_active, group.until) = (self.count, group.until.max(Some(ties.until)));
         let (now, level) = (moment.time(), cx.plan.lowest_level(moment).unwrap_or(1));
         group.queues[level - 1].receive(moment, level, cx);
+        let may_be_whole = whole::may_end(moment, group.queues[0].len(), cx);
+        if std::mem::replace(&mut group.may_be_whole, may_be_whole) || may_be_whole {
+            self.wholes.set(id, may_be_whole.then_some(self.count));
+        }
         if group.queues[level - 1].is_full(cx) {
             self.judge(id, now, Pressure::None, cx, decisions);
         } else if cx.plan.has_deadlines || cx.settings.lag_seconds.is_some() {
             self.schedule(id);
         }
+        self.settle_wholes(now, cx, decisions);
         self.set_idle_aside(now, cx, decisions);
+    }
+
+    /// Makes final each group that is whole, once `lag` events have passed it by.
+    #[inline]
+    fn settle_wholes(&mut self, now: Time, cx: Context, decisions: &mut Decisions) {
+        while let Some((_, id)) = self.wholes.pop_before(self.count.saturating_sub(cx.settings.lag)) {
+            let (group, now) = (&mut self.groups[id], Stamp { time: now, position: self.latest + 1 });
+            group.may_be_whole = false;
+            group.unpack(&mut self.buffers);
+            whole::settle(group, now, &mut self.court.judge.solver, cx, &mut decisions.instances);
+            self.put_back(id, false, cx);
+        }
     }
 
     /// Puts to the host each question about `moment` that some reading may ask. It has not been pushed yet.
@@ -136,6 +156,7 @@ impl Search {
         }
         self.directory.clear();
         self.deadlines.clear();
+        self.wholes.clear();
         self.active.clear();
         self.parked.clear();
         (self.count, self.parked_groups, self.parked_attempts, self.heir) = (0, 0, 0, None);
@@ -170,6 +191,9 @@ impl Search {
         }
         self.schedule(id);
         self.active.set(id, Some(self.groups[id].last_active));
+        if self.groups[id].may_be_whole {
+            self.wholes.set(id, Some(self.groups[id].last_active));
+        }
         if let Some(open) = self.groups[id].parked {
             self.park(id, open);
         }
@@ -236,7 +260,14 @@ impl Search {
         if has_inherited {
             self.heir = None;
         }
-        if has_inherited || group.is_done() || group.ties.len() > 2 * group.len() {
+        self.put_back(id, has_inherited, cx);
+        open
+    }
+
+    /// Packs a group that has been read, and lists it as it is now, unless nothing is left of it.
+    fn put_back(&mut self, id: u32, needs_ties: bool, cx: Context) {
+        let group = &self.groups[id];
+        if needs_ties || group.is_done() || group.ties.len() > 2 * group.len() {
             self.refile(id, cx);
         }
         self.groups[id].pack(&mut self.buffers);
@@ -245,7 +276,6 @@ impl Search {
         } else {
             self.schedule(id);
         }
-        open
     }
 
     /// Lists a group under only the ties of the moments that it has now, and those that its shadows wait on.
@@ -278,6 +308,9 @@ impl Search {
     fn remove(&mut self, id: u32) {
         self.unpark(id);
         self.deadlines.set(id, None);
+        if self.groups[id].may_be_whole {
+            self.wholes.set(id, None);
+        }
         self.active.set(id, None);
         self.groups.remove(id);
     }

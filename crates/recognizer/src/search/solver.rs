@@ -84,7 +84,7 @@ impl Solver {
     }
 
     /// Makes the leader's finished instances the finding.
-    pub(crate) fn find_by_leader(&mut self, window: Window, cx: Context) {
+    fn find_by_leader(&mut self, window: Window, cx: Context) {
         self.lead(window, |_| true, cx);
         self.gather_drafts(window, cx);
     }
@@ -110,7 +110,7 @@ impl Solver {
     /// Whether the leader's finding must be the best, if the attempts that took the rows that `may_wait` passes finish.
     ///
     /// It is, if it owns every row that a rule could take, and no reading could do so with fewer instances.
-    pub(crate) fn is_leader_best(&self, window: Window, may_wait: impl Fn(u32) -> bool) -> bool {
+    fn is_leader_best(&self, window: Window, may_wait: impl Fn(u32) -> bool) -> bool {
         let (mut only_first, mut only_last) = (0, 0);
         for (row, moment) in (0..).zip(window.moments()) {
             if self.finding.owners[row as usize].is_none() {
@@ -158,6 +158,45 @@ impl Solver {
     /// Finds the best reading, as if the session ended with the window.
     pub(crate) fn find_best(&mut self, window: Window, cx: Context) -> Option<u32> {
         if self.try_leader(window, |_| false, cx) { None } else { self.find_by_chart(window, cx) }
+    }
+
+    /// The same, but the leader goes through every row, and keeps its drafts. Says whether it does as well as the finding.
+    pub(crate) fn find_beside_leader(&mut self, window: Window, may_wait: bool, cx: Context) -> bool {
+        self.find_by_leader(window, cx);
+        let by_leader = self.finding.merit();
+        if !self.is_leader_best(window, |_| may_wait) {
+            self.find_by_chart(window, cx);
+        }
+        self.finding.merit() == by_leader
+    }
+
+    /// Whether no later event can lead to a better reading of the window than the finding.
+    ///
+    /// That is so if it owns every row, each instance is as long as any that its first row could begin, and no other row
+    /// begins anything. Then no reading has room for more events in the instances that begin here.
+    pub(crate) fn is_unbeatable(&self, window: Window, cx: Context) -> bool {
+        for (row, moment) in (0..).zip(window.moments()) {
+            let length = match self.finding.owners[row as usize] {
+                Some(claim) => {
+                    let found = &self.finding.instances[claim.instance as usize];
+                    if !found.is_over || moment.place != Place::Free {
+                        return false;
+                    }
+                    if found.first == row { found.extent.members } else { 0 }
+                }
+                None if window.uses.takes(moment) => return false,
+                None => 0,
+            };
+            let mut is_beaten = !window.uses.spawned_by(moment).is_empty();
+            window.uses.each(moment, |usage, _, takes| {
+                is_beaten |=
+                    takes && usage.begins.iter().any(|&task| cx.plan.task(task).most_ahead[0] as usize > length);
+            });
+            if is_beaten {
+                return false;
+            }
+        }
+        true
     }
 
     /// The row of the `&` event that began each draft, and its task, if the draft is still open.

@@ -43,18 +43,14 @@ impl Repair {
         }
         let (mut moments, places) = (std::mem::take(&mut self.moments), std::mem::take(&mut self.places));
         let window = Window { all: &moments, places: &places, now, uses: cx.plan.level(level.number), resumed: &[] };
-        self.solver.find_by_leader(window, cx);
-        let by_leader = self.solver.finding.merit();
-        if !self.solver.is_leader_best(window, |_| seed.is_outdated) {
-            self.solver.find_by_chart(window, cx);
-        }
+        let is_leader_best = self.solver.find_beside_leader(window, seed.is_outdated, cx);
         let kept = self.drafts.iter().filter_map(|&id| level.leader.drafts[id].best().progress.kept.as_ref());
         let found = self.solver.finding.merit();
         if seed.is_outdated || found.0 > kept.fold(Tally::default(), |sum, kept| sum + kept.tally) {
             for &id in &self.drafts {
                 level.dissolve(id, Some(Reason::Revised), cx);
             }
-            if found != by_leader {
+            if !is_leader_best {
                 self.install_finding(level, &mut moments, &places, now, cx);
             }
             self.install_drafts(level, now, cx);
