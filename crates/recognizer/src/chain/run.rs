@@ -245,9 +245,11 @@ fn replay(track: &Track, observations: &[Moment], now: Stamp, cx: Context, spare
     if !track.attempt.take(observations.first()?.offer()?, cx, spare) {
         return None;
     }
-    let mut track = track.clone();
+    let mut track = Track { attempt: spare.clone(), progress: track.progress.clone() };
     for (index, moment) in observations.iter().enumerate() {
-        if !track.take(moment.offer()?, cx, spare) {
+        if index == 0 {
+            track.note_take(moment, cx);
+        } else if !track.take(moment.offer()?, cx, spare) {
             return None;
         }
         let until = observations.get(index + 1).map_or(now.position, |next| next.position().saturating_sub(1));

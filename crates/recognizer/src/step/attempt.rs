@@ -347,13 +347,22 @@ impl Attempt {
 
     #[inline]
     fn merge_threads(&mut self) {
-        if self.threads.len() < 2 {
-            return;
+        if self.threads.len() > 1 {
+            self.merge_many_threads();
         }
-        let mut distinct = 1;
-        for index in 1..self.threads.len() {
-            if distinct < MOST_THREADS && !self.threads[..distinct].contains(&self.threads[index]) {
-                self.threads.swap(distinct, index);
+    }
+
+    fn merge_many_threads(&mut self) {
+        // A bit for each state that has been met, or for one with the same remainder. A thread at a new state is distinct.
+        let (mut states, mut distinct) = ([0_u64; 16], 0);
+        for index in 0..self.threads.len() {
+            let state = self.threads[index].state.map_or(0, |state| state as usize + 1);
+            let (word, bit) = (&mut states[state / 64 % 16], 1 << (state % 64));
+            if distinct < MOST_THREADS && (*word & bit == 0 || !self.threads[..distinct].contains(&self.threads[index])) {
+                *word |= bit;
+                if distinct != index {
+                    self.threads.swap(distinct, index);
+                }
                 distinct += 1;
             }
         }
