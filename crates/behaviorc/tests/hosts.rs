@@ -93,6 +93,36 @@ fn a_task_that_nothing_could_better_is_final_after_lag_events_of_anyone() {
 }
 
 #[test]
+fn so_is_one_that_brings_two_players_together_with_or_without_a_save() {
+    let pack = pack("trade : offer(actor: $a) ask(actor: $b) give(actor: $a, target: $b) ;", "lag = 2");
+    for is_saved in [false, true] {
+        let mut recognizer = pack.recognizer().expect("the pack has no guards");
+        recognizer.observe(&Event::new(1.0, "offer").with("actor", "ann"));
+        if is_saved {
+            recognizer = pack.restore(&recognizer.save(), &Guards::new()).expect("a save opens");
+        }
+        recognizer.observe(&Event::new(2.0, "ask").with("actor", "bob"));
+        recognizer.observe(&Event::new(3.0, "give").with("actor", "ann").with("target", "bob"));
+        (0..3).for_each(|_| recognizer.observe(&Event::new(4.0, "ask").with("actor", "cy")));
+        assert_eq!(closed(&mut recognizer), ["trade"]);
+    }
+}
+
+#[test]
+fn a_guard_on_two_earlier_values_is_asked_about_each_pair_in_a_crowd() {
+    let pack = pack("guard near(a, b); duel : hit(actor: $a, target: $b) slay() if near($a, $b) ;", "");
+    let guards = Guards::new().with("near", |_, who| who == ["p0", "q0"]);
+    let mut recognizer = pack.recognizer_with(&guards).expect("the guard is given");
+    for number in 0..40 {
+        recognizer.observe(
+            &Event::new(1.0, "hit").with("actor", &format!("p{number}")).with("target", &format!("q{number}")),
+        );
+    }
+    recognizer.observe(&Event::new(2.0, "slay"));
+    assert_eq!(recognizer.finish().tasks().map(|task| task.events().to_vec()).collect::<Vec<_>>(), [[0, 40]]);
+}
+
+#[test]
 fn sub_tasks_on_new_objects_do_not_wait_for_a_parent_that_never_ends() {
     let mut recognizer = start("carry : lift(object: $it) drop(object: $it) ; shift : carry+ rest() ;", "");
     for number in 0..1_000 {
@@ -158,6 +188,26 @@ fn carries_and_late_questions(pack: &Pack) -> (usize, usize) {
     recognizer.end();
     assert_eq!(recognizer.doubts().count(), 0);
     (recognizer.finish().tasks().filter(|task| task.name() == "carry").count(), late.load(Ordering::Relaxed))
+}
+
+#[test]
+fn players_who_keep_meeting_and_parting_take_no_more_memory() {
+    let rules = "wave($x) within 1s : raise(actor: $x) lower(actor: $x) ;
+        call($x) within 5s : shout(actor: $y){3} answer(actor: $x, target: $y) ;
+        hail within 8s : wave($x) call($x) ;";
+    let mut recognizer = start(rules, "lag_seconds = 2");
+    let mut sizes = Vec::new();
+    for round in 0..2_000 {
+        let seconds = f64::from(30 * round);
+        for (verb, actor) in [("shout", "y"), ("shout", "y"), ("shout", "y"), ("raise", "x"), ("lower", "x")] {
+            recognizer.observe(&Event::new(seconds, verb).with("actor", actor));
+        }
+        recognizer.observe(&Event::new(seconds + 3.0, "answer").with("actor", "x").with("target", "y"));
+        recognizer.updates().count();
+        recognizer.forget();
+        sizes.push(recognizer.memory());
+    }
+    assert_eq!(sizes[1_999], sizes[99]);
 }
 
 #[test]

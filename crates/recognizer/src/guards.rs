@@ -11,7 +11,7 @@ use crate::step::Track;
 /// How far back in a list of moments an argument's values are looked for.
 const MOST_LOOKED_AT: usize = 1024;
 
-/// How many times one guard is asked about one event.
+/// How many combinations of its arguments' values one guard is asked about, for one event.
 const MOST_ASKED: usize = 256;
 
 type Choices<'a> = SmallVec<[&'a Name; 16]>;
@@ -36,13 +36,28 @@ pub(crate) fn ask<'e>(
     cx: Context,
 ) {
     for question in moment.filters.iter().flat_map(|&filter| &cx.plan.filter(filter).questions) {
-        let choices = |source| choices(source, moment, earlier.clone(), tracks.clone(), cx);
-        ask_each(question, &question.arguments.iter().map(choices).collect::<SmallVec<[_; 4]>>(), moment, cx);
+        let from_all = |source| choices(source, moment, earlier.clone(), tracks.clone(), cx);
+        let all: SmallVec<[_; 4]> = question.arguments.iter().map(from_all).collect();
+        if ask_each(question, &all, moment, cx) <= MOST_ASKED {
+            continue;
+        }
+        // Most of so many combinations mix different players' values. Those that came together are the likely ones.
+        let sources =
+            tracks.clone().map(|track| (None, Some(track))).chain(earlier.clone().map(|own| (Some(own), None)));
+        let mut asked = 0;
+        for (own, track) in sources {
+            let from_one = |source| choices(source, moment, own.into_iter(), track.into_iter(), cx);
+            asked +=
+                ask_each(question, &question.arguments.iter().map(from_one).collect::<SmallVec<[_; 4]>>(), moment, cx);
+            if asked >= MOST_ASKED {
+                break;
+            }
+        }
     }
 }
 
-/// `choices` are those of each argument.
-fn ask_each(question: &Question, choices: &[Choices], moment: &Moment, cx: Context) {
+/// `choices` are those of each argument. Returns how many combinations they make, of which it may not ask them all.
+fn ask_each(question: &Question, choices: &[Choices], moment: &Moment, cx: Context) -> usize {
     let combinations = choices.iter().fold(1, |product: usize, choices| product.saturating_mul(choices.len()));
     for combination in 0..combinations.min(MOST_ASKED) {
         let mut arguments: SmallVec<[&Name; 8]> = SmallVec::new();
@@ -53,6 +68,7 @@ fn ask_each(question: &Question, choices: &[Choices], moment: &Moment, cx: Conte
         }
         cx.host.ask(question.guard, &arguments, moment.stamp);
     }
+    combinations
 }
 
 /// The values that an argument could have, the latest first.
@@ -76,6 +92,11 @@ fn choices<'a, 'g>(
         Source::Written(name) => return SmallVec::from_slice(&[name]),
         Source::Own(slot) => add(&moment.values, *slot),
         Source::Earlier { events, variables } => {
+            for Track { attempt, .. } in tracks {
+                for &(_, variable) in variables.iter().filter(|(task, _)| *task == attempt.task) {
+                    attempt.threads.iter().for_each(|thread| add(&thread.values, variable));
+                }
+            }
             for earlier in std::iter::once(moment).chain(recent.map(|earlier| -> &Moment { earlier })) {
                 for &(_, slot) in events.iter().filter(|(filter, _)| earlier.filters.contains(filter)) {
                     add(&earlier.values, slot);
@@ -84,11 +105,6 @@ fn choices<'a, 'g>(
                 for &(_, slot) in variables.iter().filter(|(task, _)| root.task == *task || root.aliases.contains(task))
                 {
                     add(&root.extent.arguments, slot);
-                }
-            }
-            for Track { attempt, .. } in tracks {
-                for &(_, variable) in variables.iter().filter(|(task, _)| *task == attempt.task) {
-                    attempt.threads.iter().for_each(|thread| add(&thread.values, variable));
                 }
             }
         }

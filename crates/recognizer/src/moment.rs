@@ -126,7 +126,7 @@ impl Moment {
 
     #[inline]
     pub(crate) fn passes(&self, filter: FilterId) -> bool {
-        self.filter_bits & filter.bit() != 0 && self.filters.iter().any(|&own| own == filter)
+        self.filter_bits & filter.bit() != 0 && self.filters.contains(&filter)
     }
 
     /// When its event happened, or the sub-task that it starts ended.

@@ -191,7 +191,7 @@ impl Recognizer {
         outcome
     }
 
-    /// The same, but instead calls `label` with the position of each event that is no noise and the path of its task.
+    /// The same, but instead calls `label` with the position of each event that a task owns, and that task's path.
     pub fn take_labels(&mut self, label: impl FnMut(usize, &str)) -> Caveats {
         self.end();
         let State { decisions, events, .. } = &self.state;

@@ -112,7 +112,7 @@ pub(crate) trait Visitor {
         }
     }
 
-    /// The events that are packed are visited as copies, so this is not for a visitor that changes values.
+    /// The events that are compressed are visited as copies, so this is not for a visitor that changes values.
     fn state(&mut self, state: &mut State) {
         self.beside_engine(&mut state.decisions, state.reporter.told.values_mut().flatten(), &mut state.foreseen);
         match &mut state.core {

@@ -132,10 +132,12 @@ fn a_loss_to_lag_is_reported_however_late_the_step_that_shows_it() {
     let rules =
         "short : a(actor: $w) b(actor: $w) ; long : b(actor: $w) c(actor: $w) d(actor: $w) unless quit(actor: $w) ;
         far : z(actor: $w) b(actor: $w) y(actor: $w) ; trip : leave(actor: $w) visit(actor: $w)* return(actor: $w) ;
+        pair : c(actor: $w) e(actor: $w) ;
         chore : fetch(actor: $w) stow(actor: $w) ;";
     for (before, after, is_lost) in [
         ("a b", "c d", true),
         ("a b c", "d", true),
+        ("a b", &format!("c d{}", " fetch stow".repeat(200)), true),
         ("z a b", "y", true),
         ("leave visit visit return", "visit return", true),
         ("a b", "c", false),
@@ -156,6 +158,28 @@ fn a_loss_to_lag_is_reported_however_late_the_step_that_shows_it() {
             assert_eq!(limits, if is_lost { &[Limit::Lag][..] } else { &[] }, "{before} … {after}");
         }
     }
+}
+
+#[test]
+fn time_alone_shows_whether_a_task_made_final_by_lag_seconds_was_a_loss() {
+    let others: String = (0..150).map(|second| format!("{} bob hum\n", 1_000 + second)).collect();
+    let session = session(&format!("0 ann a\n1 ann b\n1 ann b\n{others}"));
+    let lag_seconds = Some(behaviorc_events::Time::from_micros(2_000_000));
+    for (last, expected) in [("c(actor: $w)", &[][..]), ("b(actor: $w) !c(actor: $w)", &[Limit::LagSeconds])] {
+        let rules = format!(
+            "short : a(actor: $w) b(actor: $w) ; long within 20s : a(actor: $w) b(actor: $w) {last} ; tune : hum(actor: $w) ;"
+        );
+        let outcome = read(&rules, &session, Settings { lag_seconds, max_span: 100, ..Settings::default() });
+        assert_eq!(outcome.caveats.doubts.iter().map(|doubt| doubt.limit).collect::<Vec<_>>(), expected, "{last}");
+    }
+}
+
+#[test]
+fn a_player_who_finishes_and_leaves_is_no_cause_for_doubt() {
+    let log: String = (0..50).map(|number| format!("p{number} hit\np{number} hit\np{number} slay\n")).collect();
+    let settings = Settings { max_span: 10, ..Settings::default() };
+    let outcome = read("fight : hit(actor: $a)+ slay(actor: $a) ;", &session(&log), settings);
+    assert_eq!((outcome.reading.instances().len(), &outcome.caveats.doubts[..]), (50, &[][..]));
 }
 
 #[test]

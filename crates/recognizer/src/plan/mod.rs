@@ -38,8 +38,8 @@ pub(crate) struct FilterPlan {
     /// The lowest and highest levels that test it.
     pub lowest: usize,
     pub highest: usize,
-    /// A bit for each number of events with which one that passes it may end a parentless task's longest form.
-    pub whole_lengths: u64,
+    /// Bit `n` is set if an event that passes it can be the last of a parentless task whose longest form has `n` events.
+    pub closing_lengths: u64,
     /// What the host may have to say about an event that passes it.
     pub questions: Vec<Question>,
 }
@@ -89,7 +89,7 @@ impl Plan {
             let most_ahead = &tasks[id.index()].most_ahead;
             let takes = task.automaton.states.iter().flat_map(|state| &state.takes);
             for edge in takes.filter(|edge| most_ahead[edge.target as usize] == 0) {
-                filters[edge.trigger as usize].whole_lengths |= 1_u64.checked_shl(most_ahead[0]).unwrap_or(0);
+                filters[edge.trigger as usize].closing_lengths |= 1_u64.checked_shl(most_ahead[0]).unwrap_or(0);
             }
         }
         Self {

@@ -102,17 +102,15 @@ impl Shape<'_> {
     }
 
     fn group(&self, group: &Group, count: usize, latest: usize) -> Result<(), Damage> {
-        require(
-            group.queues.len() == self.cx.grammar.levels() && !group.is_done(),
-            "it has other levels than the pack",
-        )?;
+        require(group.queues.len() == self.cx.grammar.levels(), "it has other levels than the pack")?;
+        require(!group.is_done(), "it has a group with nothing in it")?;
         require(
             group.last_active <= count && group.moments().all(|moment| moment.position() <= latest),
             "a group is ahead of its session",
         )?;
-        let is_whole = |moment: &Moment| matches!(moment.place, Place::Free);
+        let is_free = |moment: &Moment| matches!(moment.place, Place::Free);
         require(
-            group.judged_at.is_some() || group.moments().all(is_whole),
+            group.judged_at.is_some() || group.moments().all(is_free) && group.withheld.list.is_empty(),
             "a group that was never judged has sub-tasks",
         )?;
         self.instances(&group.withheld)?;

@@ -104,7 +104,7 @@ impl Saved {
                 SavedCore::Search {
                     count: search.count,
                     latest: search.latest,
-                    groups: search.unpacked_groups(),
+                    groups: search.expanded_groups(),
                     sketch: sketch.as_deref().map(SavedSketch::of),
                 }
             }

@@ -1,6 +1,6 @@
-//! The events that wait in a queue, packed end to end.
+//! The events that wait in a queue, compressed end to end.
 //!
-//! In a crowd, most of what waits is events that nothing holds yet. Packed, one takes a sixth of the room of a moment,
+//! In a crowd, most of what waits is events that nothing holds yet. Compressed, one takes a sixth of the room of a moment,
 //! so a group's events are in a few lines of the processor's cache. They become moments while the group is judged.
 
 use behaviorc_events::Time;
@@ -65,7 +65,7 @@ impl Arrivals {
         moments.resize_with(start + self.count, Moment::default);
         let mut words = &self.words[..];
         for moment in &mut moments[start..] {
-            unpack(&mut words, moment);
+            expand(&mut words, moment);
         }
         self.words.clear();
         self.count = 0;
@@ -76,7 +76,7 @@ impl Arrivals {
         let mut words = &self.words[..];
         for _ in 0..self.count {
             let mut moment = Moment::default();
-            unpack(&mut words, &mut moment);
+            expand(&mut words, &mut moment);
             visit(&mut moment);
         }
     }
@@ -84,7 +84,7 @@ impl Arrivals {
 
 /// Takes the first event off `words`, and fills in the blank `moment` with it.
 #[inline]
-fn unpack(words: &mut &[u32], moment: &mut Moment) {
+fn expand(words: &mut &[u32], moment: &mut Moment) {
     let Some((&[time, time_high, position, position_high, filters, values], rest)) = words.split_first_chunk() else {
         return;
     };

@@ -25,8 +25,8 @@ pub(crate) struct Group {
     pub last_active: usize,
     /// When it was last judged. `None` while it has all of its events.
     pub judged_at: Option<Time>,
-    /// Whether its latest event may have made it [whole](super::whole), which has yet to be looked into.
-    pub may_be_whole: bool,
+    /// Whether its latest event may have made it [complete](super::complete), which has yet to be looked into.
+    pub may_be_complete: bool,
     /// If it has been set aside as idle, how many attempts it has open.
     pub parked: Option<usize>,
     /// The values by which it is found. Some may be of moments that it has decided.
@@ -50,7 +50,7 @@ impl Group {
         self.queues.resize_with(levels, Queue::default);
         debug_assert!(self.is_done() && self.ties.is_empty() && self.withheld.list.is_empty());
         (self.born, self.judged_at, self.parked, self.until) = (born, None, None, None);
-        self.may_be_whole = false;
+        self.may_be_complete = false;
     }
 
     pub(crate) fn is_empty(&self) -> bool {
@@ -70,13 +70,13 @@ impl Group {
         self.queues.iter().map(Queue::len).sum()
     }
 
-    /// All that it has, if it has been [unpacked](Self::unpack).
+    /// All that it has, if it has been [expanded](Self::expand).
     pub(crate) fn moments(&self) -> impl Iterator<Item = &Moment> {
         self.queues.iter().flat_map(|queue| &queue.moments)
     }
 
     /// Makes moments of all its events. A queue that has no buffer for them takes one of `buffers`.
-    pub(super) fn unpack(&mut self, buffers: &mut Vec<Vec<Moment>>) {
+    pub(super) fn expand(&mut self, buffers: &mut Vec<Vec<Moment>>) {
         for queue in &mut self.queues {
             if queue.moments.capacity() == 0 {
                 queue.moments = buffers.pop().unwrap_or_default();
@@ -85,10 +85,11 @@ impl Group {
         }
     }
 
-    /// Packs each queue that has only events, and gives back its buffer, for the same level of the next group.
-    pub(super) fn pack(&mut self, buffers: &mut Vec<Vec<Moment>>) {
+    /// Compresses each queue that has only events, and gives back its buffer, for the same level of the next group.
+    pub(super) fn compress(&mut self, buffers: &mut Vec<Vec<Moment>>) {
         for queue in self.queues.iter_mut().rev() {
-            if queue.heritage.is_none() && queue.moments.iter().all(Arrivals::can_hold) {
+            if queue.moments.capacity() > 0 && queue.heritage.is_none() && queue.moments.iter().all(Arrivals::can_hold)
+            {
                 for moment in queue.moments.drain(..) {
                     queue.arrivals.add(&moment);
                 }
@@ -97,10 +98,15 @@ impl Group {
         }
     }
 
-    pub(super) fn absorb(&mut self, other: &mut Self) {
+    /// The other's events come after its own, whichever of them are compressed.
+    pub(super) fn absorb(&mut self, other: &mut Self, buffers: &mut Vec<Vec<Moment>>) {
+        if other.moments().next().is_some() {
+            self.expand(buffers);
+        }
         for (own, others) in self.queues.iter_mut().zip(&mut other.queues) {
             own.absorb(others);
         }
+        other.compress(buffers);
         other.withheld.move_some(&mut self.withheld, |id| Some(id.task));
         (self.born, self.judged_at) = (self.born.min(other.born), self.judged_at.max(other.judged_at));
         self.until = self.until.max(other.until);
@@ -148,6 +154,10 @@ impl Group {
                 Occasion { level, now, latest: hearing.latest, pressure: hearing.pressure, overdue_before: 0 };
             if self.is_due(occasion, cx) {
                 open += self.judge_level(occasion, court, cx, decisions);
+            } else if let queue = &mut self.queues[level - 1]
+                && queue.is_empty()
+            {
+                queue.shadows.wait_until(now, &mut court.shadows, cx, &mut decisions.doubts);
             }
             if let Some(position) = self.overdue_before(level, hearing.latest, cx) {
                 occasion.overdue_before = position;
@@ -166,12 +176,8 @@ impl Group {
                 }
             }
         }
-        for queue in &mut self.queues {
-            match hearing.pressure {
-                Pressure::None => {}
-                Pressure::End => queue.shadows.0.clear(),
-                Pressure::Idle | Pressure::Crowded | Pressure::Evict => queue.shadows.give_up(&mut decisions.doubts),
-            }
+        if hearing.pressure != Pressure::None {
+            self.queues.iter_mut().for_each(|queue| queue.shadows.0.clear());
         }
         self.judged_at = Some(hearing.now);
         if self.is_empty() {

@@ -7,6 +7,7 @@
 
 mod arrivals;
 mod chart;
+mod complete;
 mod directory;
 mod eviction;
 mod family;
@@ -21,7 +22,6 @@ mod paths;
 mod queue;
 mod shadows;
 mod solver;
-mod whole;
 mod window;
 
 use behaviorc_events::Time;
@@ -56,8 +56,8 @@ pub(crate) struct Search {
     directory: Directory,
     /// When each group's time runs out, with its birth to break ties.
     deadlines: Agenda<(Time, usize)>,
-    /// The groups that may be whole, by the count at which they became so.
-    wholes: Agenda<usize>,
+    /// The groups that may be complete, by the count at which they became so.
+    maybe_complete: Agenda<usize>,
     /// The groups that have not been set aside as idle, each by a count at which it was active: not always the last.
     active: Agenda<usize>,
     /// Those that have, by when they were last active.
@@ -85,27 +85,27 @@ impl Search {
         (group.last_active, group.until) = (self.count, group.until.max(Some(ties.until)));
         let (now, level) = (moment.time(), cx.plan.lowest_level(moment).unwrap_or(1));
         group.queues[level - 1].receive(moment, level, cx);
-        let may_be_whole = whole::may_end(moment, group.queues[0].len(), cx);
-        if std::mem::replace(&mut group.may_be_whole, may_be_whole) || may_be_whole {
-            self.wholes.set(id, may_be_whole.then_some(self.count));
+        let may_be_complete = complete::may_end(moment, group.queues[0].len(), cx);
+        if std::mem::replace(&mut group.may_be_complete, may_be_complete) || may_be_complete {
+            self.maybe_complete.set(id, may_be_complete.then_some(self.count));
         }
         if group.queues[level - 1].is_full(cx) {
             self.judge(id, now, Pressure::None, cx, decisions);
         } else if cx.plan.has_deadlines || cx.settings.lag_seconds.is_some() {
             self.schedule(id);
         }
-        self.settle_wholes(now, cx, decisions);
+        self.settle_complete(now, cx, decisions);
         self.set_idle_aside(now, cx, decisions);
     }
 
-    /// Makes final each group that is whole, once `lag` events have passed it by.
+    /// Makes final each group that is complete, once `lag` events have passed it by.
     #[inline]
-    fn settle_wholes(&mut self, now: Time, cx: Context, decisions: &mut Decisions) {
-        while let Some((_, id)) = self.wholes.pop_before(self.count.saturating_sub(cx.settings.lag)) {
+    fn settle_complete(&mut self, now: Time, cx: Context, decisions: &mut Decisions) {
+        while let Some((_, id)) = self.maybe_complete.pop_before(self.count.saturating_sub(cx.settings.lag)) {
             let (group, now) = (&mut self.groups[id], Stamp { time: now, position: self.latest + 1 });
-            group.may_be_whole = false;
-            group.unpack(&mut self.buffers);
-            whole::settle(group, now, &mut self.court.judge.solver, cx, &mut decisions.instances);
+            group.may_be_complete = false;
+            group.expand(&mut self.buffers);
+            complete::settle(group, now, &mut self.court, cx, &mut decisions.instances);
             self.put_back(id, false, cx);
         }
     }
@@ -118,7 +118,7 @@ impl Search {
             self.found.sort_unstable_by_key(|&id| groups[id].born);
             self.found.dedup();
             for &id in &self.found {
-                self.groups[id].unpack(&mut self.buffers);
+                self.groups[id].expand(&mut self.buffers);
             }
             let queues = self.found.iter().flat_map(|&id| &self.groups[id].queues);
             let moments = queues.flat_map(|queue| guards::recent(queue.moments.iter()));
@@ -147,26 +147,26 @@ impl Search {
         let hearing = Hearing { now, latest: self.latest, pressure: Pressure::End };
         for (_, id) in order {
             let group = &mut self.groups[id];
-            group.unpack(&mut self.buffers);
+            group.expand(&mut self.buffers);
             group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
             debug_assert!(group.is_done(), "the end leaves nothing undecided");
-            group.pack(&mut self.buffers);
+            group.compress(&mut self.buffers);
             group.ties.clear();
             self.groups.remove(id);
         }
         self.directory.clear();
         self.deadlines.clear();
-        self.wholes.clear();
+        self.maybe_complete.clear();
         self.active.clear();
         self.parked.clear();
-        (self.count, self.parked_groups, self.parked_attempts, self.heir) = (0, 0, 0, None);
+        (self.count, self.latest, self.parked_groups, self.parked_attempts, self.heir) = (0, 0, 0, 0, None);
     }
 
     /// A copy of each group, with all of its events as moments, in order of birth.
-    pub(crate) fn unpacked_groups(&self) -> Vec<Group> {
+    pub(crate) fn expanded_groups(&self) -> Vec<Group> {
         let mut groups: Vec<Group> = self.groups.iter().map(|(_, group)| group.clone()).collect();
         for group in &mut groups {
-            group.unpack(&mut Vec::new());
+            group.expand(&mut Vec::new());
         }
         groups.sort_unstable_by_key(|group| group.born);
         groups
@@ -191,8 +191,8 @@ impl Search {
         }
         self.schedule(id);
         self.active.set(id, Some(self.groups[id].last_active));
-        if self.groups[id].may_be_whole {
-            self.wholes.set(id, Some(self.groups[id].last_active));
+        if self.groups[id].may_be_complete {
+            self.maybe_complete.set(id, Some(self.groups[id].last_active));
         }
         if let Some(open) = self.groups[id].parked {
             self.park(id, open);
@@ -241,7 +241,7 @@ impl Search {
         let largest = self.found.pop().unwrap_or_default();
         while let Some(id) = self.found.pop() {
             let [kept, other] = self.groups.pair(largest, id);
-            kept.absorb(other);
+            kept.absorb(other, &mut self.buffers);
             for tie in other.ties.drain(..) {
                 self.directory.redirect(tie, largest);
                 kept.ties.push(tie);
@@ -254,7 +254,7 @@ impl Search {
     /// Returns how many attempts stay open, if it is under pressure.
     fn judge(&mut self, id: u32, now: Time, pressure: Pressure, cx: Context, decisions: &mut Decisions) -> usize {
         let (group, hearing) = (&mut self.groups[id], Hearing { now, latest: self.latest, pressure });
-        group.unpack(&mut self.buffers);
+        group.expand(&mut self.buffers);
         let open = group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
         let has_inherited = self.heir == Some(id) && !group.has_heritage();
         if has_inherited {
@@ -264,13 +264,13 @@ impl Search {
         open
     }
 
-    /// Packs a group that has been read, and lists it as it is now, unless nothing is left of it.
+    /// Compresses a group that has been read, and lists it as it is now, unless nothing is left of it.
     fn put_back(&mut self, id: u32, needs_ties: bool, cx: Context) {
         let group = &self.groups[id];
         if needs_ties || group.is_done() || group.ties.len() > 2 * group.len() {
             self.refile(id, cx);
         }
-        self.groups[id].pack(&mut self.buffers);
+        self.groups[id].compress(&mut self.buffers);
         if self.groups[id].is_done() {
             self.remove(id);
         } else {
@@ -308,8 +308,8 @@ impl Search {
     fn remove(&mut self, id: u32) {
         self.unpark(id);
         self.deadlines.set(id, None);
-        if self.groups[id].may_be_whole {
-            self.wholes.set(id, None);
+        if self.groups[id].may_be_complete {
+            self.maybe_complete.set(id, None);
         }
         self.active.set(id, None);
         self.groups.remove(id);

@@ -22,7 +22,7 @@ const LONG: usize = 256;
 pub(crate) struct Queue {
     /// They are put in order before each judgement.
     pub moments: Vec<Moment>,
-    /// More of them, while they are packed.
+    /// More of them, while they are compressed.
     #[serde(skip)]
     pub arrivals: Arrivals,
     /// How many moments the last judgement left.
@@ -49,7 +49,7 @@ pub(crate) struct Court {
     pub fates: FxHashMap<usize, Fate>,
     /// For each of the judge's instances, the place of its next member.
     cursors: Vec<usize>,
-    shadows: shadows::Room,
+    pub(super) shadows: shadows::Room,
     order: Vec<(usize, usize)>,
 }
 
@@ -87,7 +87,7 @@ impl Queue {
         self.moments.push(moment);
     }
 
-    /// The same for an event, which waits packed until its group is [unpacked](super::Group::unpack).
+    /// The same for an event, which waits compressed until its group is [expanded](super::Group::expand).
     #[inline]
     pub(super) fn receive(&mut self, moment: &Moment, level: usize, cx: Context) {
         self.note_new(moment, level, cx);
@@ -184,11 +184,15 @@ impl Queue {
 
     /// Puts the moments in order, with those of any resumed attempts.
     pub(crate) fn prepare(&mut self, occasion: Occasion, court: &mut Court, cx: Context) {
-        if !self.moments.is_sorted_by_key(Moment::position) {
-            sort_large(&mut self.moments, Moment::position, &mut court.order);
-        }
+        self.sort(court);
         if let Some(heritage) = &mut self.heritage {
             heritage.choose(&mut self.moments, occasion, &mut court.judge, cx);
+        }
+    }
+
+    pub(super) fn sort(&mut self, court: &mut Court) {
+        if !self.moments.is_sorted_by_key(Moment::position) {
+            sort_large(&mut self.moments, Moment::position, &mut court.order);
         }
     }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::judge::{Judge, Occasion, Verdict};
 use crate::context::Context;
-use crate::decisions::Doubt;
+use crate::decisions::{Doubt, Limit};
 use crate::moment::{Moment, Stamp, Tally};
 use crate::step::{Attempt, Track};
 use crate::storage::{Stack, refill};
@@ -23,8 +23,8 @@ pub(crate) struct Shadows(pub Stack<Shadow>);
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Shadow {
     pub track: Track,
-    /// The final instance whose events it has. Between judgements, every shadow has one.
-    pub rival: Option<Aged>,
+    /// The final instance that it would displace. Between judgements, every shadow has one.
+    pub displaces: Option<Aged>,
     /// The position of the first event that it has not seen.
     unseen: usize,
 }
@@ -43,8 +43,9 @@ pub(crate) struct Aged {
 enum Standing {
     /// It is left over for good.
     Stray,
-    /// Nothing owns it so far.
-    Held,
+    /// Nothing owns it so far. If a stray follows, a shadow cannot wait to see whether anything will.
+    Held { is_before_stray: bool },
+    /// It is in this instance.
     InAged(Aged),
     /// It is in any other instance, or it offers nothing.
     Unavailable,
@@ -73,12 +74,6 @@ impl Shadows {
         other.0.clear();
     }
 
-    /// Stops following them, and adds a doubt for each, since it might yet have won.
-    pub(super) fn give_up(&mut self, doubts: &mut Vec<Doubt>) {
-        doubts.extend(self.0.iter().filter_map(|shadow| Some(shadow.rival?.doubt)));
-        self.0.clear();
-    }
-
     /// Goes through `moments`, which `judge` has just judged.
     pub(super) fn follow(
         &mut self,
@@ -100,8 +95,13 @@ impl Shadows {
         }
         // An answer that only a shadow lacks is no doubt about the reading.
         let (uses, missed) = (cx.plan.level(occasion.level), cx.host.missed.get());
+        let is_stray =
+            |(moment, verdict): (_, &Verdict)| !verdict.is_held && verdict.owner.is_none() && uses.takes(moment);
+        let last_stray = moments.iter().zip(&judge.verdicts).rposition(is_stray);
         for (place, (moment, verdict)) in moments.iter().zip(&judge.verdicts).enumerate() {
-            let standing = if uses.takes(moment) { Standing::of(verdict, judge) } else { Standing::Unavailable };
+            let is_before_stray = Some(place) < last_stray;
+            let standing =
+                if uses.takes(moment) { Standing::of(verdict, is_before_stray, judge) } else { Standing::Unavailable };
             let is_watched = cx.plan.has_ends || uses.watches(moment);
             for at in (0..self.0.len()).rev() {
                 let shadow = &mut self.0[at];
@@ -115,17 +115,22 @@ impl Shadows {
                 self.begin(moment, standing, occasion.level, room, cx);
             }
         }
-        for shadow in self.0.iter_mut() {
-            shadow.track.expire(occasion.now.time, cx, &mut room.spare);
-            shadow.unseen = shadow.unseen.max(occasion.now.position);
-        }
-        self.0.retain(|shadow| shadow.rival.is_some() && shadow.goes_on(occasion.now, cx, doubts));
+        self.wait_until(occasion.now, room, cx, doubts);
         // Groups that have merged may have brought too many.
         while self.0.len() > MOST_OF_A_TASK * cx.grammar.tasks().len() {
             self.remove(0);
         }
         self.drop_twins(cx);
         cx.host.missed.set(missed);
+    }
+
+    /// They have met every moment before `now`. Drops those that have won by then, or never can.
+    pub(super) fn wait_until(&mut self, now: Stamp, room: &mut Room, cx: Context, doubts: &mut Vec<Doubt>) {
+        for shadow in self.0.iter_mut() {
+            shadow.track.expire(now.time, cx, &mut room.spare);
+            shadow.unseen = shadow.unseen.max(now.position);
+        }
+        self.0.retain(|shadow| shadow.displaces.is_some() && shadow.goes_on(now, cx, doubts));
     }
 
     /// Adds a shadow for each task that `moment` can begin.
@@ -141,9 +146,9 @@ impl Shadows {
         for &task in &room.tasks {
             if let Standing::InAged(aged) = standing {
                 // Any instance with a repetition could have gone on for longer. To follow them all would cost as much as
-                // the search, so the latest stands for the others.
-                let is_repeat = task == aged.task && moment.position() != room.latest[task.index()];
-                if is_repeat || Tally([cx.plan.task(task).most_ahead[0], 0, 0, 0]) <= aged.tally {
+                // the search, so the latest stands for the others. Nor is it worth keeping a quiet group for.
+                let is_latest = aged.doubt.limit == Limit::Lag && moment.position() == room.latest[task.index()];
+                if task == aged.task && !is_latest || Tally([cx.plan.task(task).most_ahead[0], 0, 0, 0]) <= aged.tally {
                     continue;
                 }
             }
@@ -155,14 +160,14 @@ impl Shadows {
     fn add(&mut self, task: TaskId, moment: &Moment, cx: Context) -> &mut Shadow {
         let shadow = self.0.grow();
         shadow.track.reset(task, &[0], moment, cx);
-        (shadow.rival, shadow.unseen) = (None, moment.position() + 1);
+        (shadow.displaces, shadow.unseen) = (None, moment.position() + 1);
         shadow
     }
 
     /// Keeps the shadow that has just been added, if it has begun and is worth following.
     fn keep_last_if(&mut self, has_begun: bool, cx: Context) {
         let Some((new, others)) = self.0.split_last() else { return };
-        let is_known = || others.iter().any(|other| other.rival == new.rival && other.is_like(new, cx));
+        let is_known = || others.iter().any(|other| other.displaces == new.displaces && other.is_like(new, cx));
         if !has_begun || !new.may_win(cx) || is_known() {
             return self.0.pop();
         }
@@ -179,11 +184,9 @@ impl Shadows {
         for at in (0..self.0.len()).rev() {
             let own = &self.0[at];
             let outdoes = |other: &Shadow| {
-                let Some((own_rival, rival)) = own.rival.zip(other.rival) else { return false };
+                let Some((own_aged, aged)) = own.displaces.zip(other.displaces) else { return false };
                 let (own_taken, taken) = (own.track.progress.taken.tally, other.track.progress.taken.tally);
-                !std::ptr::eq(own, other)
-                    && taken + own_rival.tally >= own_taken + rival.tally
-                    && other.is_like(own, cx)
+                !std::ptr::eq(own, other) && taken + own_aged.tally >= own_taken + aged.tally && other.is_like(own, cx)
             };
             if self.0.iter().any(outdoes) {
                 self.remove(at);
@@ -216,8 +219,10 @@ impl Shadow {
     ) -> bool {
         let may_take = match standing {
             Standing::Stray => moment.position() > self.track.progress.touched,
-            Standing::Held => self.rival.is_none(),
-            Standing::InAged(aged) => self.rival.is_none_or(|rival| rival.doubt.position == aged.doubt.position),
+            Standing::Held { is_before_stray } => {
+                self.displaces.is_none() || is_before_stray && moment.position() > self.track.progress.touched
+            }
+            Standing::InAged(aged) => self.displaces.is_none_or(|own| own.doubt.position == aged.doubt.position),
             Standing::Unavailable => false,
         };
         let may_see = is_watched && moment.position() >= self.unseen;
@@ -230,7 +235,7 @@ impl Shadow {
             || has_expired
     }
 
-    /// It passes over a step that would end it with nothing but what has been given out already.
+    /// It skips a closing step unless the event is left over, so that it stays open for one that is.
     fn take(&mut self, moment: &Moment, standing: Standing, cx: Context, spare: &mut Attempt) -> bool {
         let can_take = moment.offers().any(|offer| self.track.attempt.take(offer, cx, spare));
         if !can_take || !matches!(standing, Standing::Stray) && spare.is_closed() {
@@ -239,7 +244,7 @@ impl Shadow {
         std::mem::swap(&mut self.track.attempt, spare);
         self.track.note_take(moment, cx);
         if let Standing::InAged(aged) = standing {
-            self.rival = Some(aged);
+            self.displaces = Some(aged);
         }
         true
     }
@@ -248,29 +253,31 @@ impl Shadow {
     #[inline]
     fn goes_on(&self, now: Stamp, cx: Context, doubts: &mut Vec<Doubt>) -> bool {
         let Track { attempt, progress } = &self.track;
-        if let Some((rival, kept)) = self.rival.zip(progress.kept.as_ref())
-            && kept.tally > rival.tally
+        if let Some((aged, kept)) = self.displaces.zip(progress.kept.as_ref())
+            && kept.tally > aged.tally
         {
-            doubts.push(rival.doubt);
+            doubts.push(aged.doubt);
             return false;
         }
         !attempt.is_over(now) && self.may_win(cx)
     }
 
-    /// Whether its rule has steps enough left for it to outweigh its rival.
+    /// Whether its rule has steps enough left for it to outweigh the instance that it would displace.
     #[inline]
     fn may_win(&self, cx: Context) -> bool {
         let Track { attempt, progress } = &self.track;
         let most_ahead = &cx.plan.task(attempt.task).most_ahead;
         let ahead = attempt.threads.iter().filter_map(|thread| Some(most_ahead[thread.state? as usize])).max();
-        self.rival.is_none_or(|rival| progress.taken.tally + Tally([ahead.unwrap_or(0), 0, 0, 0]) > rival.tally)
+        self.displaces.is_none_or(|aged| progress.taken.tally + Tally([ahead.unwrap_or(0), 0, 0, 0]) > aged.tally)
     }
 }
 
 impl Standing {
     #[inline]
-    fn of(verdict: &Verdict, judge: &Judge) -> Self {
-        let Some(claim) = verdict.owner else { return if verdict.is_held { Self::Held } else { Self::Stray } };
+    fn of(verdict: &Verdict, is_before_stray: bool, judge: &Judge) -> Self {
+        let Some(claim) = verdict.owner else {
+            return if verdict.is_held { Self::Held { is_before_stray } } else { Self::Stray };
+        };
         let Some(limit) = judge.aged[claim.instance as usize] else { return Self::Unavailable };
         let (found, _) = &judge.instances[claim.instance as usize];
         let doubt = Doubt { position: found.first_position, limit };

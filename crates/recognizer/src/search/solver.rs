@@ -182,6 +182,7 @@ impl Solver {
                     if !found.is_over || moment.place != Place::Free {
                         return false;
                     }
+                    // Any task that a later row could begin is longer than 0.
                     if found.first == row { found.extent.members } else { 0 }
                 }
                 None if window.uses.takes(moment) => return false,

@@ -358,7 +358,8 @@ impl Attempt {
         for index in 0..self.threads.len() {
             let state = self.threads[index].state.map_or(0, |state| state as usize + 1);
             let (word, bit) = (&mut states[state / 64 % 16], 1 << (state % 64));
-            if distinct < MOST_THREADS && (*word & bit == 0 || !self.threads[..distinct].contains(&self.threads[index])) {
+            if distinct < MOST_THREADS && (*word & bit == 0 || !self.threads[..distinct].contains(&self.threads[index]))
+            {
                 *word |= bit;
                 if distinct != index {
                     self.threads.swap(distinct, index);

@@ -1,4 +1,4 @@
-//! Makes a quiet group final, if it is *whole*: one instance that no later event can better, and nothing else.
+//! Makes a quiet group final, if it is *complete*: one instance that no later event can better, and nothing else.
 //!
 //! Otherwise a `carry` of a crate that is never touched again would wait for `max_span` events, and not for `lag`.
 
@@ -6,25 +6,27 @@ use behaviorc_grammar::FilterId;
 use smallvec::SmallVec;
 
 use super::group::Group;
-use super::solver::Solver;
+use super::queue::Court;
 use super::window::Window;
 use crate::context::Context;
 use crate::decisions::Instances;
 use crate::moment::{InstanceId, Moment, Stamp};
 
-/// False if a group cannot be whole with `count` events, of which `last` is the last.
+/// False if a group cannot be complete with `count` events, of which `last` is the last.
 #[inline]
 pub(super) fn may_end(last: &Moment, count: usize, cx: Context) -> bool {
     count < u64::BITS as usize
-        && last.filters.iter().any(|&filter| cx.plan.filter(filter).whole_lengths >> count & 1 == 1)
+        && last.filters.iter().any(|&filter| cx.plan.filter(filter).closing_lengths >> count & 1 == 1)
 }
 
-/// If the unpacked `group` is whole, moves it to `instances`. If not, it is left as it is.
-pub(super) fn settle(group: &mut Group, now: Stamp, solver: &mut Solver, cx: Context, instances: &mut Instances) {
+/// If the expanded `group` is complete, moves it to `instances`. If not, it is left as it is.
+pub(super) fn settle(group: &mut Group, now: Stamp, court: &mut Court, cx: Context, instances: &mut Instances) {
     if !is_apart(group, cx) {
         return;
     }
     let queue = &mut group.queues[0];
+    queue.sort(court);
+    let solver = &mut court.judge.solver;
     let places: SmallVec<[u32; 64]> = (0..queue.len() as u32).collect();
     let window = Window { all: &queue.moments, places: &places, now, uses: cx.plan.level(1), resumed: &[] };
     if solver.try_leader(window, |_| false, cx)
@@ -39,16 +41,15 @@ pub(super) fn settle(group: &mut Group, now: Stamp, solver: &mut Solver, cx: Con
     }
 }
 
-/// Whether the group is only events, in order, that nothing has been made of yet and that no level above has a use for.
+/// Whether the group is only events that nothing has been made of yet and that no level above has a use for.
 fn is_apart(group: &Group, cx: Context) -> bool {
     let queue = &group.queues[0];
-    let is_apart = |&filter: &FilterId| {
+    let is_for_level_one = |&filter: &FilterId| {
         let begun = &cx.plan.level(1).of_filter(filter).begins;
         cx.plan.filter(filter).highest == 1 && begun.iter().all(|&task| cx.grammar.parent_level(task) == 0)
     };
     group.judged_at.is_none()
         && group.len() == queue.len()
         && group.queues.iter().all(|queue| queue.shadows.is_empty() && queue.heritage.is_none())
-        && queue.moments.is_sorted_by_key(Moment::position)
-        && queue.moments.iter().all(|moment| moment.filters.iter().all(is_apart))
+        && queue.moments.iter().all(|moment| moment.filters.iter().all(is_for_level_one))
 }
