@@ -1,6 +1,7 @@
-//! Makes a quiet group final, if it is *complete*: one instance that no later event can better, and nothing else.
+//! Makes a group final, if it is *complete*: one instance that no later event can better, and nothing else.
 //!
-//! Otherwise a `carry` of a crate that is never touched again would wait for `max_span` events, and not for `lag`.
+//! Otherwise a `carry` of a crate that is never touched again would wait for `max_span` events. It is looked into when
+//! the group's next event comes, or `lag` events of anyone's have.
 
 use behaviorc_grammar::FilterId;
 use smallvec::SmallVec;
@@ -20,12 +21,14 @@ pub(super) fn may_end(last: &Moment, count: usize, cx: Context) -> bool {
 }
 
 /// If the expanded `group` is complete, moves it to `instances`. If not, it is left as it is.
-pub(super) fn settle(group: &mut Group, now: Stamp, court: &mut Court, cx: Context, instances: &mut Instances) {
+pub(super) fn settle(group: &mut Group, court: &mut Court, cx: Context, instances: &mut Instances) {
     if !is_apart(group, cx) {
         return;
     }
     let queue = &mut group.queues[0];
     queue.sort(court);
+    let Some(last) = queue.moments.last() else { return };
+    let now = Stamp { position: last.position() + 1, ..last.stamp };
     let solver = &mut court.judge.solver;
     let places: SmallVec<[u32; 64]> = (0..queue.len() as u32).collect();
     let window = Window { all: &queue.moments, places: &places, now, uses: cx.plan.level(1), resumed: &[] };

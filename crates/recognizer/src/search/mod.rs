@@ -40,7 +40,7 @@ pub(crate) use self::window::{Found, Window};
 use crate::context::Context;
 use crate::decisions::Decisions;
 use crate::guards;
-use crate::moment::{Moment, Stamp};
+use crate::moment::Moment;
 use crate::storage::{Agenda, Slab};
 
 #[derive(Clone, Debug, Default)]
@@ -76,7 +76,7 @@ impl Search {
     pub(crate) fn push(&mut self, moment: &Moment, cx: Context, decisions: &mut Decisions) {
         let ties = Ties::of(moment, cx);
         (self.count, self.latest) = (self.count + 1, moment.position());
-        let id = self.group_for(&ties, cx);
+        let id = self.group_for(&ties, cx, decisions);
         if self.groups[id].parked.is_some() {
             self.unpark(id);
             self.active.set(id, Some(self.count));
@@ -85,29 +85,29 @@ impl Search {
         (group.last_active, group.until) = (self.count, group.until.max(Some(ties.until)));
         let (now, level) = (moment.time(), cx.plan.lowest_level(moment).unwrap_or(1));
         group.queues[level - 1].receive(moment, level, cx);
-        let may_be_complete = complete::may_end(moment, group.queues[0].len(), cx);
-        if std::mem::replace(&mut group.may_be_complete, may_be_complete) || may_be_complete {
-            self.maybe_complete.set(id, may_be_complete.then_some(self.count));
+        if complete::may_end(moment, group.queues[0].len(), cx) {
+            group.may_be_complete = true;
+            self.maybe_complete.set(id, Some(self.count));
         }
         if group.queues[level - 1].is_full(cx) {
             self.judge(id, now, Pressure::None, cx, decisions);
         } else if cx.plan.has_deadlines || cx.settings.lag_seconds.is_some() {
             self.schedule(id);
         }
-        self.settle_complete(now, cx, decisions);
+        while let Some((_, id)) = self.maybe_complete.pop_before(self.count.saturating_sub(cx.settings.lag)) {
+            self.settle_if_complete(id, cx, decisions);
+        }
         self.set_idle_aside(now, cx, decisions);
     }
 
-    /// Makes final each group that is complete, once `lag` events have passed it by.
-    #[inline]
-    fn settle_complete(&mut self, now: Time, cx: Context, decisions: &mut Decisions) {
-        while let Some((_, id)) = self.maybe_complete.pop_before(self.count.saturating_sub(cx.settings.lag)) {
-            let (group, now) = (&mut self.groups[id], Stamp { time: now, position: self.latest + 1 });
-            group.may_be_complete = false;
-            group.expand(&mut self.buffers);
-            complete::settle(group, now, &mut self.court, cx, &mut decisions.instances);
-            self.put_back(id, false, cx);
-        }
+    /// Makes the group final if it is complete, which its latest event may have made it.
+    fn settle_if_complete(&mut self, id: u32, cx: Context, decisions: &mut Decisions) {
+        let group = &mut self.groups[id];
+        group.may_be_complete = false;
+        self.maybe_complete.set(id, None);
+        group.expand(&mut self.buffers);
+        complete::settle(group, &mut self.court, cx, &mut decisions.instances);
+        self.put_back(id, false, cx);
     }
 
     /// Puts to the host each question about `moment` that some reading may ask. It has not been pushed yet.
@@ -201,8 +201,13 @@ impl Search {
 
     /// The group for a moment with these ties, which are then listed. If they lead to several, those become one.
     #[inline]
-    fn group_for(&mut self, ties: &Ties, cx: Context) -> u32 {
-        let is_listed = self.find_groups(ties);
+    fn group_for(&mut self, ties: &Ties, cx: Context, decisions: &mut Decisions) -> u32 {
+        let mut is_listed = self.find_groups(ties);
+        // Other players' events may bring this about sooner, and so it must come about without them too.
+        while let Some(&id) = self.found.iter().find(|&&id| self.groups[id].may_be_complete) {
+            self.settle_if_complete(id, cx, decisions);
+            is_listed = self.find_groups(ties);
+        }
         let id = match self.found[..] {
             [] => {
                 let id = self.groups.add();
