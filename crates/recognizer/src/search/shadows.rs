@@ -14,8 +14,9 @@ use crate::moment::{Moment, Stamp, Tally};
 use crate::step::{Attempt, Track};
 use crate::storage::{Stack, refill};
 
-/// How many different shadows of one task a queue follows. The one that has been idle longest makes way.
+/// How many shadows a queue follows, of one task and in all. The one that has been idle longest makes way.
 const MOST_OF_A_TASK: usize = 8;
+const MOST: usize = 64;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Shadows(pub Stack<Shadow>);
@@ -117,7 +118,7 @@ impl Shadows {
         }
         self.wait_until(occasion.now, room, cx, doubts);
         // Groups that have merged may have brought too many.
-        while self.0.len() > MOST_OF_A_TASK * cx.grammar.tasks().len() {
+        while self.0.len() > MOST {
             self.remove(0);
         }
         self.drop_twins(cx);
@@ -171,10 +172,16 @@ impl Shadows {
         if !has_begun || !new.may_win(cx) || is_known() {
             return self.0.pop();
         }
-        let of_task = || (0..others.len()).filter(|&at| others[at].track.attempt.task == new.track.attempt.task);
-        if of_task().count() >= MOST_OF_A_TASK
-            && let Some(idlest) = of_task().min_by_key(|&at| others[at].track.progress.touched)
-        {
+        let is_of_task = |at: &usize| others[*at].track.attempt.task == new.track.attempt.task;
+        let touched = |at: &usize| others[*at].track.progress.touched;
+        let idlest = if (0..others.len()).filter(is_of_task).count() >= MOST_OF_A_TASK {
+            (0..others.len()).filter(is_of_task).min_by_key(touched)
+        } else if others.len() >= MOST {
+            (0..others.len()).min_by_key(touched)
+        } else {
+            None
+        };
+        if let Some(idlest) = idlest {
             self.remove(idlest);
         }
     }
