@@ -60,7 +60,8 @@ async function answer(page, key, word) {
   await press(page, "Enter");
 }
 
-async function save(page, outcome = "Saved.") {
+// As a string, "Saved." would also match "Not saved.", which the page says until the save is done.
+async function save(page, outcome = /^Saved\.$/) {
   await press(page, "Control+s");
   await page.locator("#message", { hasText: outcome }).waitFor();
 }
