@@ -93,7 +93,7 @@ fn a_task_that_nothing_could_better_is_final_after_lag_events_of_anyone() {
 }
 
 #[test]
-fn so_is_one_that_brings_two_players_together_with_or_without_a_save() {
+fn a_complete_task_of_two_players_is_final_after_lag_events_with_or_without_a_save() {
     let pack = pack("trade : offer(actor: $a) ask(actor: $b) give(actor: $a, target: $b) ;", "lag = 2");
     for is_saved in [false, true] {
         let mut recognizer = pack.recognizer().expect("the pack has no guards");
@@ -164,11 +164,17 @@ fn guards_are_asked_only_while_their_event_is_observed() {
         job : carry($it) if light($it) ;";
     let weights = include_bytes!("../../../fixtures/formats/v1/pack/weights.bin").to_vec();
     let learned = BTreeMap::from([("p/a.bhv".into(), rules.into()), ("p/weights.bin".into(), weights)]);
-    assert_eq!(carries_and_late_questions(&pack(rules, "lag = 4")), (20, 0));
-    assert_eq!(carries_and_late_questions(&Pack::load_from(&learned, "p").expect("the pack is sound")), (20, 0));
+    let in_turn = |second: usize| event(second as f64, ["lift", "drop"][second % 2], &format!("crate#{}", second / 2));
+    for pack in [pack(rules, "lag = 4"), Pack::load_from(&learned, "p").expect("the pack is sound")] {
+        assert_eq!(carries_and_late_questions(&pack, in_turn), (20, 0));
+    }
+
+    let rules = "guard near(it);\ncarry($it) : lift(object: $it) drop(object: $it) if near($it) ;\nday : carry+ ;";
+    let contending = |second: usize| event(second as f64, ["lift", "lift", "drop", "drop"][second % 4], "jar");
+    assert_eq!(carries_and_late_questions(&pack(rules, "lag = 4"), contending), (20, 0));
 }
 
-fn carries_and_late_questions(pack: &Pack) -> (usize, usize) {
+fn carries_and_late_questions(pack: &Pack, event_at: impl Fn(usize) -> Event) -> (usize, usize) {
     let (observed, late) = (Arc::new(AtomicUsize::new(usize::MAX)), Arc::new(AtomicUsize::new(0)));
     let (own_observed, own_late) = (observed.clone(), late.clone());
     let answer = move |seconds: f64, _: &[&str]| {
@@ -181,7 +187,7 @@ fn carries_and_late_questions(pack: &Pack) -> (usize, usize) {
     let mut recognizer = pack.recognizer_with(&guards).expect("the guards are given");
     for second in 0..40 {
         observed.store(second, Ordering::Relaxed);
-        recognizer.observe(&event(second as f64, ["lift", "drop"][second % 2], &format!("crate#{}", second / 2)));
+        recognizer.observe(&event_at(second));
         observed.store(usize::MAX, Ordering::Relaxed);
         recognizer.updates().count();
     }
