@@ -50,7 +50,7 @@ impl Filters {
     fn search(&self, bucket: &Bucket, event: &Event, passed: &mut impl Extend<FilterId>) {
         let passes = |id: &FilterId| self.get(*id).tests.iter().all(|test| test.holds(event));
         for (field, index) in &bucket.by_value {
-            if let Some(ids) = field.kind_in(event).and_then(|kind| index.get(&kind)) {
+            if let Some(ids) = field.of(event).and_then(|value| index.get(&value.kind())) {
                 passed.extend(ids.iter().copied().filter(passes));
             }
         }
@@ -138,10 +138,7 @@ pub(crate) enum Check {
 impl Test {
     #[inline]
     pub(crate) fn holds(&self, event: &Event) -> bool {
-        match &self.field {
-            Field::Named(name) => self.check.holds(event.get(name.key())),
-            field => self.check.holds(field.of(event).as_deref()),
-        }
+        self.check.holds(self.field.of(event).as_deref())
     }
 }
 
@@ -190,32 +187,26 @@ impl Field {
         }
     }
 
-    /// The kind of its value in `event`.
-    #[inline]
-    fn kind_in(&self, event: &Event) -> Option<Key> {
-        match self {
-            Self::Named(name) => event.get(name.key()).map(Name::kind),
-            field => field.of(event).map(|value| value.kind()),
-        }
-    }
-
     /// This field's value in `event`, unless it is empty.
-    #[inline]
+    #[inline(always)]
     pub fn of<'a>(&'a self, event: &'a Event) -> Option<Cow<'a, Name>> {
         let value = match self {
             Self::Time => return Some(Cow::Owned(Name::of_time(event.time))),
             Self::Action => Some(&event.action),
             Self::Named(name) => event.get(name.key()),
-            Self::Property { whole, owner, values } => event.get(whole.key()).or_else(|| {
-                let found = values.binary_search_by_key(
-                    &owner.map_or(Some(&event.action), |owner| event.get(owner))?.kind(),
-                    |&(kind, _)| kind,
-                );
-                found.ok().map(|index| &values[index].1)
-            }),
+            Self::Property { whole, owner, values } => property(whole, *owner, values, event),
         };
         value.map(Cow::Borrowed)
     }
+}
+
+/// The value of a [`Field::Property`] that has these parts.
+fn property<'a>(whole: &Name, owner: Option<Key>, values: &'a [(Key, Name)], event: &'a Event) -> Option<&'a Name> {
+    event.get(whole.key()).or_else(|| {
+        let kind = owner.map_or(Some(&event.action), |owner| event.get(owner))?.kind();
+        let found = values.binary_search_by_key(&kind, |&(kind, _)| kind);
+        found.ok().map(|index| &values[index].1)
+    })
 }
 
 /// The values that a test lists, with every class opened out.

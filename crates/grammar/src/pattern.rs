@@ -99,6 +99,7 @@ impl Condition {
     }
 
     /// The same, for values that stand for names in `table`.
+    #[inline]
     pub fn apply_in<T: NameTable>(&self, table: &T, value: Option<&T::Value>, values: &mut [Option<T::Value>]) -> bool {
         let Some(value) = value else { return matches!(self, Self::Differ(_)) };
         let equals = |variable: &Variable| values[variable.index()].as_ref().is_some_and(|own| table.agree(own, value));

@@ -71,7 +71,7 @@ impl State {
     #[inline]
     pub(crate) fn observe(&mut self, moment: &Moment, event: Option<Event>, cx: Context) {
         let (is_new, known) = (self.foreseen.is_none(), self.decisions.instances.list.len());
-        (self.foreseen, self.reported_at) = (None, None);
+        self.reported_at = None;
         self.meet(moment, is_new, cx);
         cx.host.missed.set(None);
         match &mut self.core {

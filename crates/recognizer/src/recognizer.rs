@@ -79,17 +79,9 @@ impl Recognizer {
 
     /// The final reading of a whole session, as [`Self::take_outcome`] gives it.
     pub fn read(&mut self, events: &[Event]) -> Outcome {
-        let (mut passed, mut latest) = (0, Time::MIN);
         for event in events {
-            latest = latest.max(event.time);
-            if self.model.heeds(&event.action) {
-                self.pass(std::mem::take(&mut passed), latest);
-                self.observe_heeded(event);
-            } else {
-                passed += 1;
-            }
+            self.observe(event);
         }
-        self.pass(passed, latest);
         self.take_outcome()
     }
 
@@ -98,16 +90,9 @@ impl Recognizer {
     pub fn observe(&mut self, event: &Event) {
         self.advance(event.time);
         if self.model.heeds(&event.action) {
-            self.observe_heeded(event);
-        } else {
-            self.state.foreseen = None;
-            self.state.events += 1;
+            self.give(event, State::observe);
         }
-    }
-
-    /// Time has been advanced to it.
-    fn observe_heeded(&mut self, event: &Event) {
-        self.give(event, State::observe);
+        self.state.foreseen = None;
         self.state.events += 1;
     }
 

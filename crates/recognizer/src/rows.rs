@@ -23,9 +23,7 @@ pub(crate) fn fill_values(moment: &mut Moment, event: &Event, model: &Model, sym
     }
     // A token that no task uses has a filter too.
     moment.filters.retain(|filter| model.plan().filter(filter).highest > 0);
-    if !moment.filters.is_sorted() {
-        moment.filters.sort_unstable();
-    }
+    moment.filters.sort_unstable();
     for filter in &moment.filters {
         moment.filter_bits |= filter.bit();
         for &slot in &model.plan().filter(*filter).slots {
@@ -35,7 +33,6 @@ pub(crate) fn fill_values(moment: &mut Moment, event: &Event, model: &Model, sym
             if moment.values[slot].is_none() {
                 moment.values[slot] = match &model.grammar().slots()[slot] {
                     Field::Time => Some(symbols.intern_time(moment.stamp.time)),
-                    Field::Named(field) => event.get(field.key()).map(|name| symbols.intern(name)),
                     field => field.of(event).map(|name| symbols.intern(&name)),
                 };
             }

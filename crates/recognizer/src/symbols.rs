@@ -173,4 +173,10 @@ impl NameTable for Symbols {
     fn name<'a>(&'a self, value: &'a Value) -> &'a Name {
         self.get(*value)
     }
+
+    /// Most values that differ are of different kinds, which their keys show without a look at their names.
+    #[inline]
+    fn agree(&self, a: &Value, b: &Value) -> bool {
+        a == b || self.keys(*a).kind == self.keys(*b).kind && self.get(*a).agrees_with(self.get(*b))
+    }
 }

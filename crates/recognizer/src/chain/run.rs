@@ -112,7 +112,7 @@ impl Run {
     /// Shows the event to the sequences that did not take it, and opens those that a leading `&` begins.
     fn watch(&mut self, moment: &Moment, cx: Context) {
         let uses = cx.plan.level(self.level);
-        if uses.watches(moment) || cx.plan.has_ends {
+        if cx.plan.may_see(moment, uses) {
             for sequence in self.open.iter_mut().chain(&mut self.closed) {
                 if sequence.last() != Some(moment.position()) {
                     sequence.update(|track| track.see(moment, cx, &mut self.spare).is_some());

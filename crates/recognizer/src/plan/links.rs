@@ -23,7 +23,7 @@ pub(crate) struct Links {
 impl Links {
     pub(super) fn of(task: &Task) -> Self {
         let states = &task.automaton.states;
-        let is_last = |state: &State| state.edges().next().is_none() && state.absences == 0;
+        let is_last = |state: &State| !state.has_edges() && state.absences == 0;
         let first_steps = || states.iter().take(1).flat_map(State::edges);
         let is_instant =
             task.sub_tasks().next().is_none() && first_steps().all(|edge| is_last(&states[edge.target as usize]));

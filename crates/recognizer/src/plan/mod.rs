@@ -134,6 +134,12 @@ impl Plan {
         }
     }
 
+    /// Whether `moment` could change an attempt that does not take it, at the level that has these `uses`.
+    #[inline]
+    pub(crate) fn may_see(&self, moment: &Moment, uses: &Uses) -> bool {
+        self.has_ends || uses.watches(moment)
+    }
+
     /// Levels count from 1.
     #[inline]
     pub(crate) fn level(&self, level: usize) -> &Uses {

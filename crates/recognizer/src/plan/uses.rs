@@ -121,7 +121,7 @@ impl Uses {
             let note = |usage: &mut Use, edge: &Edge| {
                 usage.is_taken = true;
                 usage.can_follow |= number > 0 || start_recurs;
-                usage.can_precede |= states[edge.target as usize].edges().next().is_some();
+                usage.can_precede |= states[edge.target as usize].has_edges();
                 usage.depth = usage.depth.max(depth);
                 if number == 0 && usage.begins.last() != Some(&id) {
                     usage.begins.push(id);

@@ -234,7 +234,7 @@ impl Judge {
             if is_held {
                 first = first.min(row);
             }
-            let is_seen = row >= first && (window.uses.watches(window.moment(row)) || cx.plan.has_ends);
+            let is_seen = row >= first && cx.plan.may_see(window.moment(row), window.uses);
             held += usize::from(is_held);
             only_seen += usize::from(is_seen && !is_held && self.is_old[row as usize]);
             self.rows.push(Verdict { owner: None, is_held, is_seen });

@@ -103,7 +103,7 @@ impl Shadows {
             let is_before_stray = Some(place) < last_stray;
             let standing =
                 if uses.takes(moment) { Standing::of(verdict, is_before_stray, judge) } else { Standing::Unavailable };
-            let is_watched = cx.plan.has_ends || uses.watches(moment);
+            let is_watched = cx.plan.may_see(moment, uses);
             for at in (0..self.0.len()).rev() {
                 let shadow = &mut self.0[at];
                 if shadow.meet(moment, standing, is_watched, cx, &mut room.spare)

@@ -247,10 +247,7 @@ impl Level {
                 (old.task, &old.aliases, &old.extent.arguments) == (new.task, &new.aliases, &new.extent.arguments)
                     && (old.extent.last == new.extent.last || is_in_big || !minds_end)
             }
-            _ => {
-                old.place == new.place
-                    || !uses.takes(old) && !uses.takes(new) && !uses.watches(new) && !cx.plan.has_ends
-            }
+            _ => old.place == new.place || !uses.takes(old) && !uses.takes(new) && !cx.plan.may_see(new, uses),
         };
         is_alike && old.filters == new.filters && old.values == new.values
     }

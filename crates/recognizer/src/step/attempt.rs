@@ -208,8 +208,7 @@ impl Attempt {
             }
             return Some(Effect::Observed);
         }
-        let mut effect =
-            if cancelled.iter().any(|&is_cancelled| is_cancelled) { Some(Effect::Cancelled) } else { None };
+        let mut effect = if cancelled.contains(&true) { Some(Effect::Cancelled) } else { None };
         for (at, (thread, &is_cancelled)) in self.threads.iter().zip(&cancelled).enumerate() {
             if is_cancelled {
                 if is_ripe && thread.may_end(task) {

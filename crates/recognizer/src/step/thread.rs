@@ -207,25 +207,11 @@ fn binds(pattern: &Pattern, values: &mut [Option<Value>], moment: &Moment, cx: C
     forget(values, pattern.private);
     for join in &pattern.joins {
         let value = moment.values.get(join.slot).and_then(Option::as_ref);
-        if !applies(&join.condition, value, values, cx) {
+        if !join.condition.apply_in(cx.symbols, value, values) {
             return false;
         }
     }
     pattern.guards.is_empty() || confirmed(&pattern.guards, values, &[moment.stamp], cx)
-}
-
-/// [`Condition::apply_in`], which is only called where the values' numbers and kinds do not settle it.
-#[inline]
-fn applies(condition: &Condition, value: Option<&Value>, values: &mut [Option<Value>], cx: Context) -> bool {
-    if let (Condition::Equal(variable), Some(&value)) = (condition, value) {
-        let bound = *values[variable.index()].get_or_insert(value);
-        if bound == value {
-            return true;
-        } else if cx.symbols.keys(bound).kind != cx.symbols.keys(value).kind {
-            return false;
-        }
-    }
-    condition.apply_in(cx.symbols, value, values)
 }
 
 /// Tests a sub-task's arguments, and binds them. One that has no value matches anything.
@@ -234,7 +220,7 @@ fn binds_arguments(call: &Call, root: &Root, values: &mut [Option<Value>], cx: C
         match (root.extent.arguments.get(join.slot).and_then(Option::as_ref), &join.condition) {
             (None, Condition::Rebind(variable)) => values[variable.index()] = None,
             (None, _) => {}
-            (argument, condition) if applies(condition, argument, values, cx) => {}
+            (argument, condition) if condition.apply_in(cx.symbols, argument, values) => {}
             _ => return false,
         }
     }

@@ -206,7 +206,7 @@ impl Decoder {
             self.choose(weights, &moment, cx);
         }
         self.history.begin_step(&moment);
-        let is_seen = cx.plan.level(self.level).watches(&moment) || cx.plan.has_ends;
+        let is_seen = cx.plan.may_see(&moment, cx.plan.level(self.level));
         for hypothesis in self.beam.iter_mut() {
             let has_taken = std::mem::take(&mut hypothesis.has_taken);
             let taker = hypothesis.situation.open.first().filter(|_| has_taken).map(|open| open.tag);

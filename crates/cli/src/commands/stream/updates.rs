@@ -1,6 +1,5 @@
 //! Updates as JSON Lines, on standard output.
 
-use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use behaviorc_events::{Name, Time};
@@ -22,13 +21,11 @@ pub(super) struct UpdateWriter {
     last_flush: Instant,
     /// The members that all the updates of one moment start with; kept for its room.
     opening: Vec<u8>,
-    /// Room to spell a step in.
-    text: String,
 }
 
 impl UpdateWriter {
     pub(super) fn new(only_final: bool) -> Self {
-        Self { only_final, pending: Vec::new(), last_flush: Instant::now(), opening: Vec::new(), text: String::new() }
+        Self { only_final, pending: Vec::new(), last_flush: Instant::now(), opening: Vec::new() }
     }
 
     /// Writes what has changed in `game`, whose name is `session`.
@@ -41,7 +38,7 @@ impl UpdateWriter {
                 put(r#","time":"#, now.seconds(), &mut self.opening);
             }
             self.pending.extend_from_slice(&self.opening);
-            write_update(update, game.model().grammar(), &mut self.text, &mut self.pending);
+            write_update(update, game.model().grammar(), &mut self.pending);
             self.pending.extend_from_slice(b"}\n");
             if self.pending.len() > MOST_PENDING {
                 self.flush()?;
@@ -72,7 +69,7 @@ impl UpdateWriter {
 }
 
 /// Adds the members of an update's object, after its session and its time.
-fn write_update(update: &Update, grammar: &Grammar, text: &mut String, out: &mut Vec<u8>) {
+fn write_update(update: &Update, grammar: &Grammar, out: &mut Vec<u8>) {
     put(r#","update":"#, update.change.word(), out);
     put(r#","final":"#, update.is_final, out);
     put(r#","id":"#, update.id, out);
@@ -80,15 +77,7 @@ fn write_update(update: &Update, grammar: &Grammar, text: &mut String, out: &mut
     put_list(r#","arguments":"#, update.arguments.iter().map(|value| value.as_ref().map(Name::as_str)), out);
     put_list(r#","events":"#, &update.events, out);
     put_list(r#","children":"#, &update.children, out);
-    let wants = update.expects.wants(grammar);
-    for (number, want) in wants.iter().enumerate() {
-        text.clear();
-        _ = write!(text, "{want}");
-        put(if number == 0 { r#","expects":["# } else { "," }, text.as_str(), out);
-    }
-    if !wants.is_empty() {
-        out.push(b']');
-    }
+    put_list(r#","expects":"#, update.expects.wants(grammar).iter().map(ToString::to_string), out);
     if let Some(reason) = update.reason {
         put(r#","reason":"#, reason.word(), out);
     }
