@@ -10,6 +10,7 @@ mod inputs;
 mod output;
 mod render;
 mod spool;
+mod staged;
 mod watch;
 
 use std::ffi::OsString;

@@ -1,15 +1,14 @@
 //! Where results go: standard output, or a file that is replaced whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::thread::{self, JoinHandle};
 
 use anstream::{AutoStream, ColorChoice};
 use behaviorc_diagnostic::Diagnostic;
-use tempfile::NamedTempFile;
 
 use crate::console::{Console, Result, Stop};
+use crate::staged::{Staged, replace_together};
 
 /// The `-o` flag.
 #[derive(clap::Args)]
@@ -60,16 +59,6 @@ enum Sink {
     Staged(Staged),
 }
 
-/// A file beside the target, which takes its place at the end.
-struct Staged {
-    file: BufWriter<NamedTempFile>,
-    target: PathBuf,
-    /// A thread that is putting the bytes so far on the disk, so that the end need not wait for them all.
-    syncing: Option<JoinHandle<io::Result<()>>>,
-    /// How many bytes have been written since that began.
-    unsynced: usize,
-}
-
 impl Output {
     pub(crate) fn stdout() -> Self {
         Self { name: "standard output".to_owned(), sink: Sink::Stdout }
@@ -82,11 +71,16 @@ impl Output {
 
     /// Replaces the file at `path` with `contents`, making its folder if need be.
     pub(crate) fn save(path: &Path, contents: impl AsRef<[u8]>) -> Result {
-        fs::create_dir_all(path.parent().unwrap_or(path))
-            .map_err(|error| unwritable(&format!("`{}`", path.display()), &error))?;
+        make_folder_of(path)?;
         let mut output = Self::file(path)?;
         output.write(contents)?;
         output.finish()
+    }
+
+    /// The same for several files, all together or not at all. One with no contents is removed.
+    pub(crate) fn save_together(files: &[(PathBuf, Option<Vec<u8>>)]) -> Result {
+        files.iter().try_for_each(|(path, _)| make_folder_of(path))?;
+        replace_together(files).map_err(|(path, error)| unwritable(&format!("`{}`", path.display()), &error))
     }
 
     /// Writes `text` to standard output.
@@ -128,48 +122,16 @@ impl Output {
 
 impl Sink {
     fn at(path: &Path) -> io::Result<Self> {
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
             return File::create(path).map(Self::Direct);
         }
-        // Through a symbolic link, the file that it leads to is the one to replace.
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let staged = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        existing.map_or(Ok(()), |metadata| staged.as_file().set_permissions(metadata.permissions()))?;
-        Ok(Self::Staged(Staged { file: BufWriter::new(staged), target, syncing: None, unsynced: 0 }))
+        Staged::new(path).map(Self::Staged)
     }
 }
 
-impl Staged {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
-        const SYNC_EVERY: usize = 4 << 20;
-        self.file.write_all(bytes)?;
-        self.unsynced += bytes.len();
-        if self.unsynced >= SYNC_EVERY && self.syncing.as_ref().is_none_or(JoinHandle::is_finished) {
-            self.await_sync()?;
-            let file = self.file.get_ref().as_file().try_clone()?;
-            // Without the thread, the end only takes longer.
-            self.syncing = thread::Builder::new().spawn(move || file.sync_data()).ok();
-            self.unsynced = 0;
-        }
-        Ok(())
-    }
-
-    fn await_sync(&mut self) -> io::Result<()> {
-        match self.syncing.take().map(JoinHandle::join) {
-            Some(Ok(result)) => result,
-            Some(Err(_)) | None => Ok(()),
-        }
-    }
-
-    fn finish(mut self) -> io::Result<()> {
-        self.await_sync()?;
-        let file = self.file.into_inner()?;
-        file.as_file().sync_all()?;
-        file.persist(self.target)?;
-        Ok(())
-    }
+fn make_folder_of(path: &Path) -> Result {
+    let made = fs::create_dir_all(path.parent().unwrap_or(path));
+    made.map_err(|error| unwritable(&format!("`{}`", path.display()), &error))
 }
 
 fn unwritable(name: &str, error: &io::Error) -> Stop {

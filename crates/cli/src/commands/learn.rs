@@ -133,12 +133,8 @@ fn save(folder: &Path, learned: &Learned) -> Result {
             .hint("learn into another folder; or keep these rules, and fit weights to them with `-g`")
             .into());
     }
-    files.iter().try_for_each(|(name, bytes)| Output::save(&folder.join(name), bytes))?;
-    match stale.map(|name| folder.join(name)).filter(|path| path.exists()) {
-        Some(path) => Ok(fs::remove_file(&path)
-            .map_err(|error| Diagnostic::error(format!("cannot remove `{}`: {error}", path.display())))?),
-        None => Ok(()),
-    }
+    let written = files.into_iter().map(|(name, bytes)| (folder.join(name), Some(bytes)));
+    Output::save_together(&written.chain(stale.map(|name| (folder.join(name), None))).collect::<Vec<_>>())
 }
 
 /// The path from `folder` to `target`, so that the two can move together.

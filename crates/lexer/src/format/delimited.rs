@@ -1,13 +1,12 @@
 //! CSV and its kin: a header, then rows parted by commas, semicolons, tabs or bars.
 
-use std::io::Cursor;
 use std::ops::Range;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::Key;
-use csv::StringRecord;
 
 use super::records::{self, Dialect, Ending, Position};
+use super::splitter::Splitter;
 use super::{Line, filled_lines};
 use crate::{Options, Table, spreadsheet};
 
@@ -62,26 +61,9 @@ pub(super) fn layout(line: &str, options: &Options) -> Option<(u8, usize, Option
     let column = |field| {
         [options.source(field), field]
             .into_iter()
-            .find_map(|wanted| names.iter().position(|name| Key::of(name.trim()) == Key::of(wanted)))
+            .find_map(|wanted| names.iter().position(|name| Key::of(name) == Key::of(wanted)))
     };
     Some((separator, column("session")?, column("time")))
-}
-
-/// The bytes of each cell of one record, quotes included.
-pub(super) fn cell_spans(record: &str, separator: u8) -> impl Iterator<Item = Range<usize>> {
-    let has_quotes =
-        memchr::memchr(b'"', record.as_bytes()).is_some() && Quoting::of(record, separator) == Quoting::Proper;
-    let mut next = Some(0);
-    std::iter::from_fn(move || {
-        let (start, mut inside) = (next?, false);
-        let is_quoted = has_quotes && record[start..].starts_with('"');
-        let end = record.as_bytes()[start..].iter().position(|&byte| {
-            inside ^= is_quoted && byte == b'"';
-            byte == separator && !inside
-        });
-        next = end.map(|end| start + end + 1);
-        Some(start..end.map_or(record.len(), |end| start + end))
-    })
 }
 
 /// Whether text of unknown format has a header, or at least starts with a line that has separators and no spaces.
@@ -93,15 +75,14 @@ pub(super) fn looks_like_table(text: &str, options: &Options) -> bool {
 struct Header<'a> {
     line: Line<'a>,
     separator: u8,
-    names: StringRecord,
+    names: Vec<String>,
 }
 
 impl<'a> Header<'a> {
     /// The first line with one of `keys` for a cell.
     fn find(text: &'a str, keys: &[&str]) -> Option<Self> {
-        let is_header = |names: &StringRecord| {
-            names.iter().any(|name| keys.iter().any(|known| Key::of(name.trim()) == Key::of(known)))
-        };
+        let is_header =
+            |names: &[String]| names.iter().any(|name| keys.iter().any(|known| Key::of(name) == Key::of(known)));
         filled_lines(text).take(TITLE_LINES).find_map(|line| {
             let (separator, names) =
                 splits(line.text).filter(|(_, names)| is_header(names)).max_by_key(|(_, names)| names.len())?;
@@ -119,7 +100,7 @@ impl<'a> Header<'a> {
                 Diagnostic::warning(format!("skipped what stands above the header on line {}", self.line.number));
             diagnostics.push(warning.at(Place::line(&file, title.number, title.text)));
         }
-        let names: Vec<&str> = self.names.iter().map(str::trim).collect();
+        let names = &self.names;
         let width = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         for (index, name) in names[..width].iter().enumerate() {
             let name =
@@ -144,24 +125,24 @@ impl<'a> Header<'a> {
 }
 
 /// A line's cells under each separator.
-fn splits(line: &str) -> impl Iterator<Item = (u8, StringRecord)> {
-    SEPARATORS.into_iter().filter_map(|separator| {
-        let plain = (!line.contains(['"', '\u{feff}'])).then(|| line.split(char::from(separator)).collect());
-        Some((separator, plain.or_else(|| reader(line, separator).records().next()?.ok())?))
+fn splits(line: &str) -> impl Iterator<Item = (u8, Vec<String>)> {
+    SEPARATORS.into_iter().map(|separator| {
+        (
+            separator,
+            Splitter::new(separator)
+                .split(line.trim_start_matches('\u{feff}'))
+                .cells()
+                .map(|cell| cell.trim().to_owned())
+                .collect(),
+        )
     })
-}
-
-pub(super) fn reader(text: &str, separator: u8) -> csv::Reader<Cursor<&str>> {
-    let mut builder = csv::ReaderBuilder::new();
-    // Each seek throws the buffer away.
-    builder.delimiter(separator).has_headers(false).flexible(true).buffer_capacity(256).from_reader(Cursor::new(text))
 }
 
 /// The error for a table with no column of verbs. The line with the most cells is taken for its header.
 pub(super) fn missing_header(file: &str, text: &str, options: &Options) -> Option<Diagnostic> {
     let widest = |line: Line| {
         Some((
-            splits(line.text).map(|(_, names)| names).max_by_key(StringRecord::len)?,
+            splits(line.text).map(|(_, names)| names).max_by_key(Vec::len)?,
             Place::line(file, line.number, line.text),
         ))
     };
@@ -169,40 +150,5 @@ pub(super) fn missing_header(file: &str, text: &str, options: &Options) -> Optio
         .take(TITLE_LINES)
         .filter_map(widest)
         .min_by_key(|(names, _)| std::cmp::Reverse(names.len()))?;
-    Some(options.no_action(names.iter().collect::<Vec<_>>().into_iter()).at(place))
-}
-
-/// How a record uses quotes.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Quoting {
-    Proper,
-    /// A cell such as `"hi" he said`: whoever wrote the line meant its quotes as text.
-    Literal,
-    /// The quote at this byte is never closed, or takes in a line end and is closed in mid-cell.
-    Stray(usize),
-}
-
-impl Quoting {
-    pub(super) fn of(record: &str, separator: u8) -> Self {
-        let bytes = record.as_bytes();
-        let mut at = 0;
-        while let Some(open) = record[at..].find('"').map(|found| at + found) {
-            at = open + 1;
-            if open > 0 && bytes[open - 1] != separator {
-                continue;
-            }
-            loop {
-                let Some(found) = record[at..].find('"') else { return Self::Stray(open) };
-                at += found + 1;
-                if bytes.get(at) != Some(&b'"') {
-                    break;
-                }
-                at += 1;
-            }
-            if record[at..].trim_start_matches(' ').bytes().next().is_some_and(|next| next != separator) {
-                return if record.contains('\n') { Self::Stray(open) } else { Self::Literal };
-            }
-        }
-        Self::Proper
-    }
+    Some(options.no_action(names.iter().map(String::as_str)).at(place))
 }

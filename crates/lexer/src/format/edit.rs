@@ -7,6 +7,7 @@ use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::splitter::Splitter;
 use super::{Format, delimited, json, lines};
 use crate::{Options, Table, spreadsheet, text};
 
@@ -111,7 +112,8 @@ impl<'a> Editor<'a> {
 
     fn in_table(&self, cells: &BTreeMap<usize, Vec<(String, &str)>>) -> Option<Vec<Splice>> {
         let (headers, separator) = delimited::headers(&self.text, self.options)?;
-        let own = delimited::cell_spans(&self.text[headers.first()?.clone()], separator).count();
+        let mut splitter = Splitter::new(separator);
+        let own = splitter.split(&self.text[headers.first()?.clone()]).cells().len();
         let added: indexmap::IndexSet<&str> = cells
             .values()
             .flatten()
@@ -131,7 +133,7 @@ impl<'a> Editor<'a> {
             .filter(|&row| !self.table.is_refused(row) && (!added.is_empty() || cells.contains_key(&row)))
         {
             let span = self.span(row);
-            let present: Vec<Range<usize>> = delimited::cell_spans(&self.text[span.clone()], separator).collect();
+            let present: Vec<Range<usize>> = splitter.split(&self.text[span.clone()]).spans().collect();
             let mut missing = vec![String::new(); width.saturating_sub(present.len())];
             for (column, value) in cells.get(&row).into_iter().flatten() {
                 let at = self.table.column(column).or(added.get_index_of(column.as_str()).map(|at| own + at))?;

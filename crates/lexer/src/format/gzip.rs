@@ -1,10 +1,10 @@
 //! Any log may be compressed with gzip.
 
 use std::borrow::Cow;
-use std::io::{self, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use flate2::read::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 
 use crate::limits;
 
@@ -14,7 +14,35 @@ pub(crate) fn is_packed(start: &[u8]) -> bool {
 
 /// Reads what `packed` unpacks to.
 pub(crate) fn unpacker(packed: impl Read) -> impl Read {
-    MultiGzDecoder::new(packed)
+    Members(Some(GzDecoder::new(BufReader::with_capacity(32 << 10, packed))))
+}
+
+/// Reads a file's members in turn. Tapes, block devices and some uploaders put zeros after one, which `gzip` skips too.
+struct Members<R>(Option<GzDecoder<R>>);
+
+impl<R: BufRead> Read for Members<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let length = member.read(bytes)?;
+            if length > 0 || bytes.is_empty() {
+                return Ok(length);
+            }
+            let has_more = skip_zeros(member.get_mut())?;
+            self.0 = self.0.take().filter(|_| has_more).map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
+    }
+}
+
+/// Says whether anything follows them.
+fn skip_zeros(source: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let bytes = source.fill_buf()?;
+        match bytes.iter().take_while(|&&byte| byte == 0).count() {
+            0 => return Ok(!bytes.is_empty()),
+            zeros => source.consume(zeros),
+        }
+    }
 }
 
 /// The contents of `file`, unpacked if they are packed.

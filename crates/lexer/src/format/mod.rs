@@ -11,6 +11,7 @@ mod marks;
 mod parts;
 mod patterns;
 mod records;
+mod splitter;
 mod tidy;
 mod xes;
 

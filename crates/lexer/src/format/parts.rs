@@ -10,6 +10,7 @@ use rustc_hash::FxHashSet;
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::splitter::Splitter;
 use super::{Format, delimited, json, lines, too_long};
 use crate::text::trim;
 use crate::{Log, Options, clock, limits};
@@ -165,16 +166,14 @@ impl Scan<'_> {
         let session = match (self.format, self.layout) {
             _ if trim(text).is_empty() => None,
             (Format::Delimited, Some((separator, session, time))) => {
-                let cell = |span: Range<usize>| trim(&text[span]).trim_matches('"');
-                let (mut spans, mut named) = (delimited::cell_spans(text, separator), None);
-                for column in 0..=session.max(time.unwrap_or(0)) {
-                    let span = spans.next()?;
-                    if column == session {
-                        named = name(cell(span.clone()));
-                    }
-                    (time != Some(column) || is_plain(cell(span))).then_some(())?;
+                let mut splitter = Splitter::new(separator);
+                let record = splitter.split(text);
+                if let Some(time) = time
+                    && !is_plain(record.cells().nth(time)?)
+                {
+                    return None;
                 }
-                named
+                name(record.cells().nth(session)?)
             }
             (Format::Json, _) => {
                 let object: Value = serde_json::from_str(text).ok()?;

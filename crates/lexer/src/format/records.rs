@@ -2,9 +2,9 @@
 
 use behaviorc_diagnostic::{Diagnostic, Place, counted};
 use behaviorc_events::number;
-use csv::StringRecord;
+use memchr::memchr_iter;
 
-use super::delimited::{Quoting, reader};
+use super::splitter::{Record, Splitter};
 use super::tidy;
 use crate::text::trim;
 use crate::{Table, spreadsheet};
@@ -63,8 +63,7 @@ struct Rows<'a> {
 
 impl Rows<'_> {
     fn read(&mut self, ending: Ending) {
-        let (text, separator) = (self.text, self.dialect.separator);
-        let (mut quoted, mut record, mut cells) = (None, StringRecord::new(), Vec::new());
+        let (text, mut splitter) = (self.text, Splitter::new(self.dialect.separator));
         let mut ends = vec![0; self.dialect.width];
         loop {
             let start = Position { byte: self.at, line: self.line };
@@ -72,40 +71,20 @@ impl Rows<'_> {
             if self.at >= text.len() {
                 return;
             }
-            let rest = &text[self.at..];
-            let line = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
-            if split(line, separator, &mut cells) {
-                self.add_row(line, &cells);
-                self.pass(line.len());
-                continue;
-            }
-            // Valid UTF-8 in memory, with rows of any length: the reader has no way to fail.
-            let reader = quoted.get_or_insert_with(|| reader(text, separator));
-            let mut start = csv::Position::new();
-            _ = reader.seek(start.set_byte(self.at as u64).clone()).and_then(|()| reader.read_record(&mut record));
-            let end = reader.position().byte() as usize;
-            let has_last_line_end = record.iter().next_back().is_some_and(|cell| cell.ends_with('\n'));
-            if ending == Ending::Line && end == text.len() && has_last_line_end {
+            let record = splitter.split(&text[self.at..]);
+            if ending == Ending::Line && record.is_cut_short {
                 return;
             }
-            let raw = text[self.at..end].trim_end_matches('\n');
-            let taken = self.add_quoted(raw, &record);
-            self.line += taken.matches('\n').count();
-            self.pass(taken.len());
+            let taken = self.add_record(&record);
+            self.line += 1 + memchr_iter(b'\n', taken.as_bytes()).count();
+            self.at += taken.len() + 1;
         }
     }
 
-    /// Moves on by `length` bytes and a line end.
-    fn pass(&mut self, length: usize) {
-        (self.at, self.line) = (self.at + length + 1, self.line + 1);
-    }
-
-    /// Adds a record that has quotes, and returns as much of it as was one row: the `csv` crate lets a stray quote
-    /// swallow the rows after it.
-    fn add_quoted<'r>(&mut self, raw: &'r str, record: &StringRecord) -> &'r str {
-        let separator = self.dialect.separator;
-        let first_line = raw.lines().next().unwrap_or_default();
-        if self.looks_like_rows(raw) {
+    /// Returns as much of the record as was one row, since a stray quote takes in the rows after it.
+    fn add_record<'r>(&mut self, record: &Record<'r>) -> &'r str {
+        let first_line = record.raw.lines().next().unwrap_or_default();
+        if first_line.len() < record.raw.len() && self.looks_like_rows(record.raw) {
             let mut place = Place::line(self.table.file(), self.line, first_line);
             if let Some(quote) = first_line.find('"') {
                 place.span = quote..quote + 1;
@@ -115,34 +94,30 @@ impl Rows<'_> {
             let hint = "if they are rows, put the cell in quotes, and write each quote inside it twice";
             self.diagnostics.push(warning.at(place).hint(hint));
         }
-        match Quoting::of(raw, separator) {
-            Quoting::Proper => self.add_row(raw, &record.iter().collect::<Vec<_>>()),
-            Quoting::Literal => self.add_row(raw, &raw.split(char::from(separator)).collect::<Vec<_>>()),
-            Quoting::Stray(quote) => {
-                let mut place = Place::line(self.table.file(), self.line, first_line);
-                place.span.start = if quote < first_line.len() { quote } else { 0 };
-                let error = Diagnostic::error("this quote is not closed at the end of its cell").at(place);
-                self.diagnostics.push(error.hint("put the whole cell in quotes, and write each quote inside it twice"));
-                self.begin_row(first_line);
-                self.table.add_unread(first_line);
-                return first_line;
-            }
-        }
-        raw
+        let Some(quote) = record.stray_quote else {
+            self.add_row(record);
+            return record.raw;
+        };
+        let mut place = Place::line(self.table.file(), self.line, first_line);
+        place.span.start = if quote < first_line.len() { quote } else { 0 };
+        let error = Diagnostic::error("this quote is not closed at the end of its cell").at(place);
+        self.diagnostics.push(error.hint("put the whole cell in quotes, and write each quote inside it twice"));
+        self.begin_row(first_line);
+        self.table.add_unread(first_line);
+        first_line
     }
 
-    fn add_row(&mut self, raw: &str, cells: &[&str]) {
-        let is_blank = |cells: &[&str]| cells.iter().all(|cell| trim(cell).is_empty());
-        if is_blank(cells) && !raw.contains('\n') || self.repeats_header(raw) {
+    fn add_row(&mut self, record: &Record) {
+        let (raw, width) = (record.raw, self.dialect.width);
+        let is_blank_from = |column| record.cells().skip(column).all(|cell| trim(cell).is_empty());
+        if is_blank_from(0) && !raw.contains('\n') || self.repeats_header(raw) {
             return;
         }
         self.begin_row(raw);
-        let (named, others) = cells.split_at(self.dialect.width.min(cells.len()));
-        if is_blank(others) {
-            return self.add_cells(named);
+        if is_blank_from(width) {
+            return self.add_cells(record.cells().take(width));
         }
-        let cause =
-            format!("this row has {}, but the header names {}", counted(cells.len(), "cell"), self.dialect.width);
+        let cause = format!("this row has {}, but the header names {width}", counted(record.cells().len(), "cell"));
         let place = self.table.place(self.text, self.table.row_count() - 1, None);
         self.diagnostics
             .push(Diagnostic::error(cause).at(place).hint("put a cell in quotes if it holds the separator"));
@@ -155,7 +130,7 @@ impl Rows<'_> {
 
     fn looks_like_rows(&self, raw: &str) -> bool {
         let is_full = |line: &str| line.split(char::from(self.dialect.separator)).count() == self.dialect.width;
-        self.dialect.width > 1 && raw.contains('\n') && raw.lines().all(is_full)
+        self.dialect.width > 1 && raw.lines().all(is_full)
     }
 
     /// Files joined end to end repeat their header.
@@ -163,8 +138,8 @@ impl Rows<'_> {
         self.dialect.width > 1 && raw.trim_start_matches('\u{feff}') == self.dialect.header
     }
 
-    fn add_cells(&mut self, cells: &[&str]) {
-        for (column, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty()) {
+    fn add_cells<'c>(&mut self, cells: impl Iterator<Item = &'c str>) {
+        for (column, cell) in cells.enumerate().filter(|(_, cell)| !cell.is_empty()) {
             let cell = spreadsheet::restore(trim(cell));
             let is_label = || ["text", "session"].iter().any(|name| self.table.column(name) == Some(column));
             let pointed = (self.dialect.separator == b';' && cell.contains(',')).then(|| cell.replacen(',', ".", 1));
@@ -172,26 +147,4 @@ impl Rows<'_> {
             self.table.add_cell(column, pointed.as_deref().unwrap_or(cell));
         }
     }
-}
-
-/// Fills `cells` from a line, unless it has quotes other than a pair around a cell with no separator in it. Cells are
-/// too short for a search to pay.
-fn split<'a>(line: &'a str, separator: u8, cells: &mut Vec<&'a str>) -> bool {
-    cells.clear();
-    let (mut start, mut quotes) = (0, 0);
-    for (at, byte) in line.bytes().chain([separator]).enumerate() {
-        if byte == b'"' {
-            quotes += 1;
-        } else if byte == separator {
-            let cell = &line[start..at];
-            match quotes {
-                0 => cells.push(cell),
-                2 if cell.starts_with('"') && cell.ends_with('"') => cells.push(&cell[1..cell.len() - 1]),
-                _ => return false,
-            }
-            (start, quotes) = (at + 1, 0);
-        }
-    }
-    // The `csv` crate, which reads the other lines with quotes, drops a byte-order mark.
-    !(line.starts_with('\u{feff}') && line.contains('"'))
 }

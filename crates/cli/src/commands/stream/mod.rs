@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_diagnostic::{Diagnostic, Place, counted};
 use behaviorc_lexer::{Content, Entry, LineReader, SessionClock, Verdict};
 use behaviorc_live::Live;
 use behaviorc_recognizer::Limit;
@@ -61,6 +61,7 @@ impl Stream {
             out: UpdateWriter::new(self.only_final),
             games: FxHashMap::default(),
             by_age: BTreeMap::new(),
+            crowded_out: 0,
         };
         let (mut lines, mut reader) = (Lines::of_stdin(), LineReader::new(NAME, &options));
         let mut diagnostics = Vec::new();
@@ -106,6 +107,8 @@ struct Sessions<'a> {
     games: FxHashMap<Rc<str>, Box<Game>>,
     /// Each session's name and when it was last heard from, by the number of that line.
     by_age: BTreeMap<usize, (Rc<str>, Instant)>,
+    /// How many have been ended for want of room.
+    crowded_out: usize,
 }
 
 struct Game {
@@ -190,7 +193,7 @@ impl Sessions<'_> {
         warnings.iter().try_for_each(|warning| self.report(warning))?;
         self.end_idle(heard)?;
         while self.games.len() > self.flags.max_sessions.get() {
-            self.end_idlest("too_many")?;
+            self.make_room()?;
         }
         self.out.flush_if_stale(heard)
     }
@@ -210,6 +213,23 @@ impl Sessions<'_> {
             self.end_idlest("idle")?;
         }
         Ok(())
+    }
+
+    /// Ends the idlest session. The first time is warned of, and the tenth, the hundredth and so on.
+    fn make_room(&mut self) -> Result {
+        self.crowded_out += 1;
+        if let Some((_, (name, _))) = self.by_age.first_key_value()
+            && self.crowded_out == 10_usize.pow(self.crowded_out.ilog10())
+        {
+            let warning = Diagnostic::warning(format!(
+                "the session `{name}` was ended for want of room, which makes {} so far",
+                counted(self.crowded_out, "session")
+            ));
+            self.report(
+                &warning.hint("if it sends more, it starts afresh; raise `--max-sessions`, or lower `--idle`"),
+            )?;
+        }
+        self.end_idlest("too_many")
     }
 
     fn end_idlest(&mut self, reason: &str) -> Result {
