@@ -1,9 +1,11 @@
 //! A pack applied to logs, with everything that the user should be told about it.
 
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Event, Key, Name, Reading, Session, field};
+use behaviorc_learn::audit::{Census, Findings};
 use behaviorc_lexer::acts::{Classifier, Conversation};
 use behaviorc_lexer::blocks::{Interest, Labelled, Replay, Step};
 use behaviorc_lexer::{Log, Options};
@@ -20,8 +22,12 @@ use crate::spool::Spool;
 pub(crate) fn load_pack(path: &Path, console: &Console) -> Result<Pack> {
     let mut diagnostics = Vec::new();
     let pack = Pack::load(&Disk, path, &mut diagnostics);
-    diagnostics
-        .extend(pack.iter().flat_map(|pack| &pack.options.lines).filter_map(|line| Some(*line.compile().err()?)));
+    report_pack(pack, diagnostics, console)
+}
+
+/// Reports the `diagnostics` of loading `pack`, and what is wrong with how it reads logs.
+pub(crate) fn report_pack(pack: Option<Pack>, mut diagnostics: Vec<Diagnostic>, console: &Console) -> Result<Pack> {
+    diagnostics.extend(pack.iter().flat_map(|pack| pack.options.mistakes()));
     console.report_all(&diagnostics);
     pack.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).ok_or(Stop::Reported)
 }
@@ -31,6 +37,9 @@ pub(crate) struct Compiler {
     guards: Vec<GuardFn>,
     /// The fields that the pack tests.
     tested: Vec<Key>,
+    census: Census,
+    /// What the sessions so far have had in those fields.
+    findings: Mutex<Findings>,
 }
 
 /// A log, and a reading of each of its sessions that could be compiled.
@@ -73,7 +82,22 @@ impl Compiler {
             ));
             console.report(&warning.at(guard.place.clone()).hint("to test it in logs, record the answer as a field"));
         }
-        Self { guards: pack.assumed_guards(), tested: pack.model.tested_fields(), pack }
+        let (census, findings) = (Census::new(pack.grammar(), |_| true), Mutex::default());
+        Self { guards: pack.assumed_guards(), tested: pack.model.tested_fields(), census, findings, pack }
+    }
+
+    /// Warns of the tests that cannot be what was meant, in the light of all that it has compiled.
+    pub(crate) fn report_fields(&self, console: &Console) {
+        console.report_all(&self.census.warnings(&self.findings(), self.pack.grammar()));
+    }
+
+    /// Takes note of a log's columns, under behaviorc's names.
+    pub(crate) fn note_columns<'a>(&self, columns: impl IntoIterator<Item = &'a Name>) {
+        self.findings().add_columns(columns);
+    }
+
+    fn findings(&self) -> MutexGuard<'_, Findings> {
+        self.findings.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn pack(&self) -> &Pack {
@@ -104,6 +128,9 @@ impl Compiler {
 
     fn read_with(&self, recognizer: &mut Recognizer, events: &mut [Event]) -> Outcome {
         self.pack.give_acts(events);
+        let mut findings = self.census.begin();
+        events.iter().for_each(|event| self.census.note(event, &mut findings));
+        self.findings().add(&findings);
         recognizer.read(events)
     }
 
@@ -120,6 +147,7 @@ impl Compiler {
         };
         let outcomes: Vec<Option<Outcome>> =
             log.sessions.par_iter_mut().map_init(|| self.recognizer(), outcome).collect();
+        self.note_columns(log.standard().columns());
         let place = Place::file(log.table.file());
         log.diagnostics.extend(log.sessions.iter().find_map(|session| Some(self.refusal(session)?.at(place.clone()))));
         for (session, outcome) in log.sessions.iter().zip(&outcomes) {
@@ -149,7 +177,8 @@ impl Compiler {
         let Some(gathered) = input.gather(options, &Interest { heeds: &heeds, fields: &fields })? else {
             return Ok(None);
         };
-        let (name, share) = (input.name(), input.size / gathered.session_count().max(1) as u64);
+        self.note_columns(gathered.columns());
+        let (name, share) = (input.name(), input.size / gathered.sessions().len().max(1) as u64);
         let label = |recognizer: &mut Recognizer, session: &mut Replay, trouble: &mut Vec<Diagnostic>| {
             trouble.extend(self.label_session(session, recognizer, classifier));
             done(share);
@@ -181,16 +210,18 @@ impl Compiler {
             session.skip();
             return vec![refusal];
         }
-        let mut conversation = Conversation::default();
+        let (mut conversation, mut findings) = (Conversation::default(), self.census.begin());
         session.play(&mut |step| match step {
             Step::Event(event) => {
                 if let Some(classifier) = classifier {
                     classifier.complete(event, &mut conversation);
                 }
+                self.census.note(event, &mut findings);
                 recognizer.observe(event);
             }
             Step::Passed { count, time } => recognizer.pass(count, time),
         });
+        self.findings().add(&findings);
         let caveats = recognizer.take_labels(|event, path| session.label(event, path));
         doubts::warnings(session.name(), &caveats, self.pack.grammar(), |event| session.line(event))
     }

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_events::Name;
 use behaviorc_lexer::blocks::{self, Gathered, Interest, Sizes, Store};
-use behaviorc_lexer::{EXTENSIONS, Log, Options, Part, Survey, TimeFormat};
+use behaviorc_lexer::{EXTENSIONS, Log, Options, Part, Survey, Table, TimeFormat};
 use behaviorc_pack::{Pack, unreadable};
 use rayon::prelude::*;
 use walkdir::WalkDir;
@@ -36,7 +35,7 @@ pub(crate) struct Mapping {
     #[arg(long, value_name = "VERB", value_delimiter = ',')]
     speech: Vec<String>,
     /// The unit of time (ns, us, ms, s, m, h, days, or ticks as in 60/s), or its format, such as "%d/%m/%Y %H:%M"
-    #[arg(long, value_name = "UNIT|FORMAT")]
+    #[arg(long, value_name = "UNIT|FORMAT", value_parser = time_format)]
     time: Option<TimeFormat>,
 }
 
@@ -47,11 +46,16 @@ fn pair(text: &str) -> std::result::Result<(String, String), &'static str> {
         .ok_or("write a field, `=` and a name, as in action=event_name")
 }
 
+fn time_format(text: &str) -> std::result::Result<TimeFormat, &'static str> {
+    let format: TimeFormat = text.parse()?;
+    format.flaw().map_or(Ok(format), Err)
+}
+
 impl Mapping {
     /// How to read logs for `pack`.
     pub(crate) fn options(&self, pack: Option<&Pack>) -> Options {
         let mut options = pack.map_or_else(Options::default, |pack| Options::clone(&pack.options));
-        options.columns.extend(self.map.iter().cloned());
+        options.columns.extend(self.map.iter().map(|(field, column)| (field.clone(), vec![column.clone()])));
         options.constants.extend(self.constant.iter().cloned());
         options.speech.extend(self.speech.iter().cloned());
         Options { time: self.time.clone().or(options.time), ..options }
@@ -173,12 +177,15 @@ impl Input {
         Ok(gathered)
     }
 
-    /// The names of its columns. That takes all its rows, since a line that cannot be read adds one.
-    pub(crate) fn columns(&self, options: &Options) -> Vec<Name> {
+    /// The names of its columns, and of its sessions. That takes all its rows: a line that cannot be read adds a column.
+    pub(crate) fn outline(&self, options: &Options) -> (Table, Vec<String>) {
         match self.gather(options, &Interest { heeds: &|_| false, fields: &[] }) {
-            Ok(Some(gathered)) => gathered.columns().to_vec(),
-            Ok(None) => self.read(options).table.columns().to_vec(),
-            Err(_) => Vec::new(),
+            Ok(Some(gathered)) => (gathered.table().without_rows(), gathered.sessions().map(str::to_owned).collect()),
+            Ok(None) => {
+                let log = self.read(options);
+                (log.table.without_rows(), log.sessions.into_iter().map(|session| session.name).collect())
+            }
+            Err(_) => Default::default(),
         }
     }
 
@@ -226,12 +233,6 @@ impl Input {
         });
         // A stretch may have ended inside a quoted cell, and an error needs its line's number in the whole.
         joined.map_or_else(|| survey(0, u64::MAX), |joined| Ok(Some(joined)))
-    }
-
-    /// Whether it is a later part of a table, whose columns are therefore those of the part before.
-    pub(crate) fn repeats_columns(&self) -> bool {
-        let Share::Part(part) = &self.share else { return false };
-        !part.header.is_empty() && part.bytes.start > part.header.len() as u64
     }
 
     fn bytes(&self) -> io::Result<Vec<u8>> {

@@ -28,6 +28,7 @@ struct Spelling {
     kind_len: usize,
     is_scratch: bool,
     text: String,
+    members: Option<Arc<[Name]>>,
 }
 
 impl Spelling {
@@ -35,7 +36,7 @@ impl Spelling {
         let key = Key::of(&text);
         let kind = if kind_len == text.len() { key } else { Key::of(&text[..kind_len]) };
         let exact = Key(xxh3_64(text.as_bytes())).and(kind_len as u64);
-        Self { key, kind, exact, number: number(&text), kind_len, is_scratch: false, text }
+        Self { key, kind, exact, number: number(&text), kind_len, is_scratch: false, text, members: None }
     }
 }
 
@@ -64,6 +65,23 @@ impl Name {
     /// Free text, in which `#` means nothing.
     pub fn verbatim(text: &str) -> Self {
         Self::split(text, text.len())
+    }
+
+    /// A list, which is written `text`. Rules test its members, and to everything else it is that text.
+    pub fn list(text: &str, members: Vec<Self>) -> Self {
+        Self(Arc::new(Spelling { members: Some(members.into()), ..Spelling::new(kind_len(text), text.to_owned()) }))
+    }
+
+    /// Its members, if it is a [list](Self::list).
+    #[inline]
+    pub fn members(&self) -> Option<&[Self]> {
+        self.0.members.as_deref()
+    }
+
+    /// Its members if it is a list, and otherwise itself.
+    #[inline]
+    pub fn each(&self) -> &[Self] {
+        self.members().unwrap_or(std::slice::from_ref(self))
     }
 
     /// A time, in seconds.
@@ -109,7 +127,7 @@ impl Name {
         let spelling = Arc::make_mut(&mut self.0);
         let mut text = std::mem::take(&mut spelling.text);
         text.clone_from(&other.0.text);
-        *spelling = Spelling { text, ..*other.0 };
+        *spelling = Spelling { text, members: other.0.members.clone(), ..*other.0 };
     }
 
     /// A digest that names share only if they are written alike, and not merely equal.

@@ -5,6 +5,7 @@ use std::fmt;
 use behaviorc_events::{Event, Name};
 
 use crate::filter::{Check, Test, Values};
+use crate::pattern::Spelled;
 use crate::syntax::{quote, spell_name, spell_value};
 use crate::{Condition, Grammar, Pattern, Step, Task, Variable};
 
@@ -117,8 +118,11 @@ impl Grammar {
             .map(|(variable, value)| value.clone().filter(|_| pattern.private >> variable & 1 == 0))
             .collect();
         for join in &pattern.joins {
-            let found = join.source.of(event);
-            if !join.condition.apply(found.as_deref(), &mut values) {
+            let (found, mut ways) = (join.source.of(event), Vec::new());
+            join.condition.apply_to_list(&Spelled, found.as_deref().map_or(&[], Name::each), &values, &mut ways);
+            if let Some(first) = ways.into_iter().next() {
+                values = first;
+            } else {
                 let present = || Demand { field: join.source.name().clone(), test: ": _".to_owned(), value: None };
                 let demand = joined(join.source.name(), &join.condition, &values);
                 let variable = demand

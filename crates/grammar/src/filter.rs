@@ -3,6 +3,7 @@
 //! Filters are shared by every rule that spells them, so each is tested once an event, however many wait on it.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use behaviorc_events::{Event, Key, Name, field, fold};
@@ -50,7 +51,11 @@ impl Filters {
     fn search(&self, bucket: &Bucket, event: &Event, passed: &mut impl Extend<FilterId>) {
         let passes = |id: &FilterId| self.get(*id).tests.iter().all(|test| test.holds(event));
         for (field, index) in &bucket.by_value {
-            if let Some(ids) = field.of(event).and_then(|value| index.get(&value.kind())) {
+            let Some(value) = field.of(event) else { continue };
+            if let Some(members) = value.members() {
+                let listed = members.iter().chain([&*value]).filter_map(|value| index.get(&value.kind()));
+                passed.extend(listed.flatten().copied().collect::<BTreeSet<_>>().into_iter().filter(passes));
+            } else if let Some(ids) = index.get(&value.kind()) {
                 passed.extend(ids.iter().copied().filter(passes));
             }
         }
@@ -146,6 +151,26 @@ impl Check {
     #[inline]
     pub(crate) fn holds(&self, value: Option<&Name>) -> bool {
         let Some(value) = value else { return matches!(self, Check::Empty | Check::NotIn(_)) };
+        match value.members() {
+            Some(members) => self.holds_of_list(value, members),
+            None => self.holds_of_one(value),
+        }
+    }
+
+    /// A list passes if any member does, and so a `!` holds only if it does of all. It is also the text that it is.
+    #[cold]
+    fn holds_of_list(&self, list: &Name, members: &[Name]) -> bool {
+        let mut values = members.iter().chain([list]);
+        match self {
+            Check::Present => !members.is_empty(),
+            Check::Empty => members.is_empty(),
+            Check::NotIn(_) => values.all(|value| self.holds_of_one(value)),
+            Check::In(_) | Check::Compare(..) | Check::Contains(_) => values.any(|value| self.holds_of_one(value)),
+        }
+    }
+
+    #[inline]
+    fn holds_of_one(&self, value: &Name) -> bool {
         match self {
             Check::Present => true,
             Check::Empty => false,
@@ -194,19 +219,27 @@ impl Field {
             Self::Time => return Some(Cow::Owned(Name::of_time(event.time))),
             Self::Action => Some(&event.action),
             Self::Named(name) => event.get(name.key()),
-            Self::Property { whole, owner, values } => property(whole, *owner, values, event),
+            Self::Property { whole, owner, values } => return property(whole, *owner, values, event),
         };
         value.map(Cow::Borrowed)
     }
 }
 
-/// The value of a [`Field::Property`] that has these parts.
-fn property<'a>(whole: &Name, owner: Option<Key>, values: &'a [(Key, Name)], event: &'a Event) -> Option<&'a Name> {
-    event.get(whole.key()).or_else(|| {
-        let kind = owner.map_or(Some(&event.action), |owner| event.get(owner))?.kind();
-        let found = values.binary_search_by_key(&kind, |&(kind, _)| kind);
-        found.ok().map(|index| &values[index].1)
-    })
+/// The value of a [`Field::Property`] that has these parts. A list's is the list of its members'.
+fn property<'a>(
+    whole: &Name,
+    owner: Option<Key>,
+    values: &'a [(Key, Name)],
+    event: &'a Event,
+) -> Option<Cow<'a, Name>> {
+    if let Some(logged) = event.get(whole.key()) {
+        return Some(Cow::Borrowed(logged));
+    }
+    let of = |thing: &Name| Some(&values[values.binary_search_by_key(&thing.kind(), |&(kind, _)| kind).ok()?].1);
+    let owner = owner.map_or(Some(&event.action), |owner| event.get(owner))?;
+    let Some(members) = owner.members() else { return of(owner).map(Cow::Borrowed) };
+    let found: Vec<Name> = members.iter().filter_map(of).cloned().collect();
+    Some(Cow::Owned(Name::list(&format!("{found:?}"), found)))
 }
 
 /// The values that a test lists, with every class opened out.
@@ -243,7 +276,7 @@ impl Values {
         self.all[from..].iter().take_while(|name| name.kind() == value.kind()).any(|name| name.agrees_with(value))
     }
 
-    fn kinds(&self) -> impl Iterator<Item = Key> {
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = Key> {
         self.all.chunk_by(|a, b| a.kind() == b.kind()).map(|names| names[0].kind())
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::lints::Notes;
 use crate::packs::Program;
-use crate::{Automaton, Field, Filters, Pattern, Shape, SourceFile, Sources, Span, Step, resolve};
+use crate::{Automaton, Condition, Field, Filters, Pattern, Shape, SourceFile, Sources, Span, Step, resolve};
 
 /// Every task of a pack and of the packs that it uses. It never changes, so any number of recognizers can share it.
 #[derive(Debug)]
@@ -207,6 +207,17 @@ impl Grammar {
         keys.sort_unstable();
         keys.dedup();
         keys
+    }
+
+    /// Each field that `pattern` tests, and whether that test needs it to have a value.
+    pub fn fields_of<'a>(&'a self, pattern: &'a Pattern) -> impl Iterator<Item = (&'a Field, bool)> {
+        let tests = self.filters.get(pattern.filter).tests.iter().map(|test| (&test.field, !test.check.holds(None)));
+        tests.chain(pattern.joins.iter().map(|join| (&join.source, !matches!(join.condition, Condition::Differ(_)))))
+    }
+
+    /// The kinds of verb that `pattern` matches, unless it matches any.
+    pub fn verbs_of(&self, pattern: &Pattern) -> Option<impl Iterator<Item = Key>> {
+        Some(self.filters.get(pattern.filter).verbs.as_ref()?.kinds())
     }
 
     /// The `class` taxonomy.

@@ -1,5 +1,7 @@
 //! A rule's steps, and how they test and bind its variables.
 
+use std::ops::DerefMut;
+
 use behaviorc_events::Name;
 
 use crate::TaskId;
@@ -98,7 +100,30 @@ impl Condition {
         self.apply_in(&Spelled, value, values)
     }
 
-    /// The same, for values that stand for names in `table`.
+    /// Adds to `ways` what `values` may become by the test of a field that has these `members`. It passes if any
+    /// member does, and a variable may take any; but to differ from a variable, they all must.
+    pub fn apply_to_list<T: NameTable, V>(&self, table: &T, members: &[T::Value], values: &V, ways: &mut Vec<V>)
+    where
+        V: Clone + PartialEq + DerefMut<Target = [Option<T::Value>]>,
+    {
+        let mut way = values.clone();
+        if let Self::Differ(_) = self {
+            if members.iter().all(|member| self.apply_in(table, Some(member), &mut way)) {
+                ways.push(way);
+            }
+            return;
+        }
+        for member in members {
+            if self.apply_in(table, Some(member), &mut way) {
+                let bound = std::mem::replace(&mut way, values.clone());
+                if ways.last() != Some(&bound) {
+                    ways.push(bound);
+                }
+            }
+        }
+    }
+
+    /// The same as [`Self::apply`], for values that stand for names in `table`.
     #[inline]
     pub fn apply_in<T: NameTable>(&self, table: &T, value: Option<&T::Value>, values: &mut [Option<T::Value>]) -> bool {
         let Some(value) = value else { return matches!(self, Self::Differ(_)) };
@@ -169,7 +194,7 @@ pub trait NameTable {
 }
 
 /// Names stand for themselves.
-struct Spelled;
+pub(crate) struct Spelled;
 
 impl NameTable for Spelled {
     type Value = Name;

@@ -6,7 +6,7 @@
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
 // What only the readers of files use is dead without them.
-#![cfg_attr(not(feature = "formats"), allow(dead_code))]
+#![cfg_attr(not(feature = "formats"), allow(dead_code, unused_imports))]
 
 pub mod acts;
 #[cfg(feature = "formats")]
@@ -18,28 +18,33 @@ mod format;
 mod lexicon;
 pub mod limits;
 mod log;
-mod mapped;
 mod mapping;
 mod meaning;
+#[cfg(feature = "formats")]
+mod members;
 mod names;
+mod roster;
 mod row;
 #[cfg(feature = "formats")]
-mod session_clock;
+mod session_names;
 pub mod spreadsheet;
 mod state;
 #[cfg(feature = "formats")]
 mod stream;
 mod table;
 mod text;
-mod timeline;
 
+pub use clock::{Order, TimeFormat};
+#[cfg(feature = "formats")]
+pub use clock::{SessionClock, Verdict};
 #[cfg(feature = "formats")]
 pub use format::{EXTENSIONS, Editor, Part, Survey, too_long};
 pub use lexicon::{Lexicon, Token};
 pub use log::Log;
-pub use mapping::{LinePattern, Options, TimeFormat};
+pub use mapping::{COMPILED_SESSION, Expression, LinePattern, Options};
+pub use roster::Roster;
 #[cfg(feature = "formats")]
-pub use session_clock::{SessionClock, Verdict};
+pub use session_names::SessionNames;
 pub use state::Tracker;
 #[cfg(feature = "formats")]
 pub use stream::{Content, Entry, LineReader};

@@ -11,3 +11,6 @@ pub const COLUMNS: usize = 4096;
 
 /// XES attributes inside one another.
 pub const NESTING: usize = 64;
+
+/// The matches of `pairs` in one line.
+pub const PAIRS: usize = 1024;

@@ -2,11 +2,11 @@
 
 use behaviorc_events::{Event, Key, Name, Time, field};
 
-use crate::Tracker;
 use crate::fault::Fault;
 use crate::names::Names;
 use crate::row::Row;
 use crate::table::UNREAD;
+use crate::{Options, Roster, Tracker};
 
 /// What a column is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +40,11 @@ const ROLES: [(&str, Role); 11] = [
     ("act", Role::Act),
 ];
 
+/// Whether a column of this name means something to behaviorc.
+pub(crate) fn is_standard(column: &Name) -> bool {
+    *column == *field::TARGET || ROLES.iter().any(|(name, _)| Key::of(name) == column.key())
+}
+
 /// The cells of one row that are not empty, each with its column.
 pub(crate) trait Cells<'a>: Iterator<Item = (usize, &'a str)> + Clone {}
 
@@ -69,6 +74,8 @@ pub(crate) type Change = (Name, Vec<(Name, Name)>);
 pub(crate) struct RowReader {
     columns: Vec<Name>,
     roles: Vec<Role>,
+    /// For each column, whether a rule tests it, so that a list in it needs its members.
+    is_tested: Vec<bool>,
     by_role: [Option<usize>; ROLES.len()],
     /// Each column's name as a field, once an event has had it.
     fields: Vec<Option<Name>>,
@@ -76,7 +83,7 @@ pub(crate) struct RowReader {
 }
 
 impl RowReader {
-    pub(crate) fn new(columns: &[Name]) -> Self {
+    pub(crate) fn new(columns: &[Name], options: &Options) -> Self {
         let known = ROLES.map(|(name, role)| (Key::of(name), role));
         let role_of = |column: &Name| match known.iter().find(|(key, _)| *key == column.key()) {
             Some(&(_, role)) => role,
@@ -87,6 +94,7 @@ impl RowReader {
             columns: columns.to_vec(),
             by_role: ROLES.map(|(_, wanted)| roles.iter().position(|&role| role == wanted)),
             roles,
+            is_tested: columns.iter().map(|column| options.tested.contains(column)).collect(),
             fields: vec![None; columns.len()],
             names: Names::all(),
         }
@@ -158,9 +166,9 @@ impl RowReader {
         let (mut filled, mut act) = (0, None);
         for (column, cell) in cells.clone() {
             let value = match self.roles[column] {
-                Role::Object => self.object(cell, cells.clone()),
+                Role::Object => self.object(column, cell, cells.clone()),
                 Role::Text => Name::verbatim(cell),
-                Role::Actor | Role::ObjectId | Role::Attribute => self.names.get(cell),
+                Role::Actor | Role::ObjectId | Role::Attribute => self.value(column, cell),
                 Role::Act => {
                     act = act.or(Some(cell));
                     continue;
@@ -187,20 +195,27 @@ impl RowReader {
 
     /// What a row that is a change of state says.
     pub(crate) fn change<'a>(&mut self, cells: impl Cells<'a>) -> Change {
-        let object = self.find(Role::Object, cells.clone()).unwrap_or_default();
-        let object = self.object(object, cells.clone());
+        let (column, object) = self.find(Role::Object, cells.clone()).unwrap_or_default();
+        let object = self.object(column, object, cells.clone());
         let mut attributes = Vec::new();
         for (column, cell) in cells {
             if self.roles[column] == Role::Attribute {
-                attributes.push((self.columns[column].clone(), self.names.get(cell)));
+                attributes.push((self.columns[column].clone(), self.value(column, cell)));
             }
         }
         (object, attributes)
     }
 
     /// Gives `tracker` a row that is a change of state.
-    pub(crate) fn track<'a>(&mut self, tracker: &mut Tracker, time: Time, cells: impl Cells<'a>) -> Result<(), Fault> {
-        let (object, attributes) = self.change(cells);
+    pub(crate) fn track<'a>(
+        &mut self,
+        tracker: &mut Tracker,
+        roster: &mut Roster,
+        time: Time,
+        cells: impl Cells<'a>,
+    ) -> Result<(), Fault> {
+        let (mut object, attributes) = self.change(cells);
+        roster.identify_object(&mut object, &attributes);
         if attributes.is_empty() {
             return Err(Fault::NoChange(object));
         }
@@ -211,18 +226,33 @@ impl RowReader {
     }
 
     /// The row's object, with the identity from `object_id` if it has none of its own.
-    fn object<'a>(&mut self, cell: &str, cells: impl Cells<'a>) -> Name {
-        let object = self.names.get(cell);
+    fn object<'a>(&mut self, column: usize, cell: &str, cells: impl Cells<'a>) -> Name {
+        let object = self.value(column, cell);
         if self.column(Role::ObjectId).is_some()
             && !object.has_identity()
-            && let Some(id) = self.find(Role::ObjectId, cells)
+            && let Some((_, id)) = self.find(Role::ObjectId, cells)
         {
             return self.names.get(&format!("{object}#{}", id.replace('#', "_")));
         }
         object
     }
 
-    fn find<'a>(&self, role: Role, mut cells: impl Cells<'a>) -> Option<&'a str> {
-        cells.find(|&(column, _)| self.roles[column] == role).map(|(_, cell)| cell)
+    fn find<'a>(&self, role: Role, mut cells: impl Cells<'a>) -> Option<(usize, &'a str)> {
+        cells.find(|&(column, _)| self.roles[column] == role)
+    }
+
+    #[inline(always)]
+    fn value(&mut self, column: usize, cell: &str) -> Name {
+        if cell.starts_with('[') && self.is_tested[column] { self.list(cell) } else { self.names.get(cell) }
+    }
+
+    /// `cell` with its members, if it is a list. A game links no reader of JSON, and matches no rules against logs.
+    #[cold]
+    fn list(&mut self, cell: &str) -> Name {
+        #[cfg(feature = "formats")]
+        if let Some(members) = crate::members::list(cell) {
+            return Name::list(cell, members.map(|member| self.names.get(&member)).collect());
+        }
+        self.names.get(cell)
     }
 }

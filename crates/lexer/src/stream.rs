@@ -1,12 +1,12 @@
 //! JSON Lines as they arrive: each line is read by itself, as the row of a table.
 
-use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_diagnostic::{Diagnostic, Place, Severity};
 use behaviorc_events::{Event, Name, Time};
 
 use crate::clock::{Clock, Scale};
 use crate::fault::Fault;
 use crate::format::{FlatObject, read_json_line};
-use crate::mapped::Mapped;
+use crate::mapping::Mapped;
 use crate::meaning::{Meaning, RowReader};
 use crate::names::Names;
 use crate::{Options, Table};
@@ -24,7 +24,7 @@ pub struct LineReader<'a> {
     /// The latest first.
     shapes: Vec<Shape>,
     names: Names,
-    /// The columns of the first lines, until they have been checked.
+    /// The first lines, until they have been checked.
     sample: Option<Table>,
 }
 
@@ -75,19 +75,23 @@ impl<'a> LineReader<'a> {
             return None;
         }
         let shape = self.shapes.first_mut()?;
-        if let Some(mapped) = &mut shape.mapped {
-            mapped.refill(&shape.table);
-        }
         let Shape { table, mapped, rows } = shape;
+        let mut mapped = mapped.as_mut().filter(|mapped| mapped.changes(table));
+        if let Some(mapped) = &mut mapped {
+            mapped.refill(table);
+        }
         // One set of names serves every shape.
         std::mem::swap(&mut self.names, &mut rows.names);
-        let entry = Entry::of(table, mapped.as_ref(), rows, self.options);
+        let entry = Entry::of(table, mapped.map(|mapped| &*mapped), rows, self.options);
         std::mem::swap(&mut self.names, &mut rows.names);
         match entry {
             Ok(entry) => {
                 if let Some(sample) = &mut self.sample {
-                    for column in table.columns() {
-                        sample.add_column(column.as_str());
+                    let columns: Vec<usize> =
+                        table.columns().iter().map(|name| sample.add_column(name.as_str())).collect();
+                    if matches!(entry.content, Content::Event(_) | Content::Change(..)) {
+                        sample.add_row(number, 0..0);
+                        table.cells(0).for_each(|(column, cell)| sample.add_cell(columns[column], cell));
                     }
                     if number >= SAMPLE {
                         diagnostics.extend(check(self.sample.take(), self.options));
@@ -142,7 +146,7 @@ impl<'a> LineReader<'a> {
             return Ok(());
         }
         let mapped = Mapped::new(self.options, &table);
-        let rows = RowReader::new(mapped.as_ref().map_or(&table, |mapped| &mapped.table).columns());
+        let rows = RowReader::new(mapped.as_ref().map_or(&table, |mapped| &mapped.table).columns(), self.options);
         self.shapes.truncate(SHAPES - 1);
         self.shapes.insert(0, Shape { table, mapped, rows });
         Ok(())
@@ -151,8 +155,14 @@ impl<'a> LineReader<'a> {
 
 /// The warnings about the columns of `sample`. A line with no action has been refused already.
 fn check(sample: Option<Table>, options: &Options) -> Vec<Diagnostic> {
-    let problems = sample.map(|sample| options.check(&sample)).unwrap_or_default();
-    problems.into_iter().filter(|problem| !problem.is_error()).collect()
+    let Some(sample) = sample else { return Vec::new() };
+    let mapped = options.apply(&sample);
+    let members: Vec<Name> = mapped.iter().flat_map(Mapped::members).cloned().collect();
+    let mut warnings = options.check(&sample, &members);
+    warnings.retain(|problem| !problem.is_error());
+    let of_rows = options.check_rows(&sample, mapped.as_ref().map_or(&sample, |mapped| &mapped.table));
+    warnings.extend(of_rows.map(|problem| Diagnostic { severity: Severity::Warning, ..problem }));
+    warnings
 }
 
 impl<'a> Entry<'a> {
@@ -176,7 +186,9 @@ impl<'a> Entry<'a> {
             None => None,
         };
         let is_clock = |(column, _): (usize, &str)| {
-            ["session", "time"].iter().any(|field| own.column(options.source(field)) == Some(column))
+            let is_source = |name: &str| own.column(name) == Some(column);
+            let has_it = |field: &&str| is_source(field) || options.sources(field).iter().any(|name| is_source(name));
+            ["session", "time"].iter().any(has_it)
         };
         let content = match outline.meaning {
             Meaning::Action(verb) => Content::Event(rows.event(Time::MIN, verb, cells)),

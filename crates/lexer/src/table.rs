@@ -121,6 +121,16 @@ impl Table {
         self.contents.clear();
     }
 
+    /// A table with the same name and columns.
+    pub fn without_rows(&self) -> Self {
+        Self { columns: self.columns.clone(), column_index: self.column_index.clone(), ..Self::new(&self.file) }
+    }
+
+    /// Whether any cell may hold JSON.
+    pub(crate) fn has_brackets(&self) -> bool {
+        memchr::memchr2(b'{', b'[', self.contents.as_bytes()).is_some()
+    }
+
     /// A row's line, if that is just what writing its cells as CSV would give.
     #[inline]
     pub fn verbatim(&self, row: usize) -> Option<&str> {
@@ -254,5 +264,15 @@ impl Table {
     pub(crate) fn add_named(&mut self, column: &str, text: &str) {
         let column = self.add_column(column);
         self.add_cell(column, text);
+    }
+
+    /// The same, unless that cell is filled already. Says whether it was free.
+    pub(crate) fn add_unless_filled(&mut self, column: &str, text: &str) -> bool {
+        let column = self.add_column(column);
+        let is_free = self.cell(self.rows.len() - 1, Some(column)).is_none();
+        if is_free {
+            self.add_cell(column, text);
+        }
+        is_free
     }
 }

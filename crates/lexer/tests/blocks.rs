@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex};
 
 use behaviorc_events::{Event, Key, Name, Time};
 use behaviorc_lexer::blocks::{Gathered, Interest, Replay, Sizes, Step, Store};
-use behaviorc_lexer::{Log, Options, Table};
+use behaviorc_lexer::{Log, Options, Order, Table};
 use proptest::prelude::*;
 
-const FIELDS: [&str; 6] = ["actor", "object", "text", "content", "pre.on", "post.on"];
+const FIELDS: [&str; 7] = ["on.0", "actor", "object", "text", "content", "pre.on", "post.on"];
 
-fn heeds(verb: &Name) -> bool {
-    verb.as_str() != "walk"
+/// Where players are known by ids, every event is played.
+fn heeds(verb: &Name, options: &Options) -> bool {
+    verb.as_str() != "walk" || !options.identities.is_empty()
 }
 
 /// What can be told of a file by either reader.
@@ -26,7 +27,9 @@ struct Account {
 }
 
 fn describe(event: &Event) -> String {
-    let values = FIELDS.map(|field| event.get(Key::of(field)));
+    let values = FIELDS.map(|field| event.get(Key::of(field)).map(Name::each));
+    let values =
+        values.map(|value| value.map(|members| members.iter().map(Name::as_str).collect::<Vec<_>>().join("+")));
     format!("{} {} {values:?}", event.time, event.action)
 }
 
@@ -55,7 +58,7 @@ fn whole(bytes: &[u8], options: &Options) -> Account {
         let mut events = Vec::new();
         for (number, (event, &row)) in session.events.iter().zip(&session.rows).enumerate() {
             labels[row] = format!("{}/{number}/{}", session.name, log.table.line(row));
-            if heeds(&event.action) { events.push(describe(event)) } else { pass(1, event.time, &mut events) }
+            if heeds(&event.action, options) { events.push(describe(event)) } else { pass(1, event.time, &mut events) }
         }
         sessions.push((session.name.clone(), events));
     }
@@ -68,7 +71,7 @@ fn whole(bytes: &[u8], options: &Options) -> Account {
 }
 
 fn in_blocks<S: Store>(store: Arc<S>, options: &Options, sizes: Sizes) -> io::Result<Option<Account>> {
-    let interest = Interest { heeds: &heeds, fields: &FIELDS.map(Key::of) };
+    let interest = Interest { heeds: &|verb| verb.as_str() != "walk", fields: &FIELDS.map(Key::of) };
     let Some(gathered) = Gathered::read("a.csv", store, options, &interest, sizes)? else { return Ok(None) };
     let label = |_: &mut (), session: &mut Replay, sessions: &mut Vec<_>| {
         let mut events = Vec::new();
@@ -105,8 +108,18 @@ const HEADER: &str = "session,time,actor,action,object,object_id,text,act,on";
 /// A row under [`HEADER`], which is more often sound than not.
 fn row() -> impl Strategy<Value = String> {
     let one_of = |cells: &'static [&'static str]| prop::sample::select(cells).prop_map(str::to_owned);
-    let odd_time =
-        one_of(&["", "soon", "23:59:00", "0:00:01", "13/01/2026", "02/03/2026", "2026-03-01T10:00Z", "\"1,5\""]);
+    let odd_time = one_of(&[
+        "",
+        "soon",
+        "23:59:00",
+        "0:00:01",
+        "300",
+        "12/31 23:59",
+        "13/01/2026",
+        "02/03/2026",
+        "2026-03-01T10:00Z",
+        "\"1,5\"",
+    ]);
     let cells = (
         one_of(&["a", "a", "b", "c", "", " b", "\"c\""]),
         prop_oneof![6 => (0..40).prop_map(|halves| (f64::from(halves) / 2.0).to_string()), 1 => odd_time],
@@ -130,7 +143,7 @@ fn row() -> impl Strategy<Value = String> {
             "5\"",
         ]),
         one_of(&["", "", "ask:beer"]),
-        one_of(&["", "shelf", "floor", "floor,", "floor,extra"]),
+        one_of(&["", "shelf", "floor", "floor,", "floor,extra", "[1]", "\"[1,2]\""]),
     );
     let sound = cells.prop_map(|cells| <[String; 9]>::from(cells).join(","));
     prop_oneof![12 => sound, 1 => one_of(&["", ",,,,,,,,", HEADER, "a,3,ann,lift", "\""])]
@@ -138,13 +151,19 @@ fn row() -> impl Strategy<Value = String> {
 
 fn options() -> impl Strategy<Value = Options> {
     let pair = |field: &str, value: &str| vec![(field.to_owned(), value.to_owned())];
+    let from =
+        |field: &str, columns: &[&str]| vec![(field.to_owned(), columns.iter().map(|&name| name.into()).collect())];
     prop::sample::select(vec![
         Options::default(),
+        Options { order: Order::File, tested: ["on", "on.0"].map(Name::new).into(), ..Options::default() },
+        Options { columns: from("session", &["$file", "session", "on.0"]), ..Options::default() },
+        Options { columns: from("actor", &["on.1"]), ..Options::default() },
+        Options { identities: vec![(Name::new("actor"), Name::new("on"))], ..Options::default() },
         Options::default(),
-        Options { columns: pair("actor", "on"), speech: vec!["chat".to_owned()], ..Options::default() },
+        Options { columns: from("actor", &["on"]), speech: vec!["chat".to_owned()], ..Options::default() },
         Options { constants: pair("content", "tea"), time: "ms".parse().ok(), ..Options::default() },
-        Options { columns: pair("time", "nowhere"), ..Options::default() },
-        Options { columns: pair("time", "act"), ..Options::default() },
+        Options { columns: from("time", &["nowhere"]), ..Options::default() },
+        Options { columns: from("time", &["act"]), ..Options::default() },
         Options { time: "%H:%M:%S".parse().ok(), ..Options::default() },
     ])
 }
@@ -181,7 +200,7 @@ fn mixed_sessions_are_sorted_and_an_unheeded_action_ends_the_effects_of_the_last
         "session,time,action,object,on\nb,5,lift,pie,\na,2,lift,cup,\nb,5,walk,,\nb,5,,pie,tray\nb,1,,pie,shelf\n";
     let account =
         in_blocks(Arc::new(Vec::from(text)), &Options::default(), Sizes { block: 1, held: 0 }).unwrap().unwrap();
-    let lift = r#"5 lift [None, Some("pie"), None, None, Some("shelf"), Some("shelf")]"#;
+    let lift = r#"5 lift [None, None, Some("pie"), None, None, Some("shelf"), Some("shelf")]"#;
     assert_eq!(account.sessions[0], ("b".to_owned(), vec![lift.to_owned(), "passed 5".to_owned()]));
     let labels: Vec<_> = account.rows.iter().filter_map(|row| row.split(' ').next()).collect();
     assert_eq!(labels, ["b/0/2", "a/0/3", "b/1/4", "", ""]);
@@ -236,7 +255,7 @@ impl Store for Shared {
 #[test]
 fn a_file_that_changes_between_the_passes_is_refused() {
     let (file, options) = (Arc::new(Shared(Mutex::new(Vec::from("time,action\n1,lift\n")))), Options::default());
-    let interest = Interest { heeds: &heeds, fields: &[] };
+    let interest = Interest { heeds: &|_| true, fields: &[] };
     let gathered = Gathered::read("a.csv", file.clone(), &options, &interest, Sizes::default()).unwrap().unwrap();
     let (log, _) = gathered.label(|| (), |_, session, _: &mut Vec<()>| session.skip()).unwrap();
     file.bytes()[14] = b'g';

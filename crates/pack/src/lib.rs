@@ -6,7 +6,9 @@ mod files;
 mod manifest;
 mod pack;
 mod stored;
+mod test_file;
 
 pub use files::{Disk, Files, unreadable};
 pub use pack::{Pack, load_actions};
 pub use stored::Stored;
+pub use test_file::{Case, TestFile};

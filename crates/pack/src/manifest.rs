@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_events::Time;
-use behaviorc_lexer::{LinePattern, Options, TimeFormat};
+use behaviorc_events::{Name, Time};
+use behaviorc_lexer::{Expression, LinePattern, Options, Order, TimeFormat};
 use behaviorc_recognizer::Settings;
 use indexmap::IndexMap;
 use serde::Deserialize;
@@ -15,10 +15,13 @@ use toml::Spanned;
 pub(crate) struct Manifest {
     log: Log,
     search: Search,
-    columns: IndexMap<String, String>,
+    columns: IndexMap<String, Columns>,
+    identities: IndexMap<String, String>,
     constants: IndexMap<String, String>,
     lines: Vec<Spanned<Line>>,
-    /// The file's name and text, to place a line pattern by.
+    /// Parts of regular expressions, by name.
+    fragments: IndexMap<String, String>,
+    /// The file's name and text, to place a setting by.
     #[serde(skip)]
     source: (String, String),
 }
@@ -28,7 +31,33 @@ pub(crate) struct Manifest {
 struct Log {
     effect_window: Option<Seconds>,
     speech: Vec<String>,
-    time: Option<Clock>,
+    time: Option<Spanned<Clock>>,
+    order: Order,
+    pairs: Option<Spanned<String>>,
+}
+
+/// Where a field comes from: one column, or several.
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "OneOrMore")]
+struct Columns(Vec<String>);
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a column's name, or a list of them")]
+enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+impl TryFrom<OneOrMore> for Columns {
+    type Error = &'static str;
+
+    fn try_from(columns: OneOrMore) -> Result<Self, Self::Error> {
+        match columns {
+            OneOrMore::One(column) => Ok(Self(vec![column])),
+            OneOrMore::More(columns) if columns.is_empty() => Err("expected at least one column"),
+            OneOrMore::More(columns) => Ok(Self(columns)),
+        }
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -36,6 +65,8 @@ struct Line {
     pattern: String,
     #[serde(default)]
     skip: bool,
+    #[serde(default)]
+    new_session: bool,
     #[serde(flatten)]
     constants: IndexMap<String, String>,
 }
@@ -77,34 +108,56 @@ impl TryFrom<f64> for Seconds {
 impl Manifest {
     pub(crate) fn parse(file: &str, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
         let report = |error: toml::de::Error| {
-            let hint = "the tables are [log], [columns], [constants], [[lines]] and [search]";
+            let hint =
+                "the tables are [log], [columns], [constants], [identities], [[lines]], [fragments] and [search]";
             let place = Place::in_text(file, text, error.span().unwrap_or_default());
             diagnostics.push(Diagnostic::error(error.message()).at(place).hint(hint));
         };
         Some(Self { source: (file.to_owned(), text.to_owned()), ..toml::from_str(text).map_err(report).ok()? })
     }
 
-    pub(crate) fn options(&self) -> Options {
+    /// `tested` are the fields that the pack asks for.
+    pub(crate) fn options(&self, tested: Vec<Name>) -> Options {
         let pairs = |table: &IndexMap<String, String>| {
             table.iter().map(|(field, value)| (field.to_lowercase(), value.clone())).collect()
         };
+        let place = |span| Place::in_text(&self.source.0, &self.source.1, span);
+        let expression = |text: &str, span| Expression::new(&self.with_fragments(text), place(span));
         let line = |line: &Spanned<Line>| {
-            let Line { pattern, skip, constants } = line.get_ref();
+            let Line { pattern, skip, new_session, constants } = line.get_ref();
             LinePattern {
-                pattern: pattern.clone(),
+                pattern: expression(pattern, line.span()),
                 constants: pairs(constants),
                 skip: *skip,
-                place: Place::in_text(&self.source.0, &self.source.1, line.span()),
+                new_session: *new_session,
             }
         };
         Options {
             effect_window: self.log.effect_window.map_or(Options::default().effect_window, |seconds| seconds.0),
-            columns: pairs(&self.columns),
+            columns: self.columns.iter().map(|(field, columns)| (field.to_lowercase(), columns.0.clone())).collect(),
             constants: pairs(&self.constants),
+            identities: self.identities.iter().map(|(field, id)| (Name::verbatim(field), Name::verbatim(id))).collect(),
             speech: self.log.speech.clone(),
-            time: self.log.time.clone().map(|clock| clock.0),
+            time: self.log.time.as_ref().map(|clock| clock.get_ref().0.clone()),
+            time_place: self.log.time.as_ref().map(|clock| place(clock.span())),
+            order: self.log.order,
             lines: self.lines.iter().map(line).collect(),
+            pairs: self.log.pairs.as_ref().map(|pairs| expression(pairs.get_ref(), pairs.span())),
+            tested,
         }
+    }
+
+    /// `pattern` with the text of each fragment that it names, as `{name}`.
+    fn with_fragments(&self, pattern: &str) -> String {
+        let mut pieces = pattern.split('{');
+        let mut text = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            match piece.split_once('}').and_then(|(name, rest)| Some((self.fragments.get(name)?, rest))) {
+                Some((fragment, rest)) => text.extend(["(?:", fragment, ")", rest]),
+                None => text.extend(["{", piece]),
+            }
+        }
+        text
     }
 
     /// `defaults`, with whatever the pack sets.

@@ -42,7 +42,7 @@ impl Pack {
         let grammar = grammar.filter(|_| !diagnostics[known..].iter().any(Diagnostic::is_error))?;
         diagnostics.extend(weights.iter().flat_map(|weights| unweighted_tasks(&grammar, weights)));
         let model = Model::new(Arc::new(grammar), manifest.settings(Settings::default())).with_weights(weights);
-        Some(Self { model: Arc::new(model), classifier, options: manifest.options().into() })
+        Some(Self { options: manifest.options(model.logged_fields()).into(), model: Arc::new(model), classifier })
     }
 
     /// The rules.

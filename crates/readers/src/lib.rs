@@ -6,33 +6,71 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use behaviorc_events::Name;
 use behaviorc_grammar::Grammar;
 use behaviorc_grammar::syntax::format;
+use behaviorc_interop::wordnet::{Dictionary, Part};
 use behaviorc_interop::{bracket, btcpp, planning};
 use behaviorc_lexer::blocks::{Gathered, Interest, Sizes};
-use behaviorc_lexer::{LineReader, Log, Options, Survey, decode};
+use behaviorc_lexer::{Editor, LineReader, Log, Options, SessionClock, Survey, decode};
 use behaviorc_library::{Advisor, Library};
 use behaviorc_live::Live;
-use behaviorc_pack::Pack;
+use behaviorc_pack::{Pack, TestFile};
 use behaviorc_recognizer::{Engine, Model, Recognizer, Settings};
+use behaviorc_taxonomy::Forest;
 
-/// Every format of log, the cutting of a file into parts and blocks, and the lines of a stream.
+/// Every format of log, the cutting of a file into parts and blocks, the lines of a stream, and the annotator's editor.
 pub fn logs(bytes: &[u8]) {
-    let options = Options::default();
-    for file in ["a.log", "a.csv", "a.jsonl", "a.xes"] {
-        let log = Log::read(file, bytes, &options);
-        let events: usize = log.sessions.iter().map(|session| session.events.len()).sum();
-        assert!(events + log.refused.len() <= log.table.row_count());
-        let survey = Survey::new(file, bytes, (0, bytes), 16, &options).ok().flatten();
-        for part in survey.and_then(Survey::parts).into_iter().flatten() {
-            let own = &bytes[part.bytes.start as usize..part.bytes.end as usize];
-            part.read(file, &[&part.header, own].concat(), &options);
+    read_in_every_way(bytes, &Options::default());
+}
+
+/// The same under a mapping or `[[lines]]`, and compiled. The bytes are a `pack.toml`, a line `---`, and the log.
+pub fn mappings(bytes: &[u8]) {
+    const RULES: &str = "snipe($t) : spot(targets: $t, data.level > 1) hit(actor: $a, target: $t, pre.pos.0: _) ;
+        volley : snipe($t) _(data.hits.name: !$t)+ ;";
+    let cut = bytes.windows(5).position(|window| window == b"\n---\n").unwrap_or(bytes.len());
+    let (manifest, log) = (&bytes[..cut], bytes.get(cut + 5..).unwrap_or_default());
+    let files = BTreeMap::from([("p/a.bhv".into(), RULES.into()), ("p/pack.toml".into(), manifest.to_vec())]);
+    let Some(pack) = Pack::load(&files, Path::new("p"), &mut Vec::new()) else { return };
+    for log in read_in_every_way(log, &pack.options) {
+        for session in log.sessions {
+            Recognizer::new(pack.model.clone(), Vec::new()).read(&session.events);
         }
     }
-    in_blocks(bytes, &options);
-    let mut stream = LineReader::new("a", &options);
+}
+
+fn read_in_every_way(bytes: &[u8], options: &Options) -> Vec<Log> {
+    let mut logs = Vec::new();
+    for file in ["a.log", "a.csv", "a.jsonl", "a.xes"] {
+        let log = Log::read(file, bytes, options);
+        let events: usize = log.sessions.iter().map(|session| session.events.len()).sum();
+        assert!(events + log.refused.len() <= log.table.row_count());
+        let survey = Survey::new(file, bytes, (0, bytes), 16, options).ok().flatten();
+        for part in survey.and_then(Survey::parts).into_iter().flatten() {
+            let own = &bytes[part.bytes.start as usize..part.bytes.end as usize];
+            part.read(file, &[&part.header, own].concat(), options);
+        }
+        edit(bytes, &log, options);
+        logs.push(log);
+    }
+    in_blocks(bytes, options);
+    let (mut stream, mut clock) = (LineReader::new("a", options), None);
     for (line, number) in String::from_utf8_lossy(bytes).lines().zip(1..) {
-        stream.read(line, number, &mut Vec::new());
+        if let Some(entry) = stream.read(line, number, &mut Vec::new()) {
+            clock.get_or_insert_with(|| SessionClock::new(&entry, options.order)).take(&entry);
+        }
+    }
+    stream.finish();
+    logs
+}
+
+/// Labels every event of `log`, which was read from `bytes`.
+fn edit(bytes: &[u8], log: &Log, options: &Options) {
+    let Ok(editor) = Editor::new(bytes, &log.table, options) else { return };
+    let labels = |&row: &usize| (row, vec![("act", "ask:\"why\"".to_owned()), ("task", format!("a, b#{row}"))]);
+    let cells = log.sessions.iter().flat_map(|session| &session.rows).map(labels).collect();
+    if let Ok(edited) = editor.with(&cells) {
+        Log::read(log.table.file(), &edited, options);
     }
 }
 
@@ -69,6 +107,39 @@ pub fn rules(bytes: &[u8]) {
             let owned: usize = reading.instances().iter().map(|instance| instance.events.len()).sum();
             assert_eq!(owned, reading.owners(session.events.len()).iter().flatten().count());
         }
+    }
+}
+
+/// A pack's `.test` file. One that has been updated has the same cases, which expect what they were given.
+pub fn tests(bytes: &[u8]) {
+    let Some(text) = decode("a.test", bytes, &mut Vec::new()) else { return };
+    let Ok(file) = TestFile::parse("a.test", &text) else { return };
+    for case in file.cases() {
+        Log::read("a.test", file.log(case).as_bytes(), &Options::default());
+    }
+    let updated = file.expecting(&file.cases().iter().map(|case| (case, "tree\n".to_owned())).collect::<Vec<_>>());
+    let again = TestFile::parse("a.test", &updated).expect("what was written can be read");
+    assert!(again.cases().iter().map(|case| case.name).eq(file.cases().iter().map(|case| case.name)));
+    assert!(again.cases().iter().all(|case| again.expected(case).trim() == "tree"));
+}
+
+/// WordNet. The bytes are a `data` file, a line `---`, and its `index`.
+pub fn wordnet(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let Some((_, index)) = text.split_once("\n---\n") else { return };
+    for part in [Part::Noun, Part::Verb] {
+        let Some(dictionary) = Dictionary::new(part, index, bytes) else { continue };
+        let (mut forest, mut senses) = (Forest::default(), Vec::new());
+        for (word, number) in
+            index.lines().filter_map(|line| line.split(' ').next()).zip(["1", "2", "0"].iter().cycle())
+        {
+            let name = Name::new(word);
+            if let (None, Ok(sense)) = (forest.get(name.key()), dictionary.sense(word, Some(number))) {
+                forest.insert(&name);
+                senses.push((name, sense));
+            }
+        }
+        dictionary.link(&senses, &mut forest);
     }
 }
 

@@ -8,6 +8,7 @@ use behaviorc_grammar::{Grammar, Task, TaskId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::decisions::Doubt;
 use crate::moment::Stamp;
 use crate::plan::Plan;
 use crate::settings::Settings;
@@ -44,8 +45,8 @@ pub(crate) struct Host {
     pub asking: Asking,
     /// The events before this position came in a version 1 save, which had not always asked about them yet.
     pub unasked_before: usize,
-    /// The position of an event about which an answer was needed too late to ask for it.
-    pub missed: Cell<Option<usize>>,
+    /// Where a step has met a limit, such as by needing an answer when it was too late to ask for it.
+    pub missed: Cell<Option<Doubt>>,
 }
 
 /// When the host may be asked.

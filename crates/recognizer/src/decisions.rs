@@ -67,6 +67,8 @@ pub enum Limit {
     Members,
     /// A reading needed a guard's answer that had not been asked for in time.
     Guard,
+    /// An instance's variables could be bound in more ways than are followed.
+    Ways,
 }
 
 impl Limit {
@@ -78,7 +80,7 @@ impl Limit {
             Self::LagSeconds => Some("lag_seconds"),
             Self::MaxOpen => Some("max_open"),
             Self::MaxSpan => Some("max_span"),
-            Self::Members | Self::Guard => None,
+            Self::Members | Self::Guard | Self::Ways => None,
         }
     }
 
@@ -92,6 +94,9 @@ impl Limit {
             Self::MaxSpan => "an instance was open for longer than `max_span` allows",
             Self::Members => "an instance had more than 100,000 events and sub-tasks",
             Self::Guard => "a reading needed a guard's answer that had not been asked for in time",
+            Self::Ways => {
+                "a variable met a list of over 1,024 members, or an instance could be bound in over 1,024 ways"
+            }
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::reporter::Reporter;
 use crate::search::{Notice, Search};
 use crate::settings::Engine;
 use crate::sketch::Sketch;
+use crate::step::MOST_WAYS;
 use crate::step::Reason;
 use crate::updates::Update;
 use crate::view::View;
@@ -74,6 +75,9 @@ impl State {
         self.reported_at = None;
         self.meet(moment, is_new, cx);
         cx.host.missed.set(None);
+        if moment.values.len() > MOST_WAYS * cx.grammar.slots().len() {
+            self.decisions.doubts.push(Doubt { position: moment.position(), limit: Limit::Ways });
+        }
         match &mut self.core {
             Core::Search(..) if moment.filters.is_empty() => {}
             Core::Search(search, _) => search.push(moment, cx, &mut self.decisions),
@@ -111,8 +115,8 @@ impl State {
         while let Some((id, reason)) = self.decisions.failures.pop() {
             self.reporter.explain(id, reason);
         }
-        if let Some(position) = cx.host.missed.take() {
-            self.decisions.doubts.push(Doubt { position, limit: Limit::Guard });
+        if let Some(doubt) = cx.host.missed.take() {
+            self.decisions.doubts.push(doubt);
         }
         let Core::Search(search, Some(sketch)) = &mut self.core else { return };
         let instances = &self.decisions.instances;

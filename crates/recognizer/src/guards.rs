@@ -4,7 +4,7 @@ use behaviorc_events::Name;
 use smallvec::SmallVec;
 
 use crate::context::Context;
-use crate::moment::Moment;
+use crate::moment::{Moment, Slots};
 use crate::plan::{Question, Source};
 use crate::step::Track;
 
@@ -80,31 +80,31 @@ fn choices<'a, 'g>(
     cx: Context<'a>,
 ) -> Choices<'a> {
     let mut choices = Choices::new();
-    let mut add = |values: &[Option<_>], slot: usize| {
-        if let Some(name) = values.get(slot).copied().flatten().map(|value| cx.symbols.get(value))
-            && choices.len() < MOST_ASKED
-            && !choices.contains(&name)
-        {
-            choices.push(name);
+    let mut add = |values: Slots, slot: usize| {
+        for name in values.at(slot).map(|value| cx.symbols.get(value)) {
+            if choices.len() < MOST_ASKED && !choices.contains(&name) {
+                choices.push(name);
+            }
         }
     };
+    let slots = cx.grammar.slots().len();
     match source {
         Source::Written(name) => return SmallVec::from_slice(&[name]),
-        Source::Own(slot) => add(&moment.values, *slot),
+        Source::Own(slot) => add(moment.slots(slots), *slot),
         Source::Earlier { events, variables } => {
             for Track { attempt, .. } in tracks {
                 for &(_, variable) in variables.iter().filter(|(task, _)| *task == attempt.task) {
-                    attempt.threads.iter().for_each(|thread| add(&thread.values, variable));
+                    attempt.threads.iter().for_each(|thread| add(Slots::single(&thread.values), variable));
                 }
             }
             for earlier in std::iter::once(moment).chain(recent.map(|earlier| -> &Moment { earlier })) {
                 for &(_, slot) in events.iter().filter(|(filter, _)| earlier.filters.contains(filter)) {
-                    add(&earlier.values, slot);
+                    add(earlier.slots(slots), slot);
                 }
                 let Some(root) = earlier.root() else { continue };
                 for &(_, slot) in variables.iter().filter(|(task, _)| root.task == *task || root.aliases.contains(task))
                 {
-                    add(&root.extent.arguments, slot);
+                    add(Slots::single(&root.extent.arguments), slot);
                 }
             }
         }

@@ -3,7 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use behaviorc_events::{Key, Name, field, fold};
-use behaviorc_grammar::{Grammar, State};
+use behaviorc_grammar::{Field, Grammar, State};
+use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Host};
 use crate::plan::Plan;
@@ -62,9 +63,8 @@ impl Model {
     /// The key of every field that can matter, in order, beside the verb and the time.
     pub fn tested_fields(&self) -> Vec<Key> {
         let mut keys = self.grammar.tested_fields();
-        if let Some(weights) = &self.weights {
-            let schema = &weights.schema;
-            keys.extend([&schema.token, &schema.parts, &schema.links].into_iter().flatten().map(Name::key));
+        if self.weights.is_some() {
+            keys.extend(self.weighed_fields().map(Name::key));
             keys.extend([field::OBJECT.key(), field::TEXT.key()]);
         }
         keys.sort_unstable();
@@ -72,13 +72,39 @@ impl Model {
         keys
     }
 
+    /// The names under which a log could give what its rules or weights look at. `pre.on` and `post.bill.on` come from
+    /// `on` in a change of state, and `object.sweet` may be a property of `object`.
+    pub fn logged_fields(&self) -> Vec<Name> {
+        let mut names = Vec::new();
+        for field in self.grammar.mentions().iter().map(|mention| &mention.field) {
+            names.push(field.name().clone());
+            if let (Field::Property { .. }, Some((owner, _))) = (field, field.name().as_str().rsplit_once('.')) {
+                names.push(Name::verbatim(owner));
+            }
+        }
+        names.extend(self.weighed_fields().cloned());
+        for name in names.clone() {
+            let folded = fold(name.as_str());
+            let of_other = folded.strip_prefix(field::POST).and_then(|rest| Some(rest.split_once('.')?.1));
+            let of_own = folded.strip_prefix(field::POST).or(folded.strip_prefix(field::PRE));
+            names.extend(of_own.into_iter().chain(of_other).map(Name::verbatim));
+        }
+        let mut seen = FxHashSet::default();
+        names.retain(|name| seen.insert(name.key()));
+        names
+    }
+
+    fn weighed_fields(&self) -> impl Iterator<Item = &Name> {
+        let schemas = self.weights.iter().map(|weights| &weights.schema);
+        schemas.flat_map(|schema| [&schema.token, &schema.parts, &schema.links]).flatten()
+    }
+
     /// Whether its rules or weights look at any `post.` field.
     pub fn needs_effects(&self) -> bool {
         *self.needs_effects.get_or_init(|| {
             let is_effect = |name: &Name| fold(name.as_str()).starts_with(field::POST);
-            let schemas = self.weights.iter().map(|weights| &weights.schema);
-            let mut weighed = schemas.flat_map(|schema| [&schema.token, &schema.parts, &schema.links]).flatten();
-            self.grammar.mentions().iter().any(|mention| is_effect(mention.field.name())) || weighed.any(is_effect)
+            self.grammar.mentions().iter().any(|mention| is_effect(mention.field.name()))
+                || self.weighed_fields().any(is_effect)
         })
     }
 

@@ -7,7 +7,7 @@ use behaviorc_grammar::{FilterId, Grammar, TaskId};
 use serde::{Deserialize, Serialize};
 
 use crate::short::Short;
-use crate::symbols::Values;
+use crate::symbols::{Value, Values};
 
 /// An event at one level.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -17,11 +17,46 @@ pub(crate) struct Moment {
     pub filters: Filters,
     /// Their [bits](FilterId::bit).
     pub filter_bits: u64,
-    /// Its fields' values, by slot. Only those that its filters' patterns join are filled in.
+    /// Its fields' values, by slot. Only those that its filters' patterns join are filled in. A list has its first
+    /// member there, and its others in further rounds of all the slots: see [`Slots`].
     pub values: Values,
     pub place: Place,
     /// The tasks that start with `&`, and that it can no longer begin.
     pub spent: Tasks,
+}
+
+/// An event's values or a sub-task's arguments, by slot.
+///
+/// With two slots, of which the second holds a list, an event's are `[ann, orc, none, imp, none, elf]`.
+#[derive(Clone, Copy)]
+pub(crate) struct Slots<'a> {
+    values: &'a [Option<Value>],
+    count: usize,
+}
+
+impl<'a> Slots<'a> {
+    /// Each slot's only value.
+    #[inline]
+    pub(crate) fn single(values: &'a [Option<Value>]) -> Self {
+        Self { values, count: values.len() }
+    }
+
+    /// Whether some slot has several values.
+    #[inline]
+    pub(crate) fn has_lists(self) -> bool {
+        self.values.len() > self.count
+    }
+
+    /// The value in `slot`, if it has one, or the members of its list.
+    #[inline]
+    pub(crate) fn at(self, slot: usize) -> impl Iterator<Item = Value> {
+        let mut next = slot;
+        std::iter::from_fn(move || {
+            let value = (*self.values.get(next)?)?;
+            next += self.count;
+            Some(value)
+        })
+    }
 }
 
 /// A moment on its way up a chain of stages. Weights look at more of its event than a row holds.
@@ -122,6 +157,12 @@ impl Moment {
     #[inline]
     pub(crate) fn time(&self) -> Time {
         self.stamp.time
+    }
+
+    /// Its values, in a grammar that has `count` slots.
+    #[inline]
+    pub(crate) fn slots(&self, count: usize) -> Slots<'_> {
+        Slots { values: &self.values, count }
     }
 
     #[inline]

@@ -1,11 +1,13 @@
 //! Makes a row of an event: the filters that it passes, and the values that those filters' patterns join.
 
-use behaviorc_events::Event;
+use behaviorc_events::{Event, Name};
 use behaviorc_grammar::Field;
+use rustc_hash::FxHashSet;
 
 use crate::model::Model;
 use crate::moment::{Moment, Stamp};
-use crate::symbols::Symbols;
+use crate::step::MOST_WAYS;
+use crate::symbols::{Symbols, Values};
 
 #[inline]
 pub(crate) fn row(event: &Event, stamp: Stamp, model: &Model, symbols: &mut Symbols) -> Moment {
@@ -31,11 +33,30 @@ pub(crate) fn fill_values(moment: &mut Moment, event: &Event, model: &Model, sym
                 moment.values.push(None);
             }
             if moment.values[slot].is_none() {
-                moment.values[slot] = match &model.grammar().slots()[slot] {
-                    Field::Time => Some(symbols.intern_time(moment.stamp.time)),
-                    field => field.of(event).map(|name| symbols.intern(&name)),
-                };
+                let slots = model.grammar().slots();
+                if let Field::Time = slots[slot] {
+                    moment.values[slot] = Some(symbols.intern_time(moment.stamp.time));
+                } else if let Some(name) = slots[slot].of(event) {
+                    match name.members() {
+                        None => moment.values[slot] = Some(symbols.intern(&name)),
+                        Some(members) => fill_list(&mut moment.values, slot, slots.len(), members, symbols),
+                    }
+                }
             }
         }
+    }
+}
+
+/// Puts `members` in `slot`, which is one of `count`. Of too long a list it keeps one too many, which shows that.
+#[cold]
+fn fill_list(values: &mut Values, slot: usize, count: usize, members: &[Name], symbols: &mut Symbols) {
+    let mut seen = FxHashSet::default();
+    let distinct = members.iter().filter(|member| seen.insert(member.key()));
+    for (round, member) in distinct.take(MOST_WAYS + 1).enumerate() {
+        let place = round * count + slot;
+        while values.len() <= place {
+            values.push(None);
+        }
+        values[place] = Some(symbols.intern(member));
     }
 }

@@ -13,7 +13,7 @@ use crate::console::{Console, Result};
 use crate::inputs::{Input, Mapping, batches};
 use crate::output::{Destination, Output};
 use crate::render::page::{self, Purpose};
-use crate::render::table::TableWriter;
+use crate::render::table::{Naming, TableWriter};
 use crate::render::{Palette, jsonl, text, tree};
 use crate::spool::Spool;
 use crate::watch::watch;
@@ -72,6 +72,7 @@ enum Done {
 struct Begun {
     /// What goes before it.
     lead: Vec<u8>,
+    naming: Naming,
     done: Done,
 }
 
@@ -145,6 +146,7 @@ impl Compile {
             begun = done.into_iter().map(|done| writer.begin(done)).collect();
         }
         output.write(after)?;
+        compiler.report_fields(console);
         output.finish_unless_empty_handed(writer.sessions > 0, console)
     }
 }
@@ -152,7 +154,7 @@ impl Compile {
 /// Writes compiled inputs in one format.
 struct Writer<'a> {
     format: Format,
-    table: TableWriter,
+    table: TableWriter<'a>,
     palette: Palette,
     lexicon: Lexicon,
     /// How many sessions have been compiled.
@@ -163,15 +165,20 @@ struct Writer<'a> {
 impl Writer<'_> {
     /// Reports the next input's diagnostics, and works out what depends on the inputs before it.
     fn begin(&mut self, done: Done) -> Begun {
-        let lead = match &done {
-            Done::Log(compiled) => self.begin_log(compiled),
+        let (lead, naming) = match &done {
+            Done::Log(compiled) if self.format == Format::Csv => {
+                let (lead, log) = (self.begin_log(compiled), &compiled.log);
+                (lead, self.table.name(&log.table, log.sessions.iter().map(|session| &*session.name), self.console))
+            }
+            Done::Log(compiled) => (self.begin_log(compiled), Naming::default()),
             Done::Blocks(log) => {
                 self.console.report_log(&log.diagnostics);
                 self.sessions += log.played;
-                self.table.begin(&log.table, log.sessions.iter().map(|name| &**name), self.console)
+                let lead = self.table.header(&log.table);
+                (lead, self.table.name(&log.table, log.sessions.iter().map(|name| &**name), self.console))
             }
         };
-        Begun { lead, done }
+        Begun { lead, naming, done }
     }
 
     fn begin_log(&mut self, compiled: &Compiled) -> Vec<u8> {
@@ -181,9 +188,7 @@ impl Writer<'_> {
         match self.format {
             Format::Tree if earlier > 0 && self.sessions > earlier => b"\n".to_vec(),
             Format::Tree | Format::Jsonl | Format::Html => Vec::new(),
-            Format::Csv => {
-                self.table.begin(&log.table, log.sessions.iter().map(|session| session.name.as_str()), self.console)
-            }
+            Format::Csv => self.table.header(&log.table),
             Format::Text => {
                 let mut out = String::new();
                 for (session, reading) in compiled.sessions() {
@@ -196,25 +201,26 @@ impl Writer<'_> {
 
     /// Renders the inputs on every thread, and writes them in order.
     fn write(&self, begun: Vec<Begun>, output: &mut Output) -> Result {
-        let rendered: Vec<_> = begun.into_par_iter().map(|Begun { lead, done }| (lead, self.render(done))).collect();
+        let rendered: Vec<_> =
+            begun.into_par_iter().map(|Begun { lead, naming, done }| (lead, self.render(done, naming))).collect();
         let mut write = |bytes: &[u8]| self.console.progress().suspend(|| output.write(bytes));
         for (lead, rendered) in rendered {
             write(&lead)?;
             match rendered? {
                 Rendered::Bytes(bytes) => write(&bytes)?,
-                Rendered::TooLarge(log) => self.table.blocks(&log, &mut write)?,
+                Rendered::TooLarge(log, naming) => self.table.blocks(&log, &naming, &mut write)?,
             }
         }
         Ok(())
     }
 
-    fn render(&self, done: Done) -> Result<Rendered> {
+    fn render(&self, done: Done, naming: Naming) -> Result<Rendered> {
         match done {
-            Done::Log(compiled) => Ok(Rendered::Bytes(self.render_log(&compiled))),
-            Done::Blocks(log) if log.size() > MOST_RENDERED => Ok(Rendered::TooLarge(log)),
+            Done::Log(compiled) => Ok(Rendered::Bytes(self.render_log(&compiled, &naming))),
+            Done::Blocks(log) if log.size() > MOST_RENDERED => Ok(Rendered::TooLarge(log, naming)),
             Done::Blocks(log) => {
                 let mut out = Vec::new();
-                self.table.blocks(&log, |bytes| {
+                self.table.blocks(&log, &naming, |bytes| {
                     out.extend_from_slice(bytes);
                     Ok(())
                 })?;
@@ -223,9 +229,9 @@ impl Writer<'_> {
         }
     }
 
-    fn render_log(&self, compiled: &Compiled) -> Vec<u8> {
+    fn render_log(&self, compiled: &Compiled, naming: &Naming) -> Vec<u8> {
         if self.format == Format::Csv {
-            return self.table.rows(&compiled.log.table, &[compiled.task_cells()]);
+            return self.table.rows(&compiled.log.table, naming, &[compiled.task_cells()]);
         }
         let mut out = String::new();
         for (session, reading) in compiled.sessions() {
@@ -248,5 +254,5 @@ impl Writer<'_> {
 
 enum Rendered {
     Bytes(Vec<u8>),
-    TooLarge(Box<Labelled<Spool>>),
+    TooLarge(Box<Labelled<Spool>>, Naming),
 }

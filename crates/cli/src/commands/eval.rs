@@ -96,6 +96,10 @@ impl Eval {
                 .map(|level| score(&folds, &predicted, level))
                 .collect();
             console.progress().finish_and_clear();
+            if let Some(given) = &given {
+                given.note_columns(logs.iter().flat_map(|log| log.standard().columns()));
+                given.report_fields(console);
+            }
             let method = self
                 .grammar
                 .as_ref()

@@ -1,12 +1,11 @@
 //! `behaviorc test`: plain-text cases, each a name, a log and the tree that it should give.
 
 use std::fmt::Write;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_diagnostic::Diagnostic;
 use behaviorc_lexer::{Log, decode};
-use behaviorc_pack::{Disk, Files, unreadable};
+use behaviorc_pack::{Disk, Files, TestFile, unreadable};
 use similar::{ChangeTag, TextDiff};
 
 use crate::compiler::{Compiler, load_pack};
@@ -25,16 +24,6 @@ pub(crate) struct Test {
     /// Write each case's present tree into its file, as the one to expect
     #[arg(long)]
     update: bool,
-}
-
-const SHAPE: &str = "a case is a line `=== its name`, a log, a line `---`, and the tree to expect";
-
-/// Bytes of a test file.
-struct Case<'a> {
-    name: &'a str,
-    log: Range<usize>,
-    /// `None` until the case has its `---`.
-    expected: Option<Range<usize>>,
 }
 
 #[derive(Default)]
@@ -58,7 +47,7 @@ impl Test {
         if passed + failed + updated == 0 {
             let error = Diagnostic::error(format!("no case to run in `{}`", folder.join("*.test").display()));
             return Err(error
-                .hint(if self.filter.is_empty() { SHAPE } else { "no case's name contains the filter" })
+                .hint(if self.filter.is_empty() { TestFile::SHAPE } else { "no case's name contains the filter" })
                 .into());
         }
         let updated = if self.update { format!(", {updated} updated") } else { String::new() };
@@ -72,68 +61,34 @@ impl Test {
         let text = decode(&file, &Disk.read(path).map_err(|error| unreadable(&file, &error))?, &mut diagnostics);
         console.report_all(&diagnostics);
         let text = text.ok_or(Stop::Reported)?;
-        let mut rewritten = String::new();
-        let mut copied = 0;
-        for case in
-            cases(&file, &text)?.iter().filter(|case| case.name.to_lowercase().contains(&self.filter.to_lowercase()))
-        {
-            let expected = case.expected.clone().unwrap_or(case.log.end..case.log.end);
-            match actual_tree(&file, &text, case, compiler, console) {
+        let (tests, mut trees) = (TestFile::parse(&file, &text)?, Vec::new());
+        for case in tests.cases().iter().filter(|case| case.name.to_lowercase().contains(&self.filter.to_lowercase())) {
+            match actual_tree(&file, &tests.log(case), compiler, console) {
                 None => results.failed += 1,
-                Some(actual) if lines(&actual) == lines(&text[expected.clone()]) => results.passed += 1,
+                Some(actual) if lines(&actual) == lines(tests.expected(case)) => results.passed += 1,
                 Some(actual) if self.update => {
-                    let gap = if expected.end < text.len() { "\n" } else { "" };
-                    _ = write!(rewritten, "{}\n---\n{actual}{gap}", text[copied..case.log.end].trim_end());
-                    copied = expected.end;
+                    trees.push((case, actual));
                     results.updated += 1;
                 }
                 Some(actual) => {
-                    let place = Place::in_text(&file, &text, case.log.start - 1..case.log.start);
                     _ = writeln!(
                         results.report,
                         "FAILED {} ({}:{})",
                         printable(case.name),
                         printable(&file),
-                        place.line
+                        case.line
                     );
-                    write_diff(&lines(&text[expected]), &lines(&actual), &mut results.report);
+                    write_diff(&lines(tests.expected(case)), &lines(&actual), &mut results.report);
                     results.failed += 1;
                 }
             }
         }
-        if copied > 0 { Output::save(path, rewritten + &text[copied..]) } else { Ok(()) }
+        if trees.is_empty() { Ok(()) } else { Output::save(path, tests.expecting(&trees)) }
     }
 }
 
-fn cases<'a>(file: &str, text: &'a str) -> Result<Vec<Case<'a>>> {
-    let mut cases: Vec<Case> = Vec::new();
-    let mut start = 0;
-    for line in text.split_inclusive('\n') {
-        let end = start + line.len();
-        match (line.strip_prefix("==="), cases.last_mut()) {
-            (Some(name), _) => {
-                cases.push(Case { name: name.trim().trim_matches('=').trim(), log: end..end, expected: None })
-            }
-            (None, Some(Case { expected: Some(expected), .. })) => expected.end = end,
-            (None, Some(case)) if line.trim() == "---" => case.expected = Some(end..end),
-            (None, Some(case)) => case.log.end = end,
-            (None, None) if line.trim().is_empty() || line.starts_with("//") => {}
-            (None, None) => {
-                return Err(Diagnostic::error("this line is in no case")
-                    .at(Place::in_text(file, text, start..end))
-                    .hint(SHAPE)
-                    .into());
-            }
-        }
-        start = end;
-    }
-    Ok(cases)
-}
-
-/// The case's tree, or `None` if its log has mistakes.
-fn actual_tree(file: &str, text: &str, case: &Case, compiler: &Compiler, console: &Console) -> Option<String> {
-    // Blank lines in front make the log's line numbers those of the file.
-    let log = "\n".repeat(text[..case.log.start].matches('\n').count()) + &text[case.log.clone()];
+/// The tree of a case's `log`, or `None` if that has mistakes.
+fn actual_tree(file: &str, log: &str, compiler: &Compiler, console: &Console) -> Option<String> {
     let compiled = compiler.compile(Log::read(file, log.as_bytes(), &compiler.pack().options), || {});
     console.report_log(&compiled.log.diagnostics);
     let mut actual = String::new();

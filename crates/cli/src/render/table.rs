@@ -5,47 +5,60 @@ use std::io;
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, fold};
 use behaviorc_lexer::blocks::Labelled;
-use behaviorc_lexer::{Log, Options, Table};
+use behaviorc_lexer::{COMPILED_SESSION, Log, Options, SessionNames, Table};
 use behaviorc_pack::unreadable;
-use indexmap::IndexSet;
 use memchr::{memchr_iter, memrchr};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::columns::{csv_cell, csv_row};
 use crate::console::{Console, Result};
-use crate::inputs::Input;
+use crate::inputs::{Input, batches};
 use crate::spool::Spool;
 
-pub(crate) struct TableWriter {
+pub(crate) struct TableWriter<'a> {
+    options: &'a Options,
     /// The columns of all the logs. With one log, it is read only once, so they are learned when it is written.
     columns: Vec<Name>,
     filled: Vec<Name>,
+    /// Whether the game's own columns would not tell the sessions of all the logs apart.
+    needs_sessions: bool,
     started: bool,
-    /// The files so far, and for a digest of each session's name, the one in which it was last met.
-    files: IndexSet<String>,
-    sessions: FxHashMap<u64, usize>,
+    sessions: SessionNames,
 }
 
-impl TableWriter {
+/// What the table calls the sessions of one log, where its own cells will not do.
+#[derive(Default)]
+pub(crate) struct Naming {
+    /// The column in which to write each row's session, if one needs it.
+    place: Option<usize>,
+    renamed: FxHashMap<String, String>,
+}
+
+impl<'a> TableWriter<'a> {
     /// A writer for `inputs`, which puts values of its caller's in the `filled` columns.
-    pub(crate) fn new(inputs: &[Input], options: &Options, filled: &[&str]) -> Result<Self> {
+    pub(crate) fn new(inputs: &[Input], options: &'a Options, filled: &[&str]) -> Result<Self> {
         let filled = filled.iter().map(|field| options.label_column(field).map(Name::verbatim));
         let filled = filled.collect::<std::result::Result<_, _>>().map_err(Diagnostic::error)?;
-        let mut writer = Self {
-            columns: Vec::new(),
-            filled,
-            started: false,
-            files: IndexSet::new(),
-            sessions: FxHashMap::default(),
-        };
-        if inputs.iter().any(|input| input.path != inputs[0].path) {
+        let (columns, sessions) = (Vec::new(), SessionNames::default());
+        let mut writer = Self { options, columns, filled, needs_sessions: false, started: false, sessions };
+        if inputs.len() < 2 {
+            return Ok(writer);
+        }
+        let has_several_files = inputs.iter().any(|input| input.path != inputs[0].path);
+        if has_several_files {
             writer.add_columns(&[Name::verbatim("session")]);
         }
-        let headed: Vec<&Input> = inputs.iter().filter(|input| inputs.len() > 1 && !input.repeats_columns()).collect();
-        let headers: Vec<_> = headed.par_iter().map(|input| input.columns(options)).collect();
-        headers.iter().for_each(|header| writer.add_columns(header));
+        let (mut names, mut would_merge) = (SessionNames::default(), options.names_sessions_by_file());
+        for batch in batches(inputs) {
+            for (table, sessions) in batch.par_iter().map(|input| input.outline(options)).collect::<Vec<_>>() {
+                writer.add_columns(table.columns());
+                for name in sessions {
+                    would_merge |= names.rename(&name).is_some() || name == table.default_session();
+                }
+            }
+        }
+        writer.needs_sessions = has_several_files && would_merge && options.maps_sessions(&writer.columns);
         Ok(writer)
     }
 
@@ -59,34 +72,59 @@ impl TableWriter {
 
     /// The rows of `log`, after the header if they are the first. `values` holds each filled column's cells.
     pub(crate) fn render(&mut self, log: &Log, values: &[Vec<String>], console: &Console) -> Vec<u8> {
-        let sessions = log.sessions.iter().map(|session| session.name.as_str());
-        [self.begin(&log.table, sessions, console), self.rows(&log.table, values)].concat()
+        let header = self.header(&log.table);
+        let naming = self.name(&log.table, log.sessions.iter().map(|session| session.name.as_str()), console);
+        [header, self.rows(&log.table, &naming, values)].concat()
     }
 
-    /// Takes note of the next log and its sessions, and returns the header if it is the first.
-    pub(crate) fn begin<'a>(
-        &mut self,
-        table: &Table,
-        sessions: impl Iterator<Item = &'a str>,
-        console: &Console,
-    ) -> Vec<u8> {
-        self.check_sessions(table.file(), sessions, console);
+    /// The header, if `table` is the first log.
+    pub(crate) fn header(&mut self, table: &Table) -> Vec<u8> {
         if table.columns().is_empty() || std::mem::replace(&mut self.started, true) {
             return Vec::new();
         }
         self.add_columns(table.columns());
         self.add_columns(&self.filled.clone());
+        if self.needs_sessions {
+            self.add_columns(&[Name::verbatim(COMPILED_SESSION)]);
+        }
         super::columns::csv(&[], [self.columns.iter().map(|name| fold(name.as_str()).into_owned()).collect()])
             .into_bytes()
     }
 
-    /// The rows of a log that has been [begun](Self::begin). `values` holds each filled column's cells.
-    pub(crate) fn rows<V: AsRef<str>>(&self, table: &Table, values: &[impl AsRef<[V]>]) -> Vec<u8> {
+    /// Keeps the `sessions` of the next log apart from those before, for whoever reads the table. It follows the header.
+    pub(crate) fn name<'s>(
+        &mut self,
+        table: &Table,
+        sessions: impl Iterator<Item = &'s str>,
+        console: &Console,
+    ) -> Naming {
+        let mut renamed = FxHashMap::default();
+        for name in sessions {
+            let Some(new) = self.sessions.rename(name) else { continue };
+            if renamed.is_empty() {
+                let warning = Diagnostic::warning(format!("an earlier log also has a session named `{name}`"));
+                let hint = format!("to keep them apart, the table calls this one `{new}`, and numbers any others too");
+                console.report(&warning.at(Place::file(table.file())).hint(hint));
+            }
+            renamed.insert(name.to_owned(), new);
+        }
+        let is_mapped = |columns| self.options.maps_sessions(columns);
+        let place = match self.place_of(&Name::verbatim(COMPILED_SESSION)) {
+            Some(place) => Some(place),
+            None if renamed.is_empty() && !is_mapped(table.columns()) || is_mapped(&self.columns) => None,
+            None => self.place_of(&Name::verbatim("session")),
+        };
+        Naming { place, renamed }
+    }
+
+    /// The rows of a log. `values` holds each filled column's cells.
+    pub(crate) fn rows<V: AsRef<str>>(&self, table: &Table, naming: &Naming, values: &[impl AsRef<[V]>]) -> Vec<u8> {
         let mut out = Vec::with_capacity(table.size() + table.row_count() * 2 * self.columns.len());
         let places: Vec<_> = table.columns().iter().map(|name| self.place_of(name)).collect();
         let filled: Vec<_> = self.filled.iter().map(|name| self.place_of(name)).zip(values).collect();
         let session = self.place_of(&Name::verbatim("session"));
-        let (splice, unnamed) = (self.splice(table.header()), table.default_session());
+        let (splice, unnamed) = (self.splice(table.header(), naming), table.default_session());
+        let sessions = if naming.place.is_some() { self.options.sessions_of_rows(table) } else { Vec::new() };
         let mut cells = vec![""; self.columns.len()];
         for row in 0..table.row_count() {
             if let (Some(splice), Some(line), [labels]) = (&splice, table.verbatim(row), values) {
@@ -103,6 +141,9 @@ impl TableWriter {
             for (column, text) in table.cells(row) {
                 set(places[column], text);
             }
+            if let Some(name) = sessions.get(row) {
+                set(naming.place, naming.renamed.get(name).unwrap_or(name));
+            }
             for (place, values) in &filled {
                 set(*place, values.as_ref()[row].as_ref());
             }
@@ -111,11 +152,16 @@ impl TableWriter {
         out
     }
 
-    /// Gives `write` the rows of a large table that has been [begun](Self::begin), a block at a time.
-    pub(crate) fn blocks(&self, log: &Labelled<Spool>, mut write: impl FnMut(&[u8]) -> Result + Send) -> Result {
-        let splice = self.splice(log.table.header());
+    /// Gives `write` the rows of a large table, a block at a time.
+    pub(crate) fn blocks(
+        &self,
+        log: &Labelled<Spool>,
+        naming: &Naming,
+        mut write: impl FnMut(&[u8]) -> Result + Send,
+    ) -> Result {
+        let splice = self.splice(log.table.header(), naming);
         let copy = splice.map(|splice| move |lines: &str, labels: &[&str]| splice.lines(lines.as_bytes(), labels));
-        let render = |table: &Table, labels: &[&str]| self.rows(table, &[labels]);
+        let render = |table: &Table, labels: &[&str]| self.rows(table, naming, &[labels]);
         log.write(render, copy, |bytes: io::Result<Vec<u8>>| {
             write(&bytes.map_err(|error| unreadable(log.table.file(), &error))?)
         })
@@ -126,10 +172,11 @@ impl TableWriter {
     }
 
     /// How to add a label to a line that has a cell for each of `header`. `None` if its cells have to be moved.
-    fn splice(&self, header: &[Name]) -> Option<Splice> {
+    fn splice(&self, header: &[Name], naming: &Naming) -> Option<Splice> {
         let [filled] = &self.filled[..] else { return None };
         let (label, width) = (self.place_of(filled)?, header.len());
-        let needs_session = self.place_of(&Name::verbatim("session")).is_some_and(|session| session >= width);
+        let needs_session =
+            naming.place.is_some() || self.place_of(&Name::verbatim("session")).is_some_and(|session| session >= width);
         if width < 2 || label < width - 1 || needs_session || !self.columns.starts_with(header) {
             return None;
         }
@@ -138,24 +185,6 @@ impl TableWriter {
             before: label.saturating_sub(width),
             after: self.columns.len() - label - 1,
         })
-    }
-
-    fn check_sessions<'a>(&mut self, file: &str, sessions: impl Iterator<Item = &'a str>, console: &Console) {
-        let number = self.files.insert_full(file.to_owned()).0;
-        let mut first_clash = None;
-        for name in sessions {
-            if let Some(earlier) = self.sessions.insert(xxh3_64(name.as_bytes()), number) {
-                first_clash.get_or_insert((name, earlier));
-            }
-        }
-        if let Some((name, earlier)) = first_clash {
-            let warning = Diagnostic::warning(format!("`{}` also has a session named `{name}`", self.files[earlier]));
-            console.report(
-                &warning
-                    .at(Place::file(file))
-                    .hint("they were compiled apart, but whoever reads this table will take them for one"),
-            );
-        }
     }
 }
 

@@ -66,7 +66,7 @@ fn absent_value(value: &Name, field: &Field, values: &Values) -> Diagnostic {
 }
 
 /// The hint for when none of `names` is near enough to suggest.
-fn they_have<'a>(names: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn they_have<'a>(names: impl Iterator<Item = &'a str>) -> String {
     const MOST_NAMES: usize = 12;
     const MOST_CHARACTERS: usize = 40;
     let names: IndexSet<&str> = names.collect();

@@ -2,12 +2,14 @@
 
 mod absent;
 mod attempts;
+mod census;
 mod coverage;
 mod diagnosis;
 mod usage;
 
 pub use absent::absent;
 pub use attempts::{AttemptCounts, Failure, TaskAttempts, count_attempts, nearest_first};
+pub use census::{Census, Findings};
 pub use coverage::{Coverage, TaskCoverage};
 pub use diagnosis::{Diagnosis, Misfit, Verdict};
 pub use usage::{TaskUsage, Usage};

@@ -16,7 +16,8 @@ use super::scan::{Room, Scanned, Scanner};
 use super::source::{Block, Source};
 use super::{Interest, Sizes, Store};
 use crate::clock::Clock;
-use crate::log::unused_format;
+use crate::format::unused_format;
+use crate::mapping::Mapped;
 use crate::table::UNREAD;
 use crate::{Options, Table};
 
@@ -45,6 +46,7 @@ pub(super) struct Found<S> {
     /// The byte after the last row, and the number of lines up to there.
     end: u64,
     lines: usize,
+    members: IndexSet<Name>,
     has_sound_row: bool,
     is_format_unused: Option<bool>,
 }
@@ -74,7 +76,7 @@ impl<'a, S: Store> Gathered<'a, S> {
         let Some(source) = Source::open(file, store, options)? else { return Ok(None) };
         let Some(cuts) = source.cuts(sizes.block)? else { return Ok(None) };
         let head = &source.head;
-        let mapped = options.apply(&head.table);
+        let mapped = Mapped::new(options, &head.table);
         let columns = mapped.as_ref().map_or(&head.table, |mapped| &mapped.table).columns().to_vec();
         let mut found = Found {
             table: head.table.clone(),
@@ -86,12 +88,17 @@ impl<'a, S: Store> Gathered<'a, S> {
             diagnostics: head.diagnostics.clone(),
             end: head.bytes as u64,
             lines: head.lines,
+            members: IndexSet::new(),
             has_sound_row: false,
             is_format_unused: None,
         };
         match found.scan(&Scanner { head, options, interest, columns: &columns }, &*source.store, &cuts) {
             Ok(()) if found.has_sound_row => {
-                found.diagnostics.extend(options.check(&found.table));
+                let problems = options.check(&found.table, &Vec::from_iter(found.members.drain(..)));
+                if problems.iter().any(Diagnostic::is_error) {
+                    return Ok(None);
+                }
+                found.diagnostics.extend(problems);
                 if found.is_format_unused == Some(true) {
                     found.diagnostics.extend(unused_format(file));
                 }
@@ -102,14 +109,19 @@ impl<'a, S: Store> Gathered<'a, S> {
         }
     }
 
-    /// The file's own columns.
-    pub fn columns(&self) -> &[Name] {
-        self.found.table.columns()
+    /// The file's name and its own columns, with no rows.
+    pub fn table(&self) -> &Table {
+        &self.found.table
     }
 
-    /// How many sessions the rows name.
-    pub fn session_count(&self) -> usize {
-        self.found.names.len()
+    /// The columns under behaviorc's names.
+    pub fn columns(&self) -> &[Name] {
+        &self.columns
+    }
+
+    /// The names of the sessions, in order of their first row.
+    pub fn sessions(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.found.names.iter().map(|name| &**name)
     }
 }
 
@@ -165,6 +177,7 @@ impl<S: Store> Found<S> {
             self.table.add_column(UNREAD);
         }
         self.has_sound_row |= scanned.block.rows > scanned.unread;
+        self.members.extend(scanned.members);
         self.clock.join(scanned.clock);
         self.blocks.push(Some(Block { lines_before: self.lines, ..scanned.block }));
         (self.end, self.lines) = (scanned.end, self.lines + scanned.lines);

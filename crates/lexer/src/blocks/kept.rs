@@ -6,9 +6,8 @@
 use behaviorc_events::Time;
 
 use super::packed::{Cursor, Mark, Packed};
-use crate::clock::Scale;
+use crate::clock::{Scale, Stamp};
 use crate::row::Row;
-use crate::timeline::Stamp;
 
 /// Where a row is: its block's number, and its own number in that.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,8 +41,10 @@ impl<'a> Kept<'a> {
             Stamp::Read(time, Scale::Elapsed) => (time, 0),
             Stamp::Read(time, Scale::LocalDate) => (time, 1),
             Stamp::Read(time, Scale::ZonedDate) => (time, 2),
-            Stamp::Missing => (Time::ZERO, 3),
-            Stamp::Written(_) => (Time::ZERO, 4),
+            Stamp::Read(time, Scale::TimeOfDay) => (time, 3),
+            Stamp::Read(time, Scale::DateWithNoYear) => (time, 4),
+            Stamp::Missing => (Time::ZERO, 5),
+            Stamp::Written(_) => (Time::ZERO, 6),
         };
         let mut bytes = [0; FIXED];
         bytes[..4].copy_from_slice(&self.address.block.to_le_bytes());
@@ -66,7 +67,9 @@ impl<'a> Kept<'a> {
             0 => Stamp::Read(time, Scale::Elapsed),
             1 => Stamp::Read(time, Scale::LocalDate),
             2 => Stamp::Read(time, Scale::ZonedDate),
-            3 => Stamp::Missing,
+            3 => Stamp::Read(time, Scale::TimeOfDay),
+            4 => Stamp::Read(time, Scale::DateWithNoYear),
+            5 => Stamp::Missing,
             _ => Stamp::Written(cursor.text()),
         };
         let kind = match kind {

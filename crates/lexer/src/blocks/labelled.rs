@@ -56,7 +56,7 @@ impl<S: Store> Gathered<'_, S> {
         let Found { table, blocks, names, sessions, mut labels, clock, mut diagnostics, .. } = found;
         let sessions = sessions.finish();
         let line_of = |address| line_of(&source, &blocks, address);
-        let setting = Setting { clock, effect_window: options.effect_window, line_of: &line_of };
+        let setting = Setting { clock, options, line_of: &line_of };
         let groups = groups(&sessions, names.len());
         let produce = |(worker, player, room): &mut (W, Player, Packed), number: usize| {
             let mut group = Group { findings: Findings::default(), notes: Vec::new(), empty: Vec::new() };
@@ -78,7 +78,7 @@ impl<S: Store> Gathered<'_, S> {
             skipped += group.findings.skipped;
             group.findings.labels.pile(&mut labels)
         };
-        in_order(groups.len(), || (worker(), Player::new(&columns), Packed::default()), produce, consume)?;
+        in_order(groups.len(), || (worker(), Player::new(&columns, options), Packed::default()), produce, consume)?;
         report(faults, &source, &blocks, options, &mut diagnostics)?;
         diagnostics.sort_by_key(|diagnostic| diagnostic.place.as_ref().map(|place| place.line));
         let names = names.into_iter().enumerate().filter(|(session, _)| empty.binary_search(session).is_err());
@@ -151,7 +151,7 @@ fn report(
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> io::Result<()> {
-    faults.sort_by_key(|&(address, _)| address);
+    Fault::put_in_order(&mut faults);
     let mut room = Room::default();
     for faults in faults.chunk_by(|(one, _), (other, _)| one.block == other.block) {
         let Some(block) = &blocks[faults[0].0.block as usize] else { continue };

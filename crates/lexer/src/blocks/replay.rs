@@ -5,12 +5,11 @@ use behaviorc_events::{Event, Name, Time, field};
 use super::kept::{Address, Kept, KeptCells, Kind, Records};
 use super::labels::Labels;
 use super::packed::{Mark, Packed};
-use crate::Tracker;
-use crate::clock::Clock;
+use crate::clock::{Clock, Timeline};
 use crate::fault::Fault;
 use crate::meaning::RowReader;
 use crate::names::Names;
-use crate::timeline::Timeline;
+use crate::{Options, Roster, Tracker};
 
 /// What happens next in a session.
 pub enum Step<'a> {
@@ -31,7 +30,7 @@ pub struct Replay<'a> {
     records: &'a Packed,
     timeline: Timeline<Mark>,
     has_changes: bool,
-    effect_window: Time,
+    options: &'a Options,
     player: &'a mut Player,
     findings: &'a mut Findings,
     line_of: &'a dyn Fn(Address) -> usize,
@@ -57,15 +56,15 @@ pub(super) struct Findings {
 /// What every session of a file is played with.
 pub(super) struct Setting<'a> {
     pub clock: Clock,
-    pub effect_window: Time,
+    pub options: &'a Options,
     /// The line on which a row starts.
     pub line_of: &'a (dyn Fn(Address) -> usize + Sync),
 }
 
 impl Player {
-    pub(super) fn new(columns: &[Name]) -> Self {
+    pub(super) fn new(columns: &[Name], options: &Options) -> Self {
         let event = Event::new(Time::ZERO, Name::new(field::SAY.as_str()), []);
-        let mut reader = RowReader::new(columns);
+        let mut reader = RowReader::new(columns, options);
         reader.names = Names::recent();
         Self { reader, event, rows: Vec::new() }
     }
@@ -85,7 +84,7 @@ impl<'a> Replay<'a> {
             has_changes |= kept.kind == Kind::Change;
             (at, kept.stamp)
         });
-        let mut timeline = Timeline::new(stamps, &setting.clock);
+        let mut timeline = Timeline::new(stamps, &setting.clock, setting.options.order);
         for (at, fault) in timeline.faults.drain(..) {
             let address = Kept::take(&mut records.cursor(at)).address;
             if fault.refuses() {
@@ -97,8 +96,8 @@ impl<'a> Replay<'a> {
             return None;
         }
         player.rows.clear();
-        let Setting { effect_window, line_of, .. } = *setting;
-        Some(Self { name, records, timeline, has_changes, effect_window, player, findings, line_of })
+        let Setting { options, line_of, .. } = *setting;
+        Some(Self { name, records, timeline, has_changes, options, player, findings, line_of })
     }
 
     /// What the log calls it.
@@ -114,7 +113,8 @@ impl<'a> Replay<'a> {
     /// Gives `take` each step in order of time. It is called once, before any event is labelled.
     pub fn play(&mut self, take: &mut dyn FnMut(Step)) {
         let Player { reader, event, rows } = &mut *self.player;
-        let mut tracker = Tracker::new(self.timeline.timed.then_some(self.effect_window));
+        let mut tracker = Tracker::new(self.timeline.timed.then_some(self.options.effect_window));
+        let mut roster = Roster::new(&self.options.identities);
         // The events that have been passed since the last step, and the time of the last.
         let (mut passed, mut passed_until) = (0, Time::ZERO);
         for &(time, at) in &self.timeline.rows {
@@ -122,7 +122,7 @@ impl<'a> Replay<'a> {
             let mut cursor = self.records.cursor(at);
             let Kept { address, kind, .. } = Kept::take(&mut cursor);
             if kind == Kind::Change {
-                if let Err(fault) = reader.track(&mut tracker, time, KeptCells(cursor)) {
+                if let Err(fault) = reader.track(&mut tracker, &mut roster, time, KeptCells(cursor)) {
                     self.findings.faults.push((address, fault));
                 }
                 continue;
@@ -143,9 +143,12 @@ impl<'a> Replay<'a> {
             }
             let verb = cursor.text();
             if self.has_changes {
-                tracker.act(reader.event(time, verb, KeptCells(cursor)));
+                let mut event = reader.event(time, verb, KeptCells(cursor));
+                roster.identify(&mut event);
+                tracker.act(event);
             } else {
                 reader.refill(event, time, verb, KeptCells(cursor));
+                roster.identify(event);
                 take(Step::Event(event));
             }
         }

@@ -4,7 +4,7 @@ use std::io;
 use std::ops::Range;
 
 use behaviorc_diagnostic::Diagnostic;
-use behaviorc_events::Name;
+use behaviorc_events::{Key, Name};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -12,12 +12,12 @@ use super::kept::{self, Address, Kept, Kind};
 use super::packed::Runs;
 use super::source::Block;
 use super::{Interest, Store};
-use crate::clock::{self, Clock, Scale};
+use crate::clock::{self, Clock, Scale, Stamp};
 use crate::fault::Fault;
 use crate::format::{Ending, Head, length_of_lines};
+use crate::mapping::Mapped;
 use crate::meaning::{Meaning, RowReader};
 use crate::text::decode_lines;
-use crate::timeline::Stamp;
 use crate::{Options, Table, limits};
 
 /// Scans the blocks of one file, on any thread.
@@ -41,6 +41,8 @@ pub(super) struct Scanned {
     pub clock: Clock,
     /// Whether its times were left as seconds, since none fits the format that was given.
     pub is_format_unused: bool,
+    /// The members of JSON in its cells that were asked for.
+    pub members: Vec<Name>,
     pub refused: Vec<usize>,
     /// How many of those could not be split into cells.
     pub unread: usize,
@@ -95,11 +97,17 @@ impl Scanner<'_> {
             names: String::new(),
             clock: Clock::default(),
             is_format_unused: mapped.as_ref().is_some_and(|mapped| mapped.is_format_unused),
+            members: mapped.iter().flat_map(Mapped::members).cloned().collect(),
             unread: refused.len(),
             refused,
             diagnostics,
         };
         let standard = mapped.as_ref().map_or(&*table, |mapped| &mapped.table);
+        // Where there is no `action`, a row with no text has to be judged with all the others.
+        let (action, said) = (standard.column("action"), standard.column("text"));
+        if action.is_none() && (0..rows).any(|row| standard.cell(row, said).is_none()) {
+            return None;
+        }
         for (row, time) in mapped.iter().flat_map(|mapped| &mapped.misfits) {
             scanned.refuse(*row, &Fault::Misfit(time.clone()), standard, &text);
         }
@@ -110,8 +118,10 @@ impl Scanner<'_> {
     /// Makes a record of each row that has not been refused.
     #[inline(never)]
     fn keep_rows(&self, table: &Table, text: &str, block: u32, scanned: &mut Scanned) {
-        let reader = RowReader::new(table.columns());
-        let for_actions = self.places(table, &reader.columns_for_actions(self.interest.fields));
+        let (reader, identities) = (RowReader::new(table.columns(), self.options), &self.options.identities);
+        let named = identities.iter().flat_map(|(field, id)| [field.key(), id.key()]);
+        let fields: Vec<Key> = self.interest.fields.iter().copied().chain(named).collect();
+        let for_actions = self.places(table, &reader.columns_for_actions(&fields));
         let for_changes = self.places(table, &reader.columns_for_changes());
         let mut is_refused = vec![false; table.row_count()];
         for &row in &scanned.refused {
@@ -127,7 +137,8 @@ impl Scanner<'_> {
             let kind = match outline.meaning {
                 _ if is_refused => continue,
                 Meaning::Action(verb) => {
-                    let heeds = || (self.interest.heeds)(&Name::new(verb));
+                    // Any event may be the first to name someone.
+                    let heeds = || !identities.is_empty() || (self.interest.heeds)(&Name::new(verb));
                     let is_heeded = heeded.entry(verb.as_bytes()).or_insert_with(heeds);
                     if *is_heeded { Kind::Action } else { Kind::Passed }
                 }

@@ -8,6 +8,7 @@ use behaviorc_events::Key;
 use super::records::{self, Dialect, Ending, Position};
 use super::splitter::Splitter;
 use super::{Line, filled_lines};
+use crate::mapping::XES_NAMES;
 use crate::{Options, Table, spreadsheet};
 
 /// In rising order of preference, where two split the header equally well.
@@ -20,7 +21,14 @@ const TITLE_LINES: usize = 20;
 pub(super) fn keys(options: &Options) -> Vec<&str> {
     let has_constant = options.constants.iter().any(|(field, _)| field == "action");
     let others = ["object", "actor", "time"].map(|field| options.source(field)).into_iter().filter(|_| has_constant);
-    ["action", "text", options.source("action"), options.source("text")].into_iter().chain(others).collect()
+    let sources = [options.source("action"), options.source("text")];
+    // The verb may be inside a cell.
+    let holders = sources.into_iter().flat_map(|source| source.match_indices('.').map(|(dot, _)| &source[..dot]));
+    ["action", "text", XES_NAMES[0].1].into_iter().chain(sources).chain(holders).chain(others).collect()
+}
+
+pub(super) fn has_header(text: &str, options: &Options) -> bool {
+    Header::find(text, &keys(options)).is_some()
 }
 
 /// Reads the table whose header has one of `keys`, and says whether there is one.
@@ -55,21 +63,17 @@ pub(super) fn headers(text: &str, options: &Options) -> Option<(Vec<Range<usize>
     Some((repeats.map(|line| line.span).collect(), header.separator))
 }
 
-/// If `line` is a header that has a session column: its separator, that column, and the time column.
-pub(super) fn layout(line: &str, options: &Options) -> Option<(u8, usize, Option<usize>)> {
-    let Header { separator, names, .. } = Header::find(line, &keys(options))?;
-    let column = |field| {
-        [options.source(field), field]
-            .into_iter()
-            .find_map(|wanted| names.iter().position(|name| Key::of(name) == Key::of(wanted)))
-    };
-    Some((separator, column("session")?, column("time")))
+/// If `line` is a header: its separator, and a table with its columns.
+pub(super) fn layout(line: &str, options: &Options) -> Option<(u8, Table)> {
+    let (header, mut table) = (Header::find(line, &keys(options))?, Table::new(""));
+    header.add_columns(line, &mut table, &mut Vec::new())?;
+    Some((header.separator, table))
 }
 
 /// Whether text of unknown format has a header, or at least starts with a line that has separators and no spaces.
 pub(super) fn looks_like_table(text: &str, options: &Options) -> bool {
     let separated = |line: Line| line.text.contains([',', ';']) && !line.text.contains(' ');
-    Header::find(text, &keys(options)).is_some() || filled_lines(text).next().is_some_and(separated)
+    has_header(text, options) || filled_lines(text).next().is_some_and(separated)
 }
 
 struct Header<'a> {

@@ -33,9 +33,7 @@ impl<'a> Editor<'a> {
         let text = raw.replace("\r\n", "\n").replace('\r', "\n");
         match Format::of(table.file(), &text, options) {
             _ if bytes.starts_with(&[0x1f, 0x8b]) => Err("it is compressed"),
-            Format::Lines if super::Patterns::new(&options.lines).is_ok_and(|patterns| patterns.suit(&text)) => {
-                Err("it is read by line patterns")
-            }
+            Format::Patterns => Err("it is read by line patterns"),
             Format::Xes => Err("it is XES"),
             format => Ok(Self { table, options, format, encoding, mark: &bytes[..mark], raw, text }),
         }
@@ -47,7 +45,7 @@ impl<'a> Editor<'a> {
             let wanted = self.options.label_column(field)?;
             // A log that lacks the mapped column has its acts, if any, under their own name.
             let is_own = field != "task" && self.table.column(wanted).is_none() && self.table.column(field).is_some();
-            let is_read = self.options.columns.iter().any(|(_, source)| source.eq_ignore_ascii_case(field));
+            let is_read = self.options.is_mapped(field);
             Ok::<_, String>(if is_own && !is_read { field } else { wanted }.to_owned())
         };
         let mut named = BTreeMap::<usize, Vec<(String, &str)>>::new();

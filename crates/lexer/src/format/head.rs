@@ -4,7 +4,7 @@ use behaviorc_diagnostic::Diagnostic;
 use memchr::{memchr2, memrchr2};
 
 use super::records::{self, Dialect, Ending, Position};
-use super::{Format, Patterns, delimited};
+use super::{Format, delimited};
 use crate::text::decode_lines;
 use crate::{Options, Table};
 
@@ -28,14 +28,11 @@ impl Head {
         let start = start.strip_suffix(b"\r").unwrap_or(start);
         let start = &start[..=memrchr2(b'\n', b'\r', start)?];
         let text = decode_lines(start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(start))?;
-        if Format::of(file, &text, options) != Format::Delimited || Patterns::new(&options.lines).is_err() {
+        if Format::of(file, &text, options) != Format::Delimited || !options.mistakes().is_empty() {
             return None;
         }
         let (mut table, mut diagnostics) = (Table::new(file), Vec::new());
         let (dialect, lines) = delimited::read_header(&text, options, &mut table, &mut diagnostics)?;
-        if options.check(&table).iter().any(Diagnostic::is_error) {
-            return None;
-        }
         Some(Self { table, bytes: length_of_lines(start, lines), lines, diagnostics, dialect })
     }
 

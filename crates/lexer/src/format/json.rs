@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_events::Key;
+use behaviorc_events::{Key, Name};
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Map, Value};
 
@@ -152,11 +152,15 @@ impl Reader<'_> {
 
     /// A list is one cell, unless a column is mapped from inside it, as `targets.0` is. `serde_json` bounds the depth.
     fn cell(&mut self, column: &str, value: &Value) {
+        let options = self.options;
         let is_opened = || {
-            self.options
-                .columns
-                .iter()
-                .any(|(_, source)| source.to_lowercase().starts_with(&format!("{}.", column.to_lowercase())))
+            let mut sources = options.mappings().flat_map(|(_, columns)| columns);
+            sources.any(|source| path_inside(column, source).is_some_and(starts_with_place))
+        };
+        let is_wanted_whole = || {
+            let is_of_all =
+                |name: &Name| path_inside(column, name.as_str()).is_some_and(|path| !starts_with_place(path));
+            options.tested.iter().any(|name| name.key() == Key::of(column) || is_of_all(name))
         };
         match value {
             Value::Null => self.table.add_named(column, ""),
@@ -165,9 +169,22 @@ impl Reader<'_> {
                 inner.iter().for_each(|(key, value)| self.cell(&format!("{column}.{}", key.trim()), value))
             }
             Value::Array(items) if is_opened() => {
-                items.iter().enumerate().for_each(|(at, item)| self.cell(&format!("{column}.{at}"), item))
+                items.iter().enumerate().for_each(|(at, item)| self.cell(&format!("{column}.{at}"), item));
+                if is_wanted_whole() {
+                    self.table.add_named(column, &value.to_string());
+                }
             }
             other => self.table.add_named(column, &other.to_string()),
         }
     }
+}
+
+/// What follows `column` and a dot in `name`.
+fn path_inside<'a>(column: &str, name: &'a str) -> Option<&'a str> {
+    let (start, rest) = name.split_at_checked(column.len())?;
+    rest.strip_prefix('.').filter(|_| Key::of(start) == Key::of(column))
+}
+
+fn starts_with_place(path: &str) -> bool {
+    path.starts_with(|first: char| first.is_ascii_digit())
 }

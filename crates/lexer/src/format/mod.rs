@@ -18,6 +18,7 @@ mod xes;
 use std::ops::Range;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_events::Name;
 
 pub use self::edit::Editor;
 pub(crate) use self::flat::FlatObject;
@@ -25,6 +26,7 @@ pub(crate) use self::head::{Head, length_of_lines};
 pub use self::parts::{Part, Survey};
 use self::patterns::Patterns;
 pub(crate) use self::records::Ending;
+use crate::mapping::Mapped;
 use crate::{Log, Options, Table, decode, limits};
 
 /// The endings by which a file in a folder is known for a log, before any `.gz`.
@@ -33,14 +35,31 @@ pub const EXTENSIONS: [&str; 7] = ["log", "csv", "tsv", "jsonl", "ndjson", "json
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Format {
     Lines,
+    /// A game's own text.
+    Patterns,
     Delimited,
     Json,
     Xes,
 }
 
 impl Format {
-    /// The format that the content or, failing that, the file's ending shows.
     fn of(file: &str, text: &str, options: &Options) -> Self {
+        let format = Self::by_look(file, text, options);
+        if options.lines.is_empty() {
+            return format;
+        }
+        let patterns = Patterns::new(options);
+        let is_own_text = match format {
+            // A server may print a great deal before its first event.
+            Self::Lines => patterns.suit(text) || patterns.match_anywhere(text) && !is_sound_log(text),
+            Self::Delimited => !delimited::has_header(text, options) && patterns.suit(text),
+            _ => false,
+        };
+        if is_own_text { Self::Patterns } else { format }
+    }
+
+    /// The format that the content or, failing that, the file's ending shows.
+    fn by_look(file: &str, text: &str, options: &Options) -> Self {
         let name = file.to_ascii_lowercase();
         let start = text.trim_start();
         match name.trim_end_matches(".gz").rsplit_once('.').map(|(_, ending)| ending) {
@@ -60,6 +79,12 @@ impl Format {
     }
 }
 
+fn is_sound_log(text: &str) -> bool {
+    let mut table = Table::new("");
+    lines::read(text, &mut table, &mut Vec::new());
+    !is_mostly_refused(&table)
+}
+
 impl Log {
     /// Reads the contents of `file`, in whichever format they are.
     pub fn read(file: &str, bytes: &[u8], options: &Options) -> Self {
@@ -67,10 +92,24 @@ impl Log {
         let bytes = gzip::unpack(file, bytes).map_err(|error| diagnostics.push(*error)).unwrap_or_default();
         let text = decode(file, &bytes, &mut diagnostics).unwrap_or_default();
         drop(bytes);
-        if let Err(error) = fill(&text, options, &mut table, &mut diagnostics) {
-            return Self { table: Table::new(file), diagnostics: vec![*error], ..Self::default() };
+        let refusal =
+            |error: Box<Diagnostic>| Self { table: Table::new(file), diagnostics: vec![*error], ..Self::default() };
+        let format = match fill(&text, options, &mut table, &mut diagnostics) {
+            Ok(format) => format,
+            Err(error) => return refusal(error),
+        };
+        let mapped = options.apply(&table);
+        // A line of text has only the fields that it gives, so its log need not have all that are mapped.
+        if !matches!(format, Format::Lines | Format::Patterns)
+            && let Err(error) = check(&table, mapped.as_ref(), options, &mut diagnostics)
+        {
+            return refusal(error);
         }
-        Self::new(table, &text, options, diagnostics)
+        if mapped.as_ref().is_some_and(|mapped| mapped.is_format_unused) {
+            diagnostics.extend(unused_format(file));
+        }
+        let (mapped, misfits) = mapped.map(|Mapped { table, misfits, .. }| (table, misfits)).unzip();
+        Self::new(table, mapped, misfits.unwrap_or_default(), &text, options, diagnostics)
     }
 
     /// The text that the rows of `bytes` were read from, to point into.
@@ -102,14 +141,17 @@ impl Table {
     }
 }
 
-/// An error is one that leaves nothing of the file to use.
+/// Returns the format that it was read in. An error is one that leaves nothing of the file to use.
 fn fill(
     text: &str,
     options: &Options,
     table: &mut Table,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Result<(), Box<Diagnostic>> {
-    let (file, patterns) = (table.file().to_owned(), Patterns::new(&options.lines)?);
+) -> Result<Format, Box<Diagnostic>> {
+    if let Some(mistake) = options.mistakes().into_iter().next() {
+        return Err(mistake.into());
+    }
+    let file = table.file().to_owned();
     let format = Format::of(&file, text, options);
     let is_document = format == Format::Xes || format == Format::Json && json::is_document(text);
     if !is_document
@@ -119,13 +161,14 @@ fn fill(
         return Err(too_long(&file, line.number));
     }
     match format {
-        Format::Lines if patterns.suit(text) => patterns.read(text, table, diagnostics),
-        Format::Lines => lines::read(text, table, diagnostics),
+        Format::Patterns => Patterns::new(options).read(text, table, diagnostics),
+        Format::Lines if options.lines.is_empty() || file.ends_with(".test") => lines::read(text, table, diagnostics),
+        Format::Lines => read_unmatched(text, table, diagnostics)?,
         Format::Json => json::read(text, options, table, diagnostics),
         Format::Xes => xes::read(text, table, diagnostics),
         Format::Delimited if delimited::read(text, &delimited::keys(options), table, diagnostics) => {}
         Format::Delimited => {
-            return delimited::missing_header(&file, text, options).map_or(Ok(()), |error| Err(error.into()));
+            return delimited::missing_header(&file, text, options).map_or(Ok(format), |error| Err(error.into()));
         }
     }
     if let Some(row) = table.overflow() {
@@ -133,14 +176,58 @@ fn fill(
             .at(row.map_or(Place::file(&file), |row| table.place(text, row, None)));
         return Err(error.hint("if keys hold identities or numbers, make those values").into());
     }
-    let is_read = (0..table.row_count()).any(|row| !table.is_refused(row));
-    for problem in options.check(table).into_iter().filter(|_| is_read && format != Format::Lines) {
+    Ok(format)
+}
+
+/// Reads, as the `.log` format, text that none of the pack's patterns matches. Most likely one was meant to.
+fn read_unmatched(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnostic>) -> Result<(), Box<Diagnostic>> {
+    const CAUSE: &str = "none of the pack's [[lines]] patterns makes a row of any line";
+    let Some(first) = filled_lines(text).next() else { return Ok(()) };
+    let place = Place::line(table.file(), first.number, first.text);
+    let hint = "compare the patterns in pack.toml with this line";
+    lines::read(text, table, diagnostics);
+    if is_mostly_refused(table) {
+        return Err(Diagnostic::error(CAUSE).at(place).hint(hint).into());
+    }
+    diagnostics.push(
+        Diagnostic::warning(format!("{CAUSE}, so it was read as behaviorc's `.log` format")).at(place).hint(hint),
+    );
+    Ok(())
+}
+
+fn is_mostly_refused(table: &Table) -> bool {
+    2 * (0..table.row_count()).filter(|&row| table.is_refused(row)).count() > table.row_count()
+}
+
+/// Adds what is wrong with the columns of a table, or returns it if that leaves nothing to use.
+fn check(
+    table: &Table,
+    mapped: Option<&Mapped>,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Result<(), Box<Diagnostic>> {
+    if (0..table.row_count()).all(|row| table.is_refused(row)) {
+        return Ok(());
+    }
+    let members: Vec<Name> = mapped.iter().flat_map(|mapped| mapped.members()).cloned().collect();
+    let standard = mapped.map_or(table, |mapped| &mapped.table);
+    for problem in options.check(table, &members).into_iter().chain(options.check_rows(table, standard)) {
         if problem.is_error() {
             return Err(problem.into());
         }
         diagnostics.push(problem);
     }
     Ok(())
+}
+
+/// The warning that the times of `file` do not fit the format, unless it is one of behaviorc's own.
+pub(crate) fn unused_format(file: &str) -> Option<Diagnostic> {
+    if [".log", ".test"].iter().any(|ending| file.ends_with(ending)) {
+        return None;
+    }
+    let warning =
+        Diagnostic::warning("these times do not have the format that was given, so they were read as seconds");
+    Some(warning.at(Place::file(file)).hint("check the format, or give `--time s`"))
 }
 
 /// The error for a line past the limit.

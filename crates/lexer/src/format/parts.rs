@@ -8,12 +8,12 @@ use behaviorc_diagnostic::Diagnostic;
 use memchr::{memchr_iter, memchr2};
 use rustc_hash::FxHashSet;
 use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::splitter::Splitter;
 use super::{Format, delimited, json, lines, too_long};
 use crate::text::trim;
-use crate::{Log, Options, clock, limits};
+use crate::{COMPILED_SESSION, Log, Options, clock, limits};
 
 /// Whole sessions of a file.
 #[derive(Clone, Debug)]
@@ -67,9 +67,16 @@ impl Survey {
         let start = start.trim_start_matches('\u{feff}');
         let format = Format::of(file, start, options);
         let is_whole = format == Format::Xes || format == Format::Json && json::is_document(start);
-        let layout = start.lines().next().and_then(|header| delimited::layout(header, options));
+        let layout = start.lines().next().and_then(|header| Layout::of(header, options));
         let is_packed = start.starts_with('\u{1f}');
-        if is_whole || is_packed || !options.lines.is_empty() || format == Format::Delimited && layout.is_none() {
+        let has_other_sessions =
+            format == Format::Lines && !options.sources("session").iter().all(|column| column == "session");
+        if is_whole
+            || is_packed
+            || has_other_sessions
+            || !options.lines.is_empty()
+            || format == Format::Delimited && layout.is_none()
+        {
             return Ok(None);
         }
         let scan = Scan { format, options, layout, ends: None, past: FxHashSet::default() };
@@ -148,11 +155,31 @@ fn survey(
     }
 }
 
+/// What has to be looked at in a table's rows, by column.
+struct Layout {
+    splitter: Splitter,
+    /// Those that name a session together.
+    session: Vec<usize>,
+    time: Option<usize>,
+    /// In a table with no `action`, a row with no text has to be judged with all the others.
+    text: Option<usize>,
+}
+
+impl Layout {
+    /// `None` unless `line` is a header whose own columns give the sessions and the times.
+    fn of(line: &str, options: &Options) -> Option<Self> {
+        let (separator, table) = delimited::layout(line, options)?;
+        let columns = |field| options.own_sources(field, &table);
+        let session = columns("session").filter(|columns| !columns.is_empty())?;
+        let text = if columns("action")?.is_empty() { columns("text")?.first().copied() } else { None };
+        Some(Self { splitter: Splitter::new(separator), session, time: columns("time")?.first().copied(), text })
+    }
+}
+
 struct Scan<'a> {
     format: Format,
     options: &'a Options,
-    /// A table's separator, and the positions of its session and time columns.
-    layout: Option<(u8, usize, Option<usize>)>,
+    layout: Option<Layout>,
     /// A digest of the name of the first session and the present one, and of every one so far.
     ends: Option<[u64; 2]>,
     past: FxHashSet<u64>,
@@ -161,36 +188,35 @@ struct Scan<'a> {
 impl Scan<'_> {
     /// Whether this record starts a session. `None` if the file cannot be cut.
     fn record(&mut self, text: &str) -> Option<bool> {
-        let name = |name: &str| Some(xxh3_64(trim(name).as_bytes()));
+        let with_part = |digest: u64, part: &str| xxh3_64_with_seed(trim(part).as_bytes(), digest);
         let is_plain = |time: &str| self.options.time.is_some() || !clock::needs_company(trim(time));
-        let session = match (self.format, self.layout) {
+        let session = match (self.format, &mut self.layout) {
             _ if trim(text).is_empty() => None,
-            (Format::Delimited, Some((separator, session, time))) => {
-                let mut splitter = Splitter::new(separator);
-                let record = splitter.split(text);
-                if let Some(time) = time
-                    && !is_plain(record.cells().nth(time)?)
-                {
+            (Format::Delimited, Some(layout)) => {
+                let record = layout.splitter.split(text);
+                let cell = |column: usize| record.cells().nth(column).map(trim);
+                let has_plain_time = layout.time.is_none_or(|time| cell(time).is_some_and(is_plain));
+                if !has_plain_time || layout.text.is_some_and(|text| cell(text).is_none_or(str::is_empty)) {
                     return None;
                 }
-                name(record.cells().nth(session)?)
+                Some(layout.session.iter().try_fold(0, |digest, &column| Some(with_part(digest, cell(column)?)))?)
             }
             (Format::Json, _) => {
                 let object: Value = serde_json::from_str(text).ok()?;
-                let member = |field| {
-                    self.options
-                        .source(field)
-                        .split('.')
-                        .try_fold(&object, |value, key| value.get(key))
-                        .or(object.get(field))
+                let member = |path: &str| path.split('.').try_fold(&object, |value, key| value.get(key));
+                let time = member(self.options.source("time")).or(object.get("time"));
+                if !time.and_then(Value::as_str).is_none_or(is_plain) || object.get(COMPILED_SESSION).is_some() {
+                    return None;
+                }
+                let parts = match self.options.sources("session") {
+                    [] => vec![object.get("session")?],
+                    paths => paths.iter().map(|path| member(path)).collect::<Option<_>>()?,
                 };
-                member("time").and_then(Value::as_str).is_none_or(is_plain).then_some(())?;
-                member("session")
-                    .and_then(|session| name(&session.as_str().map_or_else(|| session.to_string(), str::to_owned)))?
-                    .into()
+                let spell = |part: &Value| part.as_str().map_or_else(|| part.to_string(), str::to_owned);
+                Some(parts.into_iter().fold(0, |digest, part| with_part(digest, &spell(part))))
             }
             _ if text.contains("session=") || !text.split_whitespace().next().is_none_or(is_plain) => return None,
-            _ => lines::session_of(text).and_then(|session| name(&session)),
+            _ => lines::session_of(text).map(|session| with_part(0, &session)),
         };
         match session.filter(|&session| self.ends.is_none_or(|[_, present]| present != session)) {
             Some(session) => {

@@ -1,37 +1,58 @@
 //! XES (IEEE 1849), the event logs of process mining. A trace is a session.
 
 use behaviorc_diagnostic::{Diagnostic, Place};
+use indexmap::IndexMap;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
-use crate::{Table, limits};
+use crate::mapping::XES_NAMES;
+use crate::members::{one_or_list, spell_list};
+use crate::{SessionNames, Table, limits};
 
-/// The standard extensions' keys that are columns of ours.
-const STANDARD: [(&str, &str); 3] = [("concept:name", "action"), ("time:timestamp", "time"), ("org:resource", "actor")];
+const CONCEPT_NAME: &str = "concept:name";
 
-type Cells = Vec<(String, String)>;
+/// By their keys, each after those of the attributes around it.
+type Attributes = IndexMap<String, Values>;
+
+/// A key that comes again makes a list too.
+#[derive(Default)]
+struct Values {
+    all: Vec<String>,
+    is_list: bool,
+}
+
+struct Element {
+    tag: String,
+    key: String,
+}
+
+#[derive(Default)]
+struct Traces {
+    present: Trace,
+    count: usize,
+    names: SessionNames,
+}
 
 #[derive(Default)]
 struct Trace {
-    attributes: Cells,
+    attributes: Attributes,
     /// Each event's line, the bytes of its tag, and its attributes.
-    events: Vec<(usize, std::ops::Range<usize>, Cells)>,
+    events: Vec<(usize, std::ops::Range<usize>, Attributes)>,
 }
 
 pub(super) fn read(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnostic>) {
     let mut reader = Reader::from_str(text);
     reader.config_mut().expand_empty_elements = true;
-    // The tag and the key of each element that is open.
-    let mut open: Vec<(String, String)> = Vec::new();
-    let (mut trace, mut traces, mut line, mut counted_to) = (Trace::default(), 0, 1, 0);
+    let mut open: Vec<Element> = Vec::new();
+    let (mut traces, mut line, mut counted_to) = (Traces::default(), 1, 0);
     let (span, cause) = loop {
         let start = reader.buffer_position() as usize;
         let event = reader.read_event();
         let span = start..reader.buffer_position() as usize;
         match event {
             Err(error) => break (span, error.to_string()),
-            Ok(Event::Eof) if open.is_empty() => return add(&mut trace, traces + 1, table),
-            Ok(Event::Eof) => break (span, format!("`<{}>` is never closed", open[open.len() - 1].0)),
+            Ok(Event::Eof) if open.is_empty() => return traces.end(table),
+            Ok(Event::Eof) => break (span, format!("`<{}>` is never closed", open[open.len() - 1].tag)),
             Ok(Event::Start(_)) if open.len() >= limits::NESTING => {
                 break (span, format!("elements are nested more than {} deep", limits::NESTING));
             }
@@ -44,30 +65,21 @@ pub(super) fn read(text: &str, table: &mut Table, diagnostics: &mut Vec<Diagnost
                     (Ok(key), Ok(value)) => (key, value),
                     (Err(cause), _) | (_, Err(cause)) => break (span, cause),
                 };
-                let within = |tag: &str| open.iter().any(|(open, _)| open == tag);
-                let path = open
-                    .iter()
-                    .map(|(_, key)| key.as_str())
-                    .chain([key.as_str()])
-                    .filter(|key| !key.is_empty())
-                    .collect::<Vec<_>>()
-                    .join(".");
+                let within = |tag: &str| open.iter().any(|element| element.tag == tag);
+                let trace = &mut traces.present;
                 match trace.events.last_mut().filter(|_| within("event")) {
                     _ if name == "event" => {
                         line += text.as_bytes()[counted_to..start].iter().filter(|&&byte| byte == b'\n').count();
                         counted_to = start;
-                        trace.events.push((line, span, Vec::new()));
+                        trace.events.push((line, span, Attributes::new()));
                     }
-                    Some((.., cells)) if !key.is_empty() => cells.push((path, value)),
-                    None if within("trace") && !key.is_empty() => trace.attributes.push((path, value)),
-                    _ => {}
+                    Some((.., attributes)) => add(&open, &name, &key, value, attributes),
+                    None if within("trace") => add(&open, &name, &key, value, &mut trace.attributes),
+                    None => {}
                 }
-                open.push((name, key));
+                open.push(Element { tag: name, key });
             }
-            Ok(Event::End(_)) if open.pop().is_some_and(|(tag, _)| tag == "trace") => {
-                traces += 1;
-                add(&mut trace, traces, table);
-            }
+            Ok(Event::End(_)) if open.pop().is_some_and(|element| element.tag == "trace") => traces.end(table),
             Ok(_) => {}
         }
     };
@@ -83,29 +95,51 @@ fn attribute(tag: &BytesStart, name: &str) -> Result<String, String> {
     Ok(attribute.normalized_value(XmlVersion::Implicit1_0).map_err(|error| error.to_string())?.trim().to_owned())
 }
 
-/// Moves a trace's events into `table`. Its own attributes become columns such as `case:region`.
-fn add(trace: &mut Trace, number: usize, table: &mut Table) {
-    let Trace { attributes, events } = std::mem::take(trace);
-    let name = attributes
-        .iter()
-        .find(|(key, name)| key == STANDARD[0].0 && !name.is_empty())
-        .map_or(format!("trace {number}"), |(_, name)| name.clone());
-    let shared: Cells = attributes
-        .into_iter()
-        .filter(|(key, _)| key != STANDARD[0].0)
-        .map(|(key, value)| (format!("case:{key}"), value))
-        .collect();
-    for (line, span, mut cells) in events {
-        table.add_row(line, span);
-        table.add_named("session", &name);
-        cells.sort_by_key(|(key, _)| STANDARD.iter().all(|(standard, _)| standard != key));
-        for (key, value) in cells.iter().chain(&shared) {
-            let column =
-                STANDARD.iter().find(|(standard, _)| standard == key).map_or(key.as_str(), |(_, column)| column);
-            // An attribute that is named like one of the standard columns, or that is in a list, may come twice.
-            let is_filled = |column: &str| table.cell(table.row_count() - 1, table.column(column)).is_some();
-            let free = [column.to_owned(), format!("log.{column}")].into_iter().find(|column| !is_filled(column));
-            free.into_iter().for_each(|column| table.add_named(&column, value));
+impl Traces {
+    /// Moves the present trace's events into `table`. Its own attributes become columns such as `case:region`.
+    fn end(&mut self, table: &mut Table) {
+        let Trace { mut attributes, events } = std::mem::take(&mut self.present);
+        self.count += 1;
+        let name = attributes.shift_remove(CONCEPT_NAME).map(Values::into_cell).filter(|name| !name.is_empty());
+        let name = self.names.unique(&name.unwrap_or_else(|| format!("trace {}", self.count)));
+        let shared: Vec<_> =
+            attributes.into_iter().map(|(key, values)| (format!("case:{key}"), values.into_cell())).collect();
+        for (line, span, mut attributes) in events {
+            table.add_row(line, span);
+            table.add_named("session", &name);
+            let field_of = |key: &str| XES_NAMES[..3].iter().find(|(_, name)| *name == key).map(|&(field, _)| field);
+            attributes.sort_by_cached_key(|key, _| field_of(key).is_none());
+            let own: Vec<_> = attributes.into_iter().map(|(key, values)| (key, values.into_cell())).collect();
+            for (key, cell) in own.iter().chain(&shared) {
+                let column = field_of(key).unwrap_or(key);
+                // An attribute may be named like one of the standard columns.
+                if !table.add_unless_filled(column, cell) {
+                    table.add_unless_filled(&format!("log.{column}"), cell);
+                }
+            }
         }
+    }
+}
+
+/// Adds an attribute that is inside the `open` elements. If it is a member of a list, it is added to that too.
+fn add(open: &[Element], tag: &str, key: &str, value: String, attributes: &mut Attributes) {
+    let path = |elements: &[Element], last: &str| {
+        let keys = elements.iter().map(|element| element.key.as_str()).chain([last]);
+        keys.filter(|key| !key.is_empty()).collect::<Vec<_>>().join(".")
+    };
+    let parent = open.iter().rposition(|element| element.tag != "values");
+    if let Some(list) = parent.filter(|&parent| open[parent].tag == "list" && !value.is_empty()) {
+        attributes.entry(path(&open[..=list], "")).or_default().all.push(value.clone());
+    }
+    if !key.is_empty() {
+        let values = attributes.entry(path(open, key)).or_default();
+        values.is_list |= tag == "list";
+        values.all.extend(Some(value).filter(|value| !value.is_empty()));
+    }
+}
+
+impl Values {
+    fn into_cell(self) -> String {
+        if self.is_list && !self.all.is_empty() { spell_list(self.all) } else { one_or_list(self.all) }
     }
 }

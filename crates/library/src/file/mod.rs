@@ -107,11 +107,9 @@ pub struct Rows {
 impl Rows {
     /// The rows as events. An utterance with no act gets one from `pack`, if that has a classifier.
     pub fn session(&self, pack: Option<&Pack>) -> Session {
-        let options = pack.map_or_else(Options::default, |pack| Options {
-            effect_window: pack.options.effect_window,
-            ..Options::default()
-        });
-        let mut session = Log::sessions_of(&self.table, &options).into_iter().next().unwrap_or_default();
+        let plain = Options::default();
+        let options = pack.map_or(&plain, |pack| &pack.options);
+        let mut session = Log::sessions_of(&self.table, options).into_iter().next().unwrap_or_default();
         session.name.clone_from(&self.name);
         pack.into_iter().for_each(|pack| pack.give_acts(&mut session.events));
         session

@@ -7,13 +7,14 @@ use behaviorc_grammar::{Condition, Edge, FilterId, Grammar, Join, Step, Task, Ta
 
 use super::add_new;
 use super::links::{self, Links};
-use crate::moment::{Moment, Offer, Place, Tasks};
-use crate::symbols::Value;
+use crate::moment::{Moment, Offer, Place, Slots, Tasks};
 
 #[derive(Debug)]
 pub(crate) struct Uses {
     by_filter: Vec<Use>,
     by_task: Vec<Use>,
+    /// How many slots the grammar has.
+    slots: usize,
     /// The bits of the filters that some task watches.
     pub watch_bits: u64,
     /// The bits of the filters of the `&` steps that a task can start with.
@@ -36,6 +37,8 @@ pub(crate) struct Use {
     pub can_precede: bool,
     /// Whether a step depends on when it ends.
     pub minds_end: bool,
+    /// Whether it is a task's. An argument that has no value matches anything.
+    pub is_of_task: bool,
     /// The most instances that can lie around it.
     pub depth: usize,
     /// The slots whose values link it to others.
@@ -50,7 +53,8 @@ impl Uses {
     fn new(grammar: &Grammar) -> Self {
         Self {
             by_filter: vec![Use::default(); grammar.filters().count()],
-            by_task: vec![Use::default(); grammar.tasks().len()],
+            by_task: vec![Use { is_of_task: true, ..Use::default() }; grammar.tasks().len()],
+            slots: grammar.slots().len(),
             watch_bits: 0,
             spawn_bits: 0,
             is_timed: false,
@@ -158,19 +162,19 @@ impl Uses {
     /// Calls `visit` with each use that bears on `moment`, the values that its slots refer to, and whether it can take
     /// what the moment offers.
     #[inline]
-    pub(crate) fn each<'a>(&'a self, moment: &'a Moment, mut visit: impl FnMut(&'a Use, &'a [Option<Value>], bool)) {
+    pub(crate) fn each<'a>(&'a self, moment: &'a Moment, mut visit: impl FnMut(&'a Use, Slots<'a>, bool)) {
         let is_free = matches!(moment.place, Place::Free);
         for &filter in &moment.filters {
             let usage = self.of_filter(filter);
             let takes = is_free && usage.is_taken;
             if takes || usage.is_watched {
-                visit(usage, &moment.values, takes);
+                visit(usage, moment.slots(self.slots), takes);
             }
         }
         if let Some(root) = moment.root() {
             for &task in [root.task].iter().chain(&root.aliases) {
                 if self.of_task(task).is_taken {
-                    visit(self.of_task(task), &root.extent.arguments, true);
+                    visit(self.of_task(task), Slots::single(&root.extent.arguments), true);
                 }
             }
         }

@@ -45,8 +45,10 @@ impl Ties {
             if !usage.wide.is_empty() {
                 ties.add(WIDE);
             }
-            for value in usage.slots.iter().filter_map(|&slot| values.get(slot).copied().flatten()) {
-                ties.add(cx.symbols.keys(value));
+            for &slot in &usage.slots {
+                for value in values.at(slot) {
+                    ties.add(cx.symbols.keys(value));
+                }
             }
         });
         ties

@@ -92,16 +92,15 @@ impl Parts {
                 let until = end.plus_limit(usage.reach);
                 self.untils[place as usize] = self.untils[place as usize].max(Some(until));
                 for &slot in &usage.slots {
-                    let Some(value) = values.get(slot).copied().flatten() else {
-                        has_wildcard |= moment.root().is_some_and(|root| std::ptr::eq(values, &*root.extent.arguments));
-                        continue;
-                    };
-                    let keys = cx.symbols.keys(value);
-                    if keys.has_identity() && self.kinds.last() != Some(&keys.kind) {
-                        self.kinds.push(keys.kind);
+                    has_wildcard |= usage.is_of_task && values.at(slot).next().is_none();
+                    for value in values.at(slot) {
+                        let keys = cx.symbols.keys(value);
+                        if keys.has_identity() && self.kinds.last() != Some(&keys.kind) {
+                            self.kinds.push(keys.kind);
+                        }
+                        let link = self.link_of(if by_kind { keys.kind } else { keys.key });
+                        self.extend(link, place, moment.time(), until, true);
                     }
-                    let link = self.link_of(if by_kind { keys.kind } else { keys.key });
-                    self.extend(link, place, moment.time(), until, true);
                 }
                 for task in &usage.wide {
                     let link = *self.by_task[task.index()].get_or_insert(self.links.len() as u32);

@@ -167,7 +167,7 @@ impl Level {
         let mut is_wide = cx.plan.has_ends && matches!(moment.place, Place::Within { .. });
         cx.plan.level(self.number).each(moment, |usage, values, _| {
             is_wide |= !usage.wide.is_empty();
-            for value in usage.slots.iter().filter_map(|&slot| values.get(slot).copied().flatten()) {
+            for value in usage.slots.iter().flat_map(|&slot| values.at(slot)) {
                 let key = cx.symbols.keys(value).key;
                 if !keys.contains(&key) {
                     keys.push(key);

@@ -9,14 +9,11 @@ use behaviorc_grammar::{Task, TaskId};
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
-use super::thread::Thread;
+use super::thread::{self, Thread};
 use crate::context::Context;
 use crate::moment::{Moment, Offer, Stamp};
 use crate::short::Short;
 use crate::symbols::Values;
-
-/// How many ways of reading one instance's steps are kept. Only a rule that binds in many ways comes near it.
-const MOST_THREADS: usize = 256;
 
 /// It follows all of its rule's alternatives at once.
 #[derive(Debug, Serialize, Deserialize)]
@@ -135,7 +132,7 @@ impl Attempt {
                 next.holding.push(end.position);
             }
         }
-        next.merge_threads();
+        next.merge_threads(moment.position(), cx);
         true
     }
 
@@ -148,7 +145,7 @@ impl Attempt {
             thread.follow(edges, task, moment, cx, &mut next.threads);
         }
         next.inherit(self, moment.stamp);
-        next.merge_threads();
+        next.merge_threads(moment.position(), cx);
         !next.has_failed()
     }
 
@@ -168,7 +165,7 @@ impl Attempt {
         if effect == Effect::Observed {
             next.active = next.active.max(moment.time());
         }
-        next.merge_threads();
+        next.merge_threads(moment.position(), cx);
         Some(effect)
     }
 
@@ -247,7 +244,8 @@ impl Attempt {
             }
         }
         next.inherit(self, Stamp { time: now, position: 0 });
-        next.merge_threads();
+        // They are no more than they were, so no position is needed to report too many.
+        next.merge_threads(0, cx);
         true
     }
 
@@ -345,28 +343,10 @@ impl Attempt {
     }
 
     #[inline]
-    fn merge_threads(&mut self) {
+    fn merge_threads(&mut self, position: usize, cx: Context) {
         if self.threads.len() > 1 {
-            self.merge_many_threads();
+            thread::merge(&mut self.threads, position, cx);
         }
-    }
-
-    fn merge_many_threads(&mut self) {
-        // A bit for each state that has been met, or for one with the same remainder. A thread at a new state is distinct.
-        let (mut states, mut distinct) = ([0_u64; 16], 0);
-        for index in 0..self.threads.len() {
-            let state = self.threads[index].state.map_or(0, |state| state as usize + 1);
-            let (word, bit) = (&mut states[state / 64 % 16], 1 << (state % 64));
-            if distinct < MOST_THREADS && (*word & bit == 0 || !self.threads[..distinct].contains(&self.threads[index]))
-            {
-                *word |= bit;
-                if distinct != index {
-                    self.threads.swap(distinct, index);
-                }
-                distinct += 1;
-            }
-        }
-        self.threads.truncate(distinct);
     }
 }
 

@@ -4,6 +4,7 @@ mod attempt;
 mod thread;
 mod track;
 
+pub(crate) use self::thread::MOST_WAYS;
 pub(crate) use attempt::{Attempt, Effect};
 pub(crate) use thread::{Running, Thread};
 pub use track::Reason;

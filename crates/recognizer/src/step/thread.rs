@@ -6,10 +6,14 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::context::Context;
+use crate::decisions::{Doubt, Limit};
 use crate::moment::{Moment, Root, Stamp};
 use crate::short::Short;
 use crate::storage::bits;
 use crate::symbols::{Value, Values};
+
+/// How many threads one instance may have. Only a long list, or a rule that binds in many ways, comes near it.
+pub(crate) const MOST_WAYS: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Thread {
@@ -66,10 +70,25 @@ impl Thread {
         for edge in edges.iter().filter(|edge| moment.passes(FilterId(edge.trigger))) {
             let (Step::Take(pattern) | Step::Observe(pattern)) = &task.steps[edge.step as usize] else { continue };
             let Some(mut thread) = self.cross(edge, pattern.variables, task, moment.position()) else { continue };
-            if binds(pattern, &mut thread.values, moment, cx) {
+            if has_lists(moment, cx) {
+                thread.fork(pattern, task, moment, cx, next);
+            } else if binds(pattern, &mut thread.values, moment, cx) {
                 thread.tidy(task);
                 next.push(thread);
             }
+        }
+    }
+
+    /// Adds a thread for each way in which an event that has lists matches `pattern`.
+    #[cold]
+    fn fork(&self, pattern: &Pattern, task: &Task, moment: &Moment, cx: Context, next: &mut Vec<Self>) {
+        for values in ways_to_bind(pattern, &self.values, moment, cx) {
+            let mut thread = Self { values, ..self.clone() };
+            thread.tidy(task);
+            next.push(thread);
+        }
+        if next.len() > 2 * MOST_WAYS {
+            merge(next, moment.position(), cx);
         }
     }
 
@@ -160,15 +179,23 @@ impl Thread {
     pub(crate) fn is_cancelled_by(&self, pattern: &Pattern, moment: &Moment, cx: Context) -> bool {
         moment.passes(pattern.filter)
             && bits(pattern.variables & !pattern.private).all(|variable| self.values[variable].is_some())
-            && binds(pattern, &mut self.values.clone(), moment, cx)
+            && self.matches(pattern, moment, cx)
+    }
+
+    /// Whether an event that passes the filter of `pattern` matches the rest of it.
+    #[inline]
+    fn matches(&self, pattern: &Pattern, moment: &Moment, cx: Context) -> bool {
+        if has_lists(moment, cx) {
+            return !ways_to_bind(pattern, &self.values, moment, cx).is_empty();
+        }
+        binds(pattern, &mut self.values.clone(), moment, cx)
     }
 
     /// The `!` steps in force that the event is the first to break, a bit each.
     #[inline]
     pub(crate) fn absences_broken(&self, task: &Task, moment: &Moment, cx: Context) -> u64 {
         let in_force = self.state(task).map_or(0, |state| state.absences & !self.broken);
-        let matches =
-            |pattern: &Pattern| moment.passes(pattern.filter) && binds(pattern, &mut self.values.clone(), moment, cx);
+        let matches = |pattern: &Pattern| moment.passes(pattern.filter) && self.matches(pattern, moment, cx);
         let mut broken = 0;
         for absence in bits(in_force) {
             if task.absences[absence].iter().any(matches) {
@@ -201,6 +228,28 @@ impl Running {
     }
 }
 
+/// Keeps the first of each set of equal threads, up to the limit. `position` is that of the event that led to them.
+pub(super) fn merge(threads: &mut Vec<Thread>, position: usize, cx: Context) {
+    // A bit for each state that has been met, or for one with the same remainder. A thread at a new state is distinct.
+    let (mut states, mut distinct) = ([0_u64; 16], 0);
+    for index in 0..threads.len() {
+        let state = threads[index].state.map_or(0, |state| state as usize + 1);
+        let (word, bit) = (&mut states[state / 64 % 16], 1 << (state % 64));
+        if *word & bit != 0 && threads[..distinct].contains(&threads[index]) {
+            continue;
+        } else if distinct == MOST_WAYS {
+            cx.host.missed.set(Some(Doubt { position, limit: Limit::Ways }));
+            break;
+        }
+        *word |= bit;
+        if distinct != index {
+            threads.swap(distinct, index);
+        }
+        distinct += 1;
+    }
+    threads.truncate(distinct);
+}
+
 /// Applies the parts of `pattern` that its filter does not cover.
 #[inline]
 fn binds(pattern: &Pattern, values: &mut [Option<Value>], moment: &Moment, cx: Context) -> bool {
@@ -212,6 +261,30 @@ fn binds(pattern: &Pattern, values: &mut [Option<Value>], moment: &Moment, cx: C
         }
     }
     pattern.guards.is_empty() || confirmed(&pattern.guards, values, &[moment.stamp], cx)
+}
+
+#[inline]
+fn has_lists(moment: &Moment, cx: Context) -> bool {
+    moment.slots(cx.grammar.slots().len()).has_lists()
+}
+
+/// The same as [`binds`], for an event that has lists: all that `values` may become.
+#[cold]
+fn ways_to_bind(pattern: &Pattern, values: &Values, moment: &Moment, cx: Context) -> Vec<Values> {
+    let mut ways = vec![values.clone()];
+    forget(&mut ways[0], pattern.private);
+    for join in &pattern.joins {
+        let members: Vec<Value> = moment.slots(cx.grammar.slots().len()).at(join.slot).collect();
+        for way in std::mem::take(&mut ways) {
+            if ways.len() > MOST_WAYS {
+                cx.host.missed.set(Some(Doubt { position: moment.position(), limit: Limit::Ways }));
+                break;
+            }
+            join.condition.apply_to_list(cx.symbols, &members, &way, &mut ways);
+        }
+    }
+    ways.retain(|way| confirmed(&pattern.guards, way, &[moment.stamp], cx));
+    ways
 }
 
 /// Tests a sub-task's arguments, and binds them. One that has no value matches anything.
@@ -238,7 +311,7 @@ fn confirmed(guards: &[GuardCall], values: &[Option<Value>], asked_at: &[Stamp],
         let Some(arguments) = arguments.collect::<Option<SmallVec<[&Name; 8]>>>() else { return false };
         let answer = asked_at.iter().find_map(|&stamp| cx.host.ask(call.guard, &arguments, stamp));
         if answer.is_none() {
-            cx.host.missed.set(Some(asked_at[0].position));
+            cx.host.missed.set(Some(Doubt { position: asked_at[0].position, limit: Limit::Guard }));
         }
         if answer != Some(call.expected) {
             return false;

@@ -30,7 +30,9 @@ impl Readings {
         });
         let mut states = vec![events.collect::<Vec<_>>()];
         for (task, rule) in rules.iter().enumerate() {
-            let matcher = Matcher { task, rule, words: words(&rule.body, log.len()), log };
+            let mut letters = rules.iter().flat_map(|rule| words(&rule.body, log.len())).flatten();
+            let has_parent = letters.any(|letter| matches!(letter, Letter::Call(child, _) if child == task));
+            let matcher = Matcher { task, rule, words: words(&rule.body, log.len()), has_parent, log };
             let mut next = Vec::new();
             states.iter().try_for_each(|items| matcher.group(items, Vec::new(), &mut next))?;
             states = next;
@@ -142,6 +144,7 @@ struct Matcher<'a> {
     task: usize,
     rule: &'a Rule,
     words: Vec<Vec<Letter>>,
+    has_parent: bool,
     log: &'a [Happening],
 }
 
@@ -207,9 +210,17 @@ impl Matcher<'_> {
         Some(())
     }
 
-    fn matches(&self, Pattern(verb, of_object, of_actor): Pattern, position: usize, (x, w): Values) -> Option<Values> {
-        let event = self.log.get(position).filter(|event| event.verb == verb)?;
-        Some((apply(of_object, Some(event.object), x)?, apply(of_actor, Some(event.actor), w)?))
+    /// Each way in which the event matches.
+    fn matches(&self, Pattern(verb, of_object, of_actor): Pattern, position: usize, (x, w): Values) -> Vec<Values> {
+        let Some(event) = self.log.get(position).filter(|event| event.verb == verb) else { return Vec::new() };
+        let Some(w) = apply(of_actor, Some(event.actor), w) else { return Vec::new() };
+        let tried = [event.object, event.also.unwrap_or(event.object)].map(|object| apply(of_object, Some(object), x));
+        if of_object == Test::Differ && tried.contains(&None) {
+            return Vec::new();
+        }
+        let mut ways: Vec<Values> = tried.into_iter().flatten().map(|x| (x, w)).collect();
+        ways.dedup();
+        ways
     }
 
     /// The instance with exactly these parts, if there is one. The outer `None` means that its value is ambiguous.
@@ -233,7 +244,7 @@ impl Matcher<'_> {
                 cursors.retain(|cursor| cursor.next_step().is_none());
                 cursors.iter_mut().for_each(|cursor| cursor.rest = &[]);
             } else if parts.get(taken).is_some_and(|part| part.events[0] == position) {
-                cursors = cursors.iter().filter_map(|&cursor| self.take(cursor, &parts[..=taken])).collect();
+                cursors = cursors.iter().filter_map(|&cursor| self.take(cursor, &parts[..=taken])).flatten().collect();
                 taken += 1;
             } else if !events.contains(&position) {
                 // Until its sub-tasks have finished, an `unless` cancels it even if it has met its rule.
@@ -255,7 +266,7 @@ impl Matcher<'_> {
             }
         }
         let finished_at = parts.iter().map(|part| part.finished_at).chain(finished_at).max().unwrap_or(0);
-        (values.len() <= 1).then(|| {
+        (values.len() <= 1 || !self.has_parent).then(|| {
             values.into_iter().next().map(|value| Item { task: Some(self.task), events, parts, value, finished_at })
         })
     }
@@ -265,7 +276,7 @@ impl Matcher<'_> {
     }
 
     /// Takes the last of `parts` as the cursor's next step.
-    fn take<'a>(&self, mut cursor: Cursor<'a>, parts: &[Item]) -> Option<Cursor<'a>> {
+    fn take<'a>(&self, mut cursor: Cursor<'a>, parts: &[Item]) -> Option<Vec<Cursor<'a>>> {
         let (part, earlier) = parts.split_last()?;
         let position = part.events[0];
         let overlaps = cursor.marks().contains(&Letter::Then) && earlier.last()?.last() > position;
@@ -276,15 +287,15 @@ impl Matcher<'_> {
             {
                 return None;
             }
-            (Letter::Take(pattern), None) => self.matches(pattern, position, cursor.values)?,
+            (Letter::Take(pattern), None) => self.matches(pattern, position, cursor.values),
             (Letter::Call(task, test), Some(given)) if task == given => {
                 cursor.shared_until =
                     cursor.shared_until.max(Some(part.last()).filter(|_| matches!(test, Test::Equal | Test::Rebind)));
-                (apply(test, part.value, cursor.values.0)?, cursor.values.1)
+                vec![(apply(test, part.value, cursor.values.0)?, cursor.values.1)]
             }
             _ => return None,
         };
-        Some(cursor.past_step(values, self.log[position].time))
+        Some(values.into_iter().map(|values| cursor.past_step(values, self.log[position].time)).collect())
     }
 
     /// An `unless` that has an unbound variable does not match.
@@ -293,7 +304,7 @@ impl Matcher<'_> {
         self.rule.unless.is_some_and(|unless @ Pattern(_, object, actor)| {
             is_known(object, cursor.values.0)
                 && is_known(actor, cursor.values.1)
-                && self.matches(unless, position, cursor.values).is_some()
+                && !self.matches(unless, position, cursor.values).is_empty()
         })
     }
 
@@ -302,13 +313,14 @@ impl Matcher<'_> {
         cursors.retain(|cursor| !self.is_cancelled(cursor, position));
         let observe = |cursor: &Cursor<'a>| match cursor.next_step()? {
             Letter::Observe(pattern) if !self.stalled(cursor, position) => {
-                Some(cursor.past_step(self.matches(pattern, position, cursor.values)?, self.log[position].time))
+                let ways = self.matches(pattern, position, cursor.values).into_iter();
+                Some(ways.map(|values| cursor.past_step(values, self.log[position].time)).collect::<Vec<_>>())
             }
             _ => None,
         };
-        let observers: Vec<_> = cursors.iter().filter_map(observe).collect();
+        let observers: Vec<_> = cursors.iter().filter_map(observe).flatten().collect();
         let broken = |cursor: &Cursor| {
-            cursor.marks().iter().any(|mark| matches!(*mark, Letter::Absent(pattern) if self.matches(pattern, position, cursor.values).is_some()))
+            cursor.marks().iter().any(|mark| matches!(*mark, Letter::Absent(pattern) if !self.matches(pattern, position, cursor.values).is_empty()))
         };
         cursors.retain(|cursor| !broken(cursor));
         if observers.is_empty() { cursors } else { observers }

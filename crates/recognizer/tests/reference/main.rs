@@ -24,7 +24,9 @@ fn model(rules: &str, settings: Settings) -> Result<Arc<Model>, TestCaseError> {
 
 fn event(happening: &Happening) -> Event {
     let name = |letter: char| Name::new(&letter.to_string());
-    let fields = [(field::OBJECT.clone(), name(happening.object)), (field::ACTOR.clone(), name(happening.actor))];
+    let list = |also| Name::list("a list", vec![name(happening.object), name(also)]);
+    let object = happening.also.map_or_else(|| name(happening.object), list);
+    let fields = [(field::OBJECT.clone(), object), (field::ACTOR.clone(), name(happening.actor))];
     Event::new(Time::from_micros(happening.time * 1_000_000), name(happening.verb), fields)
 }
 
@@ -105,6 +107,14 @@ proptest! {
     }
 
     #[test]
+    fn search_finds_the_best_reading_of_lists(
+        rules in prop_oneof![random::flat_grammar(), random::nested_grammar()],
+        log in random::log_with_lists(2..=7),
+    ) {
+        holds_against_the_reference(&rules, &log)?;
+    }
+
+    #[test]
     fn run_gives_a_reading_and_finds_a_task_that_is_alone(rules in random::flat_grammar(), log in random::log(2..=7)) {
         let rules: Vec<Rule> = rules.into_iter().filter(|rule| only_takes(&rule.body)).map(|rule| Rule { unless: None, ..rule }).collect();
         let (text, settings) = (grammar_text(&rules), Settings { engine: Engine::Run, ..Settings::default() });
@@ -146,7 +156,7 @@ proptest! {
         let mut crowd = logs.concat();
         crowd.sort_by_key(|event| event.time);
         // Time passes for everyone with anyone's event.
-        let last = Happening { time: 1_000, verb: 'z', object: 'z', actor: 'z' };
+        let last = Happening { time: 1_000, verb: 'z', object: 'z', also: None, actor: 'z' };
         let together = labels(&read(&text, &[&crowd[..], &[last]].concat(), settings.clone())?, crowd.len());
         for log in &logs {
             let alone = labels(&read(&text, &[&log[..], &[last]].concat(), settings.clone())?, log.len());
@@ -165,7 +175,7 @@ proptest! {
     #[test]
     fn a_live_recognizer_ends_with_the_same_reading_through_saves(
         rules in random::nested_grammar(),
-        log in random::log(2..=80),
+        log in prop_oneof![3 => random::log(2..=80), 1 => random::log_with_lists(2..=80)],
         lag in prop_oneof![Just(64_usize), 1..6_usize],
         max_open in prop_oneof![Just(100_usize), 2..6_usize],
     ) {
@@ -207,7 +217,7 @@ fn a_parents_own_event_can_bind_a_sub_tasks_value_and_test_it() {
         rule(Expr::Sequence(vec![Expr::Take(Pattern('b', Test::Any, Test::Any)), choice])),
         rule(Expr::Then(Expr::Call(0, Test::Equal).into(), Expr::Take(a(Test::Equal)).into())),
     ];
-    let log = ['b', 'a'].map(|verb| Happening { time: 0, verb, object: 'p', actor: 'm' });
+    let log = ['b', 'a'].map(|verb| Happening { time: 0, verb, object: 'p', also: None, actor: 'm' });
     let outcome = read(&grammar_text(&rules), &log, Settings::default()).unwrap();
     assert_eq!(labels(&outcome, 2), [vec![(0, 0), (1, 0)], vec![(1, 0)]]);
 }
@@ -215,8 +225,13 @@ fn a_parents_own_event_can_bind_a_sub_tasks_value_and_test_it() {
 #[test]
 fn a_sub_task_that_no_value_holds_together_is_still_tied_to_its_siblings() {
     let rules = "t0($x) : c(object: $x) ;\nt1($x) : b(object: $x) &b() ;\nt2($x) : t0($x) t1($x) ;";
-    let log =
-        [('c', 'q'), ('b', 'q'), ('b', 'p')].map(|(verb, object)| Happening { time: 0, verb, object, actor: 'm' });
+    let log = [('c', 'q'), ('b', 'q'), ('b', 'p')].map(|(verb, object)| Happening {
+        time: 0,
+        verb,
+        object,
+        also: None,
+        actor: 'm',
+    });
     let outcome = read(rules, &log, Settings::default()).unwrap();
     assert_eq!(labels(&outcome, 3), [vec![(0, 0), (2, 0)], vec![(1, 1), (2, 0)], vec![]]);
 }

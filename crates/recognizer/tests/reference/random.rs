@@ -12,6 +12,8 @@ pub(crate) struct Happening {
     pub time: i64,
     pub verb: char,
     pub object: char,
+    /// The object is a list, with this member too.
+    pub also: Option<char>,
     pub actor: char,
 }
 
@@ -58,9 +60,17 @@ pub(crate) fn log(lengths: RangeInclusive<usize>) -> impl Strategy<Value = Vec<H
         let mut time = 0;
         let happening = |(wait, verb, object, actor)| {
             time += wait;
-            Happening { time, verb, object, actor }
+            Happening { time, verb, object, also: None, actor }
         };
         events.into_iter().map(happening).collect()
+    })
+}
+
+/// A log in which about half of the objects are lists.
+pub(crate) fn log_with_lists(lengths: RangeInclusive<usize>) -> impl Strategy<Value = Vec<Happening>> {
+    let others = collection::vec(option::of(sample::select(&['p', 'q', 'r'][..])), *lengths.end());
+    (log(lengths), others).prop_map(|(log, others)| {
+        log.into_iter().zip(others).map(|(event, also)| Happening { also, ..event }).collect()
     })
 }
 

@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::Opened;
 use crate::commands::Threads;
-use crate::compiler::{Compiled, Compiler};
+use crate::compiler::{Compiled, Compiler, report_pack};
 use crate::console::{Console, Result, Stop};
 use crate::inputs::{Input, Mapping, batches};
 use crate::output::{Destination, Output};
@@ -67,7 +67,7 @@ impl Gathering {
     ) {
         if !self.names.insert(name.to_owned()) && self.names.len() == self.sessions {
             let warning = Diagnostic::warning(format!("two sessions are named `{name}`, and perhaps others too"));
-            console.report(&warning.hint("both are kept, but whoever reads an export will take them for one"));
+            console.report(&warning.hint(format!("both are kept, and an export calls the second `{name} (2)`")));
         }
         (self.sessions, self.rows) = (self.sessions + 1, self.rows + rows.len());
         self.builder.add(name, table, rows, tasks);
@@ -125,7 +125,7 @@ impl Build {
                 };
                 for (compiled, kept) in batch.par_iter().map(compile).collect::<Vec<_>>() {
                     console.report_log(&compiled.log.diagnostics);
-                    let (table, tasks) = (compiled.log.standard(), compiled.task_cells());
+                    let (table, tasks) = (&*compiled.log.self_contained(), compiled.task_cells());
                     let (mut sessions, column) = (IndexMap::<&str, Vec<usize>>::new(), table.column("session"));
                     for row in (0..table.row_count()).filter(|row| compiled.log.refused.binary_search(row).is_err()) {
                         sessions
@@ -138,6 +138,7 @@ impl Build {
                     });
                 }
             }
+            compiler.iter().for_each(|compiler| compiler.report_fields(console));
             gathering.finish(files, output, &self.output, console)
         })
     }
@@ -198,8 +199,7 @@ impl Files for Recorder {
 fn load_with_files(path: &Path, console: &Console) -> Result<(Pack, PackFiles)> {
     let (recorder, mut diagnostics) = (Recorder::default(), Vec::new());
     let pack = Pack::load(&recorder, path, &mut diagnostics);
-    console.report_all(&diagnostics);
-    let (pack, read, own) = (pack.ok_or(Stop::Reported)?, recorder.0.into_inner(), Disk.canonical(path));
+    let (pack, read, own) = (report_pack(pack, diagnostics, console)?, recorder.0.into_inner(), Disk.canonical(path));
     let base = own
         .ancestors()
         .find(|base| base.is_dir() && read.keys().all(|file| file.starts_with(base)))

@@ -7,7 +7,8 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_lexer::TimeFormat;
+use behaviorc_events::Name;
+use behaviorc_lexer::{COMPILED_SESSION, SessionNames, TimeFormat};
 use behaviorc_library::Rows;
 use behaviorc_pack::{Pack, unreadable};
 
@@ -65,9 +66,15 @@ impl Opened {
         pack
     }
 
+    /// The sessions' names, with a number after each that an earlier session has too.
+    fn names(&self) -> Vec<String> {
+        let mut names = SessionNames::default();
+        self.library.names().iter().map(|name| names.unique(name)).collect()
+    }
+
     /// The position of the session called `name`.
     pub(crate) fn find(&self, name: &str) -> Result<usize> {
-        let names = self.library.names();
+        let names = self.names();
         let missing = || {
             Diagnostic::error(format!("the library has no session named `{name}`")).suggest(
                 name,
@@ -116,7 +123,10 @@ impl Export {
     fn run(self, console: &Console) -> Result {
         let mut opened = Opened::new(&self.file)?;
         let pack = opened.library.pack().and_then(|files| files.load(&mut Vec::new()));
-        if pack.is_some_and(|pack| matches!(pack.options.time, Some(TimeFormat::Unit(seconds)) if seconds != 1.0)) {
+        if pack
+            .as_ref()
+            .is_some_and(|pack| matches!(pack.options.time, Some(TimeFormat::Unit(seconds)) if seconds != 1.0))
+        {
             let warning =
                 Diagnostic::warning("these times are in seconds, and the library's pack counts in another unit");
             console.report(&warning.hint("to read them with that pack, give `--time s`"));
@@ -125,19 +135,27 @@ impl Export {
         let named: Vec<usize> = self.session.iter().map(|name| opened.find(name)).collect::<Result<_>>()?;
         let sessions = if named.is_empty() { (0..opened.library.names().len()).collect() } else { named };
         let own: Vec<String> = opened.library.columns().map(str::to_owned).collect();
+        let names: Vec<Name> = own.iter().map(|name| Name::verbatim(name)).collect();
+        let needs_sessions = pack.is_some_and(|pack| pack.options.maps_sessions(&names));
         let header: Vec<&str> = ["session"]
             .into_iter()
             .filter(|_| !own.iter().any(|name| name == "session"))
             .chain(own.iter().map(String::as_str))
+            .chain([COMPILED_SESSION].into_iter().filter(|_| needs_sessions))
             .collect();
         if matches!(self.format, Format::Csv) {
             output.write(columns::csv(&[], [header.iter().map(|&name| name.to_owned()).collect()]))?;
         }
+        let names = opened.names();
         for session in sessions {
-            let Rows { name, table } = opened.rows(session)?;
+            let (name, table) = (&names[session], opened.rows(session)?.table);
             let places: Vec<Option<usize>> = header.iter().map(|column| table.column(column)).collect();
             let cell = |row, (&column, &place): (&&str, _)| {
-                if column == "session" { name.clone() } else { table.cell(row, place).unwrap_or_default().to_owned() }
+                if ["session", COMPILED_SESSION].contains(&column) {
+                    name.clone()
+                } else {
+                    table.cell(row, place).unwrap_or_default().to_owned()
+                }
             };
             let rows = (0..table.row_count())
                 .map(|row| header.iter().zip(&places).map(|column| cell(row, column)).collect::<Vec<_>>());

@@ -1,5 +1,6 @@
 //! `behaviorc stream`
 
+mod fields;
 mod lines;
 mod updates;
 
@@ -10,11 +11,12 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use behaviorc_diagnostic::{Diagnostic, Place, counted};
-use behaviorc_lexer::{Content, Entry, LineReader, SessionClock, Verdict};
+use behaviorc_lexer::{Content, Entry, LineReader, Options, Roster, SessionClock, Verdict};
 use behaviorc_live::Live;
 use behaviorc_recognizer::Limit;
 use rustc_hash::FxHashMap;
 
+use self::fields::Fields;
 use self::lines::{Lines, NAME, Next};
 use self::updates::UpdateWriter;
 use super::Engine;
@@ -57,8 +59,10 @@ impl Stream {
         let mut sessions = Sessions {
             flags: &self,
             compiler: &compiler,
+            options: &options,
             console,
             out: UpdateWriter::new(self.only_final),
+            fields: Fields::new(compiler.pack()),
             games: FxHashMap::default(),
             by_age: BTreeMap::new(),
             crowded_out: 0,
@@ -88,7 +92,7 @@ impl Stream {
                 Next::End => break,
             }
         }
-        for warning in reader.finish() {
+        for warning in reader.finish().into_iter().chain(sessions.fields.new_warnings()) {
             sessions.report(&warning)?;
         }
         while !sessions.games.is_empty() {
@@ -102,25 +106,28 @@ impl Stream {
 struct Sessions<'a> {
     flags: &'a Stream,
     compiler: &'a Compiler,
+    options: &'a Options,
     console: &'a Console,
     out: UpdateWriter,
-    games: FxHashMap<Rc<str>, Box<Game>>,
+    fields: Fields<'a>,
+    games: FxHashMap<Rc<str>, Box<Game<'a>>>,
     /// Each session's name and when it was last heard from, by the number of that line.
     by_age: BTreeMap<usize, (Rc<str>, Instant)>,
     /// How many have been ended for want of room.
     crowded_out: usize,
 }
 
-struct Game {
+struct Game<'a> {
     name: Rc<str>,
     live: Live,
     clock: SessionClock,
+    roster: Roster<'a>,
     last_line: usize,
     /// The limits of the search that it has been warned of.
     warned: Vec<Limit>,
 }
 
-impl Game {
+impl Game<'_> {
     /// A warning for each limit that may have changed its reading, and has not done so before.
     fn new_doubts(&mut self) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
@@ -155,8 +162,14 @@ impl Sessions<'_> {
             None => {
                 let pack = self.compiler.pack();
                 let start = if self.flags.only_final { Live::only_final } else { Live::new };
-                let (live, clock) = (start(pack.setup(), pack.assumed_guards()), SessionClock::new(&entry));
-                let game = Box::new(Game { name: name.into(), live, clock, last_line: number, warned: Vec::new() });
+                let game = Box::new(Game {
+                    name: name.into(),
+                    live: start(pack.setup(), pack.assumed_guards()),
+                    clock: SessionClock::new(&entry, self.options.order),
+                    roster: Roster::new(&self.options.identities),
+                    last_line: number,
+                    warned: Vec::new(),
+                });
                 self.games.entry(game.name.clone()).or_insert(game)
             }
         };
@@ -172,12 +185,16 @@ impl Sessions<'_> {
         self.by_age.remove(&game.last_line);
         self.by_age.insert(number, (game.name.clone(), heard));
         game.last_line = number;
+        let mut warnings = Vec::new();
         match entry.content {
             Content::Event(mut event) => {
                 event.time = now;
+                game.roster.identify(&mut event);
+                warnings = self.fields.note(&event);
                 game.live.observe(event);
             }
-            Content::Change(object, attributes) => {
+            Content::Change(mut object, attributes) => {
+                game.roster.identify_object(&mut object, &attributes);
                 for (attribute, value) in attributes {
                     game.live.change(now, &object, &attribute, value);
                 }
@@ -188,7 +205,7 @@ impl Sessions<'_> {
                 return self.end(name, "asked");
             }
         }
-        let warnings = game.new_doubts();
+        warnings.extend(game.new_doubts());
         self.out.updates(name, now, &mut game.live)?;
         warnings.iter().try_for_each(|warning| self.report(warning))?;
         self.end_idle(heard)?;

@@ -3,14 +3,19 @@
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Time;
 
+use super::dial::Dial;
+use super::{Order, Scale, UNTIMED_STEP};
 use crate::Entry;
-use crate::clock::{Scale, UNTIMED_STEP};
 
 /// Follows the times of one session's lines. It never goes back.
 pub struct SessionClock {
     now: Time,
     /// How the session gives times, once a line has shown that.
     timing: Option<Timing>,
+    dial: Dial,
+    order: Order,
+    /// How far its lines' times have gone back, where that counts as no time passing.
+    lost: Time,
     has_been_late: bool,
 }
 
@@ -33,8 +38,10 @@ pub enum Verdict {
 
 impl SessionClock {
     /// The clock of a session that begins with `first`, which it has yet to [take](Self::take).
-    pub fn new(first: &Entry) -> Self {
-        Self { now: first.time.map_or(Time::ZERO, |(time, _)| time), timing: None, has_been_late: false }
+    pub fn new(first: &Entry, order: Order) -> Self {
+        let mut dial = Dial::default();
+        let now = first.time.map_or(Time::ZERO, |(time, scale)| dial.place(time, scale));
+        Self { now, timing: None, dial, order, lost: Time::ZERO, has_been_late: false }
     }
 
     /// The time of the last line that was taken.
@@ -50,25 +57,45 @@ impl SessionClock {
             None => return Verdict::Taken,
         };
         let first = *self.timing.get_or_insert(timing);
-        if first != timing {
+        let Some(both) = first.beside(timing) else {
             let cause = format!("this line has {}, but its session began with {}", timing.describe(), first.describe());
             return Verdict::Refused(
                 Diagnostic::error(cause).hint("write all of a session's times in one way, or give none"),
             );
-        }
+        };
+        self.timing = Some(both);
+        let time = match (both, self.order) {
+            (Timing::Untimed, _) => time,
+            (Timing::Timed(scale), Order::Time) => self.dial.place(time, scale),
+            (Timing::Timed(scale), Order::Unsaid) => self.dial.unwind(time, scale),
+            (Timing::Timed(scale), Order::File) => {
+                let time = self.dial.unwind(time, scale);
+                self.lost = self.lost.max(self.now - time);
+                time + self.lost
+            }
+        };
         if time >= self.now {
             self.now = time;
         } else if !self.has_been_late {
             self.has_been_late = true;
             let warning =
                 Diagnostic::warning("this line is earlier than the one before, so it is taken as happening now");
-            return Verdict::Late(warning.hint("this is said once for each session"));
+            return Verdict::Late(warning.hint(
+"this is said once for each session; if its clock was set back, give `order = \"file\"` under [log] in pack.toml"));
         }
         Verdict::Taken
     }
 }
 
 impl Timing {
+    fn beside(self, other: Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Untimed, Self::Untimed) => Some(self),
+            (Self::Timed(one), Self::Timed(other)) => one.beside(other).map(Self::Timed),
+            _ => None,
+        }
+    }
+
     fn describe(self) -> &'static str {
         match self {
             Self::Untimed => "no time",
