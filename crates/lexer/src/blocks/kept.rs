@@ -81,16 +81,37 @@ impl<'a> Kept<'a> {
     }
 }
 
-/// Ends a record with those cells of `row` that `places` gives a column.
-#[inline]
-pub(super) fn put_cells(row: Row, places: &[Option<usize>], packed: &mut Packed) {
-    for (column, cell) in row.cells() {
-        if let Some(place) = places[column] {
-            packed.put_number(place + 1);
-            packed.put_text(cell);
-        }
+/// The columns of a block that a kind of record needs, and their places among the file's.
+pub(super) struct Needed {
+    by_column: Vec<Option<usize>>,
+    /// Each column that has a place, with that.
+    listed: Vec<(usize, usize)>,
+}
+
+impl Needed {
+    pub(super) fn new(by_column: Vec<Option<usize>>) -> Self {
+        let listed = by_column.iter().enumerate().filter_map(|(column, &place)| Some((column, place?))).collect();
+        Self { by_column, listed }
     }
-    packed.put_number(0);
+
+    /// Ends a record with those cells of `row`.
+    #[inline]
+    pub(super) fn put_cells(&self, row: Row, packed: &mut Packed) {
+        let mut put = |place: Option<usize>, cell: Option<&str>| {
+            if let (Some(place), Some(cell)) = (place, cell) {
+                packed.put_number(place + 1);
+                packed.put_text(cell);
+            }
+        };
+        match row {
+            // Only here can a cell be found without passing the others.
+            Row::Tidy { .. } => {
+                self.listed.iter().for_each(|&(column, place)| put(Some(place), row.cell(Some(column))))
+            }
+            Row::Listed { .. } => row.cells().for_each(|(column, cell)| put(self.by_column[column], Some(cell))),
+        }
+        packed.put_number(0);
+    }
 }
 
 /// The cells at the end of a record.

@@ -7,7 +7,7 @@
 //! 2. [`Gathered::label`] plays each session's records as events. The labels go to a pile for each block.
 //! 3. [`Labelled::write`] reads each block again, and gives its rows with their labels.
 //!
-//! What a row means is not decided here. That is in `meaning`, `timeline` and `fault`, which [`Log`](crate::Log) uses too.
+//! What a row means is not decided here. That is in `meaning`, `clock` and `fault`, which [`Log`](crate::Log) uses too.
 
 mod gather;
 mod in_order;

@@ -8,7 +8,7 @@ use behaviorc_events::{Key, Name};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::kept::{self, Address, Kept, Kind};
+use super::kept::{Address, Kept, Kind, Needed};
 use super::packed::Runs;
 use super::source::Block;
 use super::{Interest, Store};
@@ -159,23 +159,23 @@ impl Scanner<'_> {
             match outline.meaning {
                 Meaning::Action(verb) if kind == Kind::Action => {
                     packed.put_text(verb);
-                    kept::put_cells(cells, &for_actions, packed);
+                    for_actions.put_cells(cells, packed);
                 }
-                Meaning::Change => kept::put_cells(cells, &for_changes, packed),
+                Meaning::Change => for_changes.put_cells(cells, packed),
                 Meaning::Action(_) | Meaning::Nothing => {}
             }
         }
     }
 
     /// For each column of `table` that is needed, its place in the file's. A block with an unread line has one more.
-    fn places(&self, table: &Table, needed: &[bool]) -> Vec<Option<usize>> {
+    fn places(&self, table: &Table, needed: &[bool]) -> Needed {
         let mut places = vec![None; needed.len()];
         for (place, name) in self.columns.iter().enumerate() {
             if let Some(column) = table.column(name.as_str()).filter(|&column| needed[column]) {
                 places[column] = Some(place);
             }
         }
-        places
+        Needed::new(places)
     }
 }
 

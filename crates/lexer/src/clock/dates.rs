@@ -38,9 +38,14 @@ pub(crate) fn needs_company(cell: &str) -> bool {
     ambiguous_date(cell).is_some()
 }
 
+/// Whether it starts as ISO 8601 does, which spares the commonest dates being tried as anything else.
+pub(super) fn starts_with_year(cell: &str) -> bool {
+    matches!(cell.as_bytes(), [b'1'..=b'9', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b'-', ..])
+}
+
 fn ambiguous_date(cell: &str) -> Option<Numbers<'_>> {
     let has_three_parts = cell.bytes().filter(|byte| !byte.is_ascii_digit()).nth(1).is_some();
-    if !has_three_parts || number(cell).is_some() {
+    if !has_three_parts || starts_with_year(cell) || number(cell).is_some() {
         return None;
     }
     Numbers::of(cell).filter(|numbers| numbers.first < 100)

@@ -94,7 +94,8 @@ impl Clock {
         if let Some(time) = plain_seconds(cell) {
             return Ok((time, Scale::Elapsed));
         }
-        numbers::read(cell)?.map_or_else(|| dates::read(cell, self.0), Ok)
+        let number = if dates::starts_with_year(cell) { None } else { numbers::read(cell)? };
+        number.map_or_else(|| dates::read(cell, self.0), Ok)
     }
 
     /// `cell` in ISO 8601, if it could not be read as it stands without the rest of its column, or a list of zones.

@@ -2,7 +2,6 @@
 
 use behaviorc_diagnostic::{Diagnostic, Place, counted};
 use behaviorc_events::number;
-use memchr::memchr_iter;
 
 use super::splitter::{Record, Splitter};
 use super::tidy;
@@ -76,14 +75,14 @@ impl Rows<'_> {
                 return;
             }
             let taken = self.add_record(&record);
-            self.line += 1 + memchr_iter(b'\n', taken.as_bytes()).count();
+            self.line += 1 + taken[record.first_line.len()..].matches('\n').count();
             self.at += taken.len() + 1;
         }
     }
 
     /// Returns as much of the record as was one row, since a stray quote takes in the rows after it.
     fn add_record<'r>(&mut self, record: &Record<'r>) -> &'r str {
-        let first_line = record.raw.lines().next().unwrap_or_default();
+        let first_line = record.first_line;
         if first_line.len() < record.raw.len() && self.looks_like_rows(record.raw) {
             let mut place = Place::line(self.table.file(), self.line, first_line);
             if let Some(quote) = first_line.find('"') {
@@ -109,7 +108,7 @@ impl Rows<'_> {
 
     fn add_row(&mut self, record: &Record) {
         let (raw, width) = (record.raw, self.dialect.width);
-        let is_blank_from = |column| record.cells().skip(column).all(|cell| trim(cell).is_empty());
+        let is_blank_from = |column| record.cells_from(column).all(|cell| trim(cell).is_empty());
         if is_blank_from(0) && !raw.contains('\n') || self.repeats_header(raw) {
             return;
         }

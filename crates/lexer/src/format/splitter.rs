@@ -1,14 +1,14 @@
-//! Splits one record of a table into its cells. It is all that looks at quotes, and `csv-core` does the looking.
+//! Splits one record of a table into its cells. Quotes that do more than wrap a cell are left to `csv-core`.
 
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
-use memchr::{memchr, memchr_iter, memchr2};
+use memchr::{memchr, memchr_iter};
 
 /// Keeps its room from one record to the next.
 pub(super) struct Splitter {
     separator: u8,
-    /// It takes a while to build, and most tables have no quotes.
+    /// It takes a while to build, and most tables have no use for it.
     reader: Option<Box<Reader>>,
     cells: Vec<Cell>,
     /// The text of the cells of a record that has quotes, end to end.
@@ -19,6 +19,7 @@ pub(super) struct Splitter {
 pub(super) struct Record<'a> {
     /// As it is written, without its last line end.
     pub raw: &'a str,
+    pub first_line: &'a str,
     /// The byte of a quote that is never closed, or that takes in a line end and is closed in mid-cell.
     pub stray_quote: Option<usize>,
     /// Whether the text ends inside a quoted cell.
@@ -41,9 +42,10 @@ impl Splitter {
 
     /// The record that `text` starts with.
     pub(super) fn split<'a>(&'a mut self, text: &'a str) -> Record<'a> {
-        let first = memchr2(b'"', b'\n', text.as_bytes()).unwrap_or(text.len());
-        if !text[first..].starts_with('"') {
-            return self.split_plainly(&text[..first]);
+        let line = &text[..memchr(b'\n', text.as_bytes()).unwrap_or(text.len())];
+        self.cut(line);
+        if self.unwrap_cells(line) {
+            return self.record_of(line);
         }
         let is_cut_short = !self.read_cells(text.as_bytes());
         let raw = text[..self.cells.last().map_or(0, |last| last.span.end)].trim_end_matches('\n');
@@ -51,24 +53,41 @@ impl Splitter {
         let is_only_unclosed = is_cut_short && misquoted.is_none_or(|cell| cell + 1 == self.cells.len());
         let stray = if is_only_unclosed { self.cells.last() } else { misquoted.map(|cell| &self.cells[cell]) };
         let stray_quote = stray.map(|cell| cell.span.start);
-        if stray.is_some() && !is_only_unclosed && memchr(b'\n', raw.as_bytes()).is_none() {
+        if stray.is_some() && !is_only_unclosed && raw.len() == line.len() {
             // Whoever wrote a cell such as `"hi" he said` meant the line's quotes as text.
-            return Record { is_cut_short, ..self.split_plainly(raw) };
+            self.cut(line);
+            return Record { is_cut_short, ..self.record_of(line) };
         }
         let length = self.cells.last().map_or(0, |last| last.text.end);
         // Taking quotes out of UTF-8 leaves UTF-8.
         let text = str::from_utf8(&self.unquoted[..length]).unwrap_or_default();
-        Record { raw, stray_quote, is_cut_short, cells: &self.cells, text }
+        Record { raw, first_line: line, stray_quote, is_cut_short, cells: &self.cells, text }
     }
 
-    fn split_plainly<'a>(&'a mut self, line: &'a str) -> Record<'a> {
+    /// Makes a cell of what lies between each two separators. Cells are too short for a search to pay.
+    fn cut(&mut self, line: &str) {
         self.cells.clear();
         let mut start = 0;
-        for end in memchr_iter(self.separator, line.as_bytes()).chain([line.len()]) {
-            self.cells.push(Cell { span: start..end, text: start..end });
-            start = end + 1;
+        for cell in line.as_bytes().split(|&byte| byte == self.separator) {
+            let span = start..start + cell.len();
+            start = span.end + 1;
+            self.cells.push(Cell { text: span.clone(), span });
         }
-        Record { raw: line, stray_quote: None, is_cut_short: false, cells: &self.cells, text: line }
+    }
+
+    /// Takes the quotes off each cell that is wrapped in them, and says whether the line has no others.
+    fn unwrap_cells(&mut self, line: &str) -> bool {
+        let mut wrapped = 0;
+        for Cell { text, .. } in &mut self.cells {
+            if let [b'"', .., b'"'] = line.as_bytes()[text.clone()] {
+                (*text, wrapped) = (text.start + 1..text.end - 1, wrapped + 1);
+            }
+        }
+        memchr_iter(b'"', line.as_bytes()).count() == 2 * wrapped
+    }
+
+    fn record_of<'a>(&'a self, line: &'a str) -> Record<'a> {
+        Record { raw: line, first_line: line, stray_quote: None, is_cut_short: false, cells: &self.cells, text: line }
     }
 
     /// Reads the cells of the first record of `bytes`, and says whether its last quote is closed.
@@ -118,7 +137,13 @@ impl Splitter {
 impl Record<'_> {
     /// Each cell's text.
     pub(super) fn cells(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.cells.iter().map(|cell| &self.text[cell.text.clone()])
+        self.cells_from(0)
+    }
+
+    /// The same, from a column on.
+    #[inline]
+    pub(super) fn cells_from(&self, column: usize) -> impl ExactSizeIterator<Item = &str> {
+        self.cells.get(column..).unwrap_or_default().iter().map(|cell| &self.text[cell.text.clone()])
     }
 
     /// Each cell's bytes in the record, quotes included.
@@ -133,7 +158,9 @@ mod tests {
 
     #[test]
     fn quotes_are_read_as_their_writer_meant_them() {
-        let cases: [(&str, &[&str], Option<usize>); 10] = [
+        let cases: [(&str, &[&str], Option<usize>); 12] = [
+            ("\"a\",\"\",b\nc", &["a", "", "b"], None),
+            ("\"a\"\",\"\"b\"", &["a\",\"b"], None),
             ("a,,b\nc", &["a", "", "b"], None),
             ("\"a,\"\"b\"\"\nc\" ,\"\",\nd", &["a,\"b\"\nc ", "", ""], None),
             ("\u{feff}\"a\",", &["a", ""], None),

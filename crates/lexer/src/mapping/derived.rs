@@ -74,6 +74,10 @@ impl Derived {
         Some((*column, parts.iter().flatten().copied().collect()))
     }
 
+    pub(super) fn has_any(&self) -> bool {
+        self.has_members() || self.file.is_some() || !self.combinations.is_empty()
+    }
+
     pub(super) fn has_members(&self) -> bool {
         !self.members.is_empty()
     }

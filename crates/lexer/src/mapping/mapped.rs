@@ -147,16 +147,18 @@ impl Mapped {
     pub(crate) fn refill(&mut self, own: &Table) {
         self.table.clear();
         self.misfits.clear();
-        let mut derived = Vec::new();
+        let (has_derived, mut derived) = (self.derived.has_any(), Vec::new());
         self.is_format_unused = self.are_times_seconds(own, &mut derived);
         for row in 0..own.row_count() {
             self.table.add_row(own.line(row), own.source(row));
             for (column, cell) in own.cells(row) {
                 self.add_cell(row, column, cell);
             }
-            self.derived.fill(own, row, &mut derived);
-            for (column, cell) in derived.iter().filter(|(_, cell)| !cell.is_empty()) {
-                self.add_cell(row, *column, cell);
+            if has_derived {
+                self.derived.fill(own, row, &mut derived);
+                for (column, cell) in derived.iter().filter(|(_, cell)| !cell.is_empty()) {
+                    self.add_cell(row, *column, cell);
+                }
             }
             for (place, value) in &self.constants {
                 if self.table.cell(row, Some(*place)).is_none() {

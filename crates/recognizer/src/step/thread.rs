@@ -183,7 +183,7 @@ impl Thread {
     }
 
     /// Whether an event that passes the filter of `pattern` matches the rest of it.
-    #[inline]
+    #[inline(always)]
     fn matches(&self, pattern: &Pattern, moment: &Moment, cx: Context) -> bool {
         if has_lists(moment, cx) {
             return !ways_to_bind(pattern, &self.values, moment, cx).is_empty();
@@ -251,7 +251,7 @@ pub(super) fn merge(threads: &mut Vec<Thread>, position: usize, cx: Context) {
 }
 
 /// Applies the parts of `pattern` that its filter does not cover.
-#[inline]
+#[inline(always)]
 fn binds(pattern: &Pattern, values: &mut [Option<Value>], moment: &Moment, cx: Context) -> bool {
     forget(values, pattern.private);
     for join in &pattern.joins {
