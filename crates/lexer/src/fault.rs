@@ -91,7 +91,7 @@ impl Fault {
             Self::StepBack { by, other_sessions } => {
                 let others = match other_sessions {
                     0 => String::new(),
-                    count => format!(", as were those of {} that go back too", counted(*count, "other session")),
+                    count => format!(", and so were those of {}", counted(*count, "other session")),
                 };
                 Diagnostic::warning(format!(
                     "the clock goes back {by} s here, so the session's rows were sorted{others}"

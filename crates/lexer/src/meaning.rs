@@ -94,7 +94,7 @@ impl RowReader {
             columns: columns.to_vec(),
             by_role: ROLES.map(|(_, wanted)| roles.iter().position(|&role| role == wanted)),
             roles,
-            is_tested: columns.iter().map(|column| options.tested.contains(column)).collect(),
+            is_tested: columns.iter().map(|column| options.asks_for(column)).collect(),
             fields: vec![None; columns.len()],
             names: Names::all(),
         }

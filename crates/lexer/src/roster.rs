@@ -41,12 +41,23 @@ impl<'a> Roster<'a> {
         }
     }
 
-    /// One who has had no name yet is shown by their id.
+    /// One who first comes with no name is shown by their id. In lists, names and ids go together by their places.
     fn known_as(&mut self, id: &Name, name: Option<&Name>) -> Name {
+        if let Some(ids) = id.members() {
+            let names = name.map_or(&[][..], Name::each);
+            let known: Vec<Name> = ids.iter().enumerate().map(|(at, id)| self.known_as(id, names.get(at))).collect();
+            return Name::list(&format!("{known:?}"), known);
+        }
         let spell = || match name {
-            Some(name) => Name::new(&format!("{name}#{}", id.as_str().replace('#', "_"))),
+            Some(name) => Name::new(&format!("{}#{}", without_number(name), id.as_str().replace('#', "_"))),
             None => id.clone(),
         };
         self.by_id.entry(id.key()).or_insert_with(spell).clone()
     }
+}
+
+/// The id takes the place of a number that the name has already, as `Ann#1234` does.
+fn without_number(name: &Name) -> &str {
+    let mut identity = name.as_str()[name.kind_str().len()..].bytes().skip(1);
+    if identity.all(|byte| byte.is_ascii_digit()) { name.kind_str() } else { name.as_str() }
 }

@@ -153,8 +153,11 @@ impl Manifest {
         let mut text = pieces.next().unwrap_or_default().to_owned();
         for piece in pieces {
             match piece.split_once('}').and_then(|(name, rest)| Some((self.fragments.get(name)?, rest))) {
-                Some((fragment, rest)) => text.extend(["(?:", fragment, ")", rest]),
-                None => text.extend(["{", piece]),
+                // `\b{start}` and `\p{Greek}` are the regular expression's own.
+                Some((fragment, rest)) if !["\\b", "\\p", "\\P"].iter().any(|escape| text.ends_with(escape)) => {
+                    text.extend(["(?:", fragment, ")", rest]);
+                }
+                _ => text.extend(["{", piece]),
             }
         }
         text

@@ -77,5 +77,5 @@ pub(super) fn they_have<'a>(names: impl Iterator<Item = &'a str>) -> String {
     if names.len() > MOST_NAMES {
         shown.push(format!("and {} more", names.len() - MOST_NAMES));
     }
-    format!("they have {}", shown.join(", "))
+    if shown.is_empty() { "they have no other fields".to_owned() } else { format!("they have {}", shown.join(", ")) }
 }

@@ -123,13 +123,16 @@ struct Day<'a> {
 
 /// A date that spells its month, in English: `1 Mar 2026 10:00`, `Sunday, March 1, 2026 10:00 AM` or `Mar 1 10:00`.
 fn named_month(cell: &str) -> Option<Day<'_>> {
-    const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+    const MONTHS: &str = "january february march april may june july august september october november december";
     let clock =
         cell.find(':').map_or(cell.len(), |colon| cell[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len());
     let (date, rest) = cell.split_at(clock);
     let words: Vec<String> = date.split(|c: char| !c.is_ascii_alphanumeric()).map(str::to_ascii_lowercase).collect();
-    let month = words.iter().find_map(|word| MONTHS.iter().position(|month| word.starts_with(month)))? as i16 + 1;
-    let numbers: Vec<i16> = words.iter().filter_map(|word| word.parse().ok()).collect();
+    let month_of = |word: &String| MONTHS.split(' ').position(|month| word.len() >= 3 && month.starts_with(word));
+    let month = words.iter().find_map(month_of)? as i16 + 1;
+    // The day may be an ordinal, as in `1st`.
+    let numbers: Vec<i16> =
+        words.iter().filter_map(|word| word.trim_end_matches(char::is_alphabetic).parse().ok()).collect();
     match numbers[..] {
         [day] if !rest.is_empty() => Some(Day { year: None, month, day, rest }),
         [one, other] if one.max(other) >= 1000 => {

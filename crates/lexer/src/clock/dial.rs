@@ -49,7 +49,7 @@ impl Dial {
         {
             if (before - time).micros() > period.micros() / 2 {
                 self.turned = self.turned + period;
-            } else if time - before >= period - LATEST {
+            } else if time - before >= period - LATEST && self.turned > Time::ZERO {
                 self.turned = self.turned - period;
             }
         }

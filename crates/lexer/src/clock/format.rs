@@ -38,9 +38,7 @@ impl TimeFormat {
     /// Why no time could be read in it, if none could. It finds out by writing one, and reading that back.
     pub fn flaw(&self) -> Option<&'static str> {
         let Self::Pattern(format) = self else { return None };
-        let zone = TimeZone::get("Europe/Paris").unwrap_or(TimeZone::UTC);
-        let sample = civil::datetime(2026, 11, 23, 22, 34, 56, 123_456_789).to_zoned_datetime(zone).ok()?;
-        let Some(parts) = jiff::fmt::strtime::format(format, &sample).ok().and_then(|text| parse(format, &text)) else {
+        let Some(parts) = self.sample() else {
             return Some(if format.contains("%Z") {
                 "`%Z` is a zone's abbreviation, which several may share"
             } else {
@@ -48,6 +46,22 @@ impl TimeFormat {
             });
         };
         spell(&parts).err()
+    }
+
+    /// Whether its times are kept as seconds, though they are written in some other way.
+    pub fn counts_up(&self) -> bool {
+        match self {
+            Self::Unit(seconds) => *seconds != 1.0,
+            Self::Pattern(_) => self.sample().is_some_and(|parts| parts.hour().is_none() && parts.day().is_none()),
+        }
+    }
+
+    /// The parts that its pattern reads back, of a time that has them all.
+    fn sample(&self) -> Option<BrokenDownTime> {
+        let Self::Pattern(format) = self else { return None };
+        let zone = TimeZone::get("Europe/Paris").unwrap_or(TimeZone::UTC);
+        let sample = civil::datetime(2026, 11, 23, 22, 34, 56, 123_456_789).to_zoned_datetime(zone).ok()?;
+        parse(format, &jiff::fmt::strtime::format(format, &sample).ok()?)
     }
 
     /// `cell` as the clock reads it unaided.
@@ -61,7 +75,10 @@ impl TimeFormat {
         }
         // ISO 8601 means one thing whatever the format, and is what a library's export has.
         let has_date_of = |length: usize| cell.get(length..=length) == Some("T") && cell.get(4..5) == Some("-");
-        let is_iso = has_date_of(10) || cell.starts_with("--") && has_date_of(7);
+        let is_time_of_day = cell.get(5..6) == Some(":")
+            && cell.parse::<civil::Time>().is_ok()
+            && self.sample().is_some_and(|parts| parts.hour().is_some() && parts.day().is_none());
+        let is_iso = has_date_of(10) || cell.starts_with("--") && has_date_of(7) || is_time_of_day;
         // A match's clock goes on past 59:59.
         let is_past_the_hour = format.starts_with("%M:%S") && numbers::minutes_and_seconds(cell).is_some();
         if is_iso || is_past_the_hour { Some(cell.to_owned()) } else { None }

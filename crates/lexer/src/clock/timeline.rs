@@ -100,10 +100,10 @@ impl<R: Copy> Timeline<R> {
             Order::File => self.rows = unwound,
             Order::Unsaid if is_mostly_in_order(&unwound) => {
                 // Several players' rows for one day, each after the last, look like several days with long nights.
-                let is_night = |(shown, unwound): &(&[_], &[_])| step(shown) < 0 && step(unwound) > period / 24;
-                if let Some((pair, _)) = self.rows.windows(2).zip(unwound.windows(2)).find(is_night)
-                    && (unwound[unwound.len() - 1].0 - unwound[0].0).micros() > period
-                {
+                let is_long = (unwound[unwound.len() - 1].0 - unwound[0].0).micros() > period;
+                let night = if is_long { period / 24 } else { period / 6 };
+                let is_night = |(shown, unwound): &(&[_], &[_])| step(shown) < 0 && step(unwound) > night;
+                if let Some((pair, _)) = self.rows.windows(2).zip(unwound.windows(2)).find(is_night) {
                     self.faults.push((pair[1].1, Fault::TakenForTurn(scale)));
                 }
                 self.rows = unwound;

@@ -33,9 +33,10 @@ impl Options {
         let mut warnings = Vec::new();
         // Many logs have no chat at all, and no labels.
         for (field, columns) in self.mappings().filter(|(field, _)| !["text", "act", "task"].contains(field)) {
+            let is_part = |column: &String| column != FILE && Key::of(column) != Key::of(field) && is_there(column);
             for column in columns.iter().filter(|column| !is_there(column)) {
                 let others = || names().filter(|name| !self.is_mapped(name) && Key::of(name) != Key::of(field));
-                if !has(field) || closest(column, others()).is_some() {
+                if !has(field) || columns.iter().any(is_part) || closest(column, others()).is_some() {
                     let warning = Diagnostic::warning(format!(
                         "`{field}` is to come from the column `{column}`, which this log does not have"
                     ));
@@ -87,11 +88,12 @@ impl Options {
             rows().all(|row| own.cell(row, column).is_some_and(|cell| cell.starts_with(char::is_alphabetic)))
         };
         let likely = self.likely_verbs(names()).or_else(|| self.free(names()).find(is_always_a_word));
-        let are_changes = likely.is_none() && spoken + count(standard, "object") >= all;
+        let has_verbs = self.likely_verbs(names()).is_some_and(|name| is_always_a_word(&name));
+        let may_be_changes = !has_verbs && spoken + count(standard, "object") >= all;
         let message = format!("this log has no `action` column, and only {spoken} of its {all} rows have `text`");
-        let diagnostic = match (2 * spoken < all, are_changes) {
+        let diagnostic = match (2 * spoken < all, may_be_changes) {
             (true, false) => Diagnostic::error(message),
-            (false, true) => return None,
+            (false, true) if likely.is_none() => return None,
             _ => Diagnostic::warning(message),
         };
         Some(with_verb_hints(diagnostic, names(), likely).at(Place::file(own.file())))

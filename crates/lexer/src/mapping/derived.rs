@@ -38,17 +38,22 @@ impl Derived {
         let mapped = || options.mappings().flat_map(|(_, columns)| columns).map(String::as_str);
         let ids = options.identities.iter().map(|(_, id)| id);
         for name in mapped().chain(options.tested.iter().chain(ids).map(Name::as_str)) {
-            derived.add_member(name, own);
+            derived.add_member(name, own, options);
         }
         derived.members.sort_by_key(|member| member.holder);
         if mapped().any(|column| column == FILE) {
             derived.file = Some(derived.columns.add_column(FILE));
         }
-        for (field, columns) in options.mappings().filter(|(_, columns)| columns.len() > 1) {
-            let parts: Vec<_> = columns.iter().map(|column| derived.columns.column(column)).collect();
+        let started = own.column("session").filter(|_| options.lines.iter().any(|line| line.new_session));
+        for (field, columns) in options.mappings() {
+            let mut parts: Vec<_> = columns.iter().map(|column| derived.columns.column(column)).collect();
+            // Games that a line starts stay apart, whatever else divides them.
+            if field == "session" && started.is_some() && !parts.contains(&started) {
+                parts.insert(0, started);
+            }
             // A pack's tests and a library's export have the field itself, and not its parts.
             let is_given = own.column(field).is_some() && parts.contains(&None);
-            if !is_given && parts.iter().any(Option::is_some) {
+            if parts.len() > 1 && !is_given && parts.iter().any(Option::is_some) {
                 let column = derived.columns.add_column(&format!("${field} of several"));
                 derived.combinations.push(Combination { field: field.to_owned(), column, parts });
             }
@@ -56,8 +61,9 @@ impl Derived {
         derived
     }
 
-    fn add_member(&mut self, name: &str, own: &Table) {
-        let holder = name.rmatch_indices('.').find_map(|(dot, _)| Some((own.column(&name[..dot])?, &name[dot + 1..])));
+    fn add_member(&mut self, name: &str, own: &Table, options: &Options) {
+        let column_of = |field: &str| own.column(field).or_else(|| own.column(options.source(field)));
+        let holder = name.rmatch_indices('.').find_map(|(dot, _)| Some((column_of(&name[..dot])?, &name[dot + 1..])));
         let Some((holder, path)) = holder else { return };
         let column = self.columns.add_column(name);
         if self.members.iter().all(|member| member.column != column) {
@@ -67,11 +73,11 @@ impl Derived {
 
     /// The column that `field` comes from, given the `columns` that it is said to, and those of them that there are.
     pub(super) fn source(&self, field: &str, columns: &[String]) -> Option<(usize, Vec<usize>)> {
-        if let [only] = columns {
-            return self.columns.column(only).map(|column| (column, vec![column]));
+        match (self.combinations.iter().find(|own| own.field == field), columns) {
+            (Some(Combination { column, parts, .. }), _) => Some((*column, parts.iter().flatten().copied().collect())),
+            (None, [only]) => self.columns.column(only).map(|column| (column, vec![column])),
+            (None, _) => None,
         }
-        let Combination { column, parts, .. } = self.combinations.iter().find(|own| own.field == field)?;
-        Some((*column, parts.iter().flatten().copied().collect()))
     }
 
     pub(super) fn has_any(&self) -> bool {

@@ -108,11 +108,10 @@ impl Mapped {
             let mut targets: Vec<usize> = fields.map(|moved| table.add_column(moved.field)).collect();
             let is_displaced = moves.iter().any(|moved| Key::of(moved.field) == name.key())
                 || name.key() == Key::of("task") && Key::of(options.source("task")) != name.key();
-            let is_asked_for = options.tested.contains(name) || options.identities.iter().any(|(_, id)| id == name);
             if !moves.iter().any(|moved| moved.column == column || moved.parts.contains(&column)) {
                 // A column whose name has been given to another is kept, under a new one.
                 targets.push(table.add_column(&if is_displaced { format!("log.{name}") } else { name.to_string() }));
-            } else if is_asked_for && !is_displaced && !is_standard(name) {
+            } else if options.asks_for(name) && !is_displaced && !is_standard(name) {
                 targets.push(table.add_column(name.as_str()));
             }
             places.push(targets);

@@ -124,6 +124,11 @@ impl Options {
         all.filter(|(field, columns)| std::ptr::eq(self.sources(field), *columns))
     }
 
+    /// Whether a rule tests `field`, or it gives another field an identity.
+    pub(crate) fn asks_for(&self, field: &Name) -> bool {
+        self.tested.contains(field) || self.identities.iter().any(|(_, id)| id == field)
+    }
+
     /// Whether some field is said to come from `column`.
     pub(crate) fn is_mapped(&self, column: &str) -> bool {
         self.mappings().flat_map(|(_, columns)| columns).any(|own| Key::of(own) == Key::of(column))

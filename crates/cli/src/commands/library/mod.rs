@@ -123,10 +123,7 @@ impl Export {
     fn run(self, console: &Console) -> Result {
         let mut opened = Opened::new(&self.file)?;
         let pack = opened.library.pack().and_then(|files| files.load(&mut Vec::new()));
-        if pack
-            .as_ref()
-            .is_some_and(|pack| matches!(pack.options.time, Some(TimeFormat::Unit(seconds)) if seconds != 1.0))
-        {
+        if pack.as_ref().is_some_and(|pack| pack.options.time.as_ref().is_some_and(TimeFormat::counts_up)) {
             let warning =
                 Diagnostic::warning("these times are in seconds, and the library's pack counts in another unit");
             console.report(&warning.hint("to read them with that pack, give `--time s`"));
