@@ -15,9 +15,13 @@ pub struct Reading {
 }
 
 impl Reading {
-    /// Every task instance, in order of its first event; a parent comes before its sub-tasks.
+    /// Every task instance of every layer, in order of its first event; a parent comes before its sub-tasks.
     pub fn tasks(&self) -> impl Iterator<Item = Task<'_>> {
-        (0..self.outcome.reading.instances().len()).map(|index| Task { reading: self, index })
+        let of_lane =
+            |lane| (0..self.outcome.lane(lane).instances().len()).map(move |index| Task { reading: self, lane, index });
+        let mut tasks: Vec<Task> = (0..=self.outcome.others.len()).flat_map(of_lane).collect();
+        tasks.sort_by_key(|task| task.instance().first);
+        tasks.into_iter()
     }
 
     /// How many instances were closed early because too many were open, or for too long.
@@ -30,22 +34,28 @@ impl Reading {
 #[derive(Clone, Copy, Debug)]
 pub struct Task<'a> {
     reading: &'a Reading,
+    lane: usize,
     index: usize,
 }
 
 impl<'a> Task<'a> {
     fn instance(&self) -> &'a Instance {
-        &self.reading.outcome.reading.instances()[self.index]
+        &self.reading.outcome.lane(self.lane).instances()[self.index]
     }
 
     /// The number by which [updates](crate::Update::id) know it.
     pub fn id(&self) -> u64 {
-        self.reading.outcome.number(self.index, &self.reading.grammar)
+        self.reading.outcome.number(self.lane, self.index, &self.reading.grammar)
     }
 
     /// The name of its rule.
     pub fn name(&self) -> &'a str {
         self.instance().task.as_str()
+    }
+
+    /// The layer that its rule is in, unless that is the main one.
+    pub fn layer(&self) -> Option<&'a str> {
+        self.reading.grammar.lanes()[self.lane].layer.as_ref().map(Name::as_str)
     }
 
     /// The value of the parameter at `position`, if it has one.
@@ -60,7 +70,7 @@ impl<'a> Task<'a> {
 
     /// The steps that it could take next. It has none once it is closed.
     pub fn expects(&self) -> impl Iterator<Item = Expected> + use<> {
-        self.reading.outcome.expects(self.index, &self.reading.grammar).into_iter().map(Expected)
+        self.reading.outcome.expects(self.lane, self.index, &self.reading.grammar).into_iter().map(Expected)
     }
 
     /// Whether it has met its rule. It may still grow.
@@ -68,7 +78,8 @@ impl<'a> Task<'a> {
         self.instance().finished
     }
 
-    /// The events that it owns itself, numbered from 0 in the order in which they were observed.
+    /// The events that it owns itself, numbered from 0 in the order in which they were observed. For a rule that
+    /// only watches, they are those that it watched.
     pub fn events(&self) -> &'a [usize] {
         &self.instance().events
     }
@@ -80,8 +91,8 @@ impl<'a> Task<'a> {
 
     /// Its sub-tasks, in order.
     pub fn children(&self) -> impl Iterator<Item = Self> + use<'a> {
-        let reading = self.reading;
-        self.instance().children.iter().map(move |&index| Self { reading, index })
+        let parent = *self;
+        self.instance().children.iter().map(move |&index| Self { index, ..parent })
     }
 }
 

@@ -40,12 +40,18 @@ impl Update {
         self.0.task.as_str()
     }
 
+    /// The layer that its rule is in, unless that is the main one.
+    pub fn layer(&self) -> Option<&str> {
+        self.0.layer.as_ref().map(Name::as_str)
+    }
+
     /// The value of each of its parameters, where it has one.
     pub fn arguments(&self) -> impl Iterator<Item = Option<&str>> {
         self.0.arguments.iter().map(|value| value.as_ref().map(Name::as_str))
     }
 
     /// The events that it has gained, numbered from 0; or in a final [`Change::Closed`], all that it owns itself.
+    /// For a rule that only watches, they are those that it watched.
     pub fn events(&self) -> &[usize] {
         &self.0.events
     }

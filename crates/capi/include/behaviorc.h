@@ -113,6 +113,8 @@ typedef struct BhvUpdate {
   const uint64_t *children;
   // How many.
   size_t child_count;
+  // The layer that its rule is in, or NULL for the main one.
+  const char *layer;
 } BhvUpdate;
 
 // A place where the final reading may not be the best that the rules allow.
@@ -147,6 +149,8 @@ typedef struct BhvTask {
   const char *const *expects;
   // How many.
   size_t expect_count;
+  // The layer that its rule is in, or NULL for the main one.
+  const char *layer;
 } BhvTask;
 
 #ifdef __cplusplus

@@ -68,6 +68,8 @@ pub struct BhvUpdate {
     pub children: *const u64,
     /// How many.
     pub child_count: usize,
+    /// The layer that its rule is in, or NULL for the main one.
+    pub layer: *const c_char,
 }
 
 /// One occurrence of a task, in the best reading so far.
@@ -93,6 +95,8 @@ pub struct BhvTask {
     pub expects: *const *const c_char,
     /// How many.
     pub expect_count: usize,
+    /// The layer that its rule is in, or NULL for the main one.
+    pub layer: *const c_char,
 }
 
 /// A place where the final reading may not be the best that the rules allow.
@@ -160,6 +164,7 @@ unsafe fn visit_updates<Updates: Iterator<Item = Update>>(
         for update in updates(recognizer) {
             let Some(change) = change(update.change()) else { continue };
             let (task, arguments) = (to_c(update.task()), Texts::new(update.arguments()));
+            let layer = update.layer().map(to_c);
             let update = BhvUpdate {
                 change,
                 reason: reason(update.reason()),
@@ -172,6 +177,7 @@ unsafe fn visit_updates<Updates: Iterator<Item = Update>>(
                 event_count: update.events().len(),
                 children: update.children().as_ptr(),
                 child_count: update.children().len(),
+                layer: layer.as_ref().map_or(std::ptr::null(), |layer| layer.as_ptr()),
             };
             unsafe { visit(context, &update) };
         }
@@ -192,6 +198,7 @@ pub unsafe extern "C" fn bhv_tasks(
         for task in recognizer.so_far().tasks() {
             let (name, arguments) = (to_c(task.name()), Texts::new(task.arguments()));
             let expects = Texts::new(task.expects().map(|step| Some(step.to_string())));
+            let layer = task.layer().map(to_c);
             let task = BhvTask {
                 id: task.id(),
                 parent: task.parent().map_or(0, |parent| parent.id()),
@@ -203,6 +210,7 @@ pub unsafe extern "C" fn bhv_tasks(
                 event_count: task.events().len(),
                 expects: expects.pointers.as_ptr(),
                 expect_count: expects.pointers.len(),
+                layer: layer.as_ref().map_or(std::ptr::null(), |layer| layer.as_ptr()),
             };
             unsafe { visit(context, &task) };
         }

@@ -5,17 +5,20 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Event, Key, Name, Reading, Session, field};
+use behaviorc_grammar::Grammar;
 use behaviorc_learn::audit::{Census, Findings};
 use behaviorc_lexer::acts::{Classifier, Conversation};
 use behaviorc_lexer::blocks::{Interest, Labelled, Replay, Step};
 use behaviorc_lexer::{Log, Options};
+use behaviorc_library::Rows;
 use behaviorc_pack::{Disk, Pack, unreadable};
-use behaviorc_recognizer::{GuardFn, Outcome, Recognizer};
+use behaviorc_recognizer::{Caveats, GuardFn, Outcome, Recognizer};
 use rayon::prelude::*;
 
 use crate::console::{Console, Result, Stop};
 use crate::doubts;
 use crate::inputs::Input;
+use crate::render::table::BETWEEN_LABELS;
 use crate::spool::Spool;
 
 /// Loads a pack from disk, and reports what is wrong with it.
@@ -42,23 +45,29 @@ pub(crate) struct Compiler {
     findings: Mutex<Findings>,
 }
 
-/// A log, and a reading of each of its sessions that could be compiled.
+/// A log, and for each of its sessions that could be compiled, a reading in each lane.
 pub(crate) struct Compiled {
     pub log: Log,
-    pub readings: Vec<Option<Reading>>,
+    pub readings: Vec<Option<Vec<Reading>>>,
 }
 
 impl Compiled {
-    /// Each row's `task`. A row that was not compiled gets `?`, which no reader takes for noise.
-    pub(crate) fn task_cells(&self) -> Vec<String> {
+    /// Each row's label, in each of the [`Grammar::label_columns`].
+    pub(crate) fn label_cells(&self, grammar: &Grammar) -> Vec<Vec<String>> {
+        let owning = grammar.lanes().iter().enumerate().filter(|(_, lane)| !lane.only_watches);
+        owning.map(|(lane, _)| self.cells_of(lane)).collect()
+    }
+
+    /// A row that was not compiled gets `?`, which no reader takes for noise.
+    fn cells_of(&self, lane: usize) -> Vec<String> {
         let log = &self.log;
         let mut cells = vec![String::new(); log.table.row_count()];
         let skipped = log.sessions.iter().zip(&self.readings).filter(|(_, reading)| reading.is_none());
         for &row in log.refused.iter().chain(skipped.flat_map(|(session, _)| &session.rows)) {
             cells[row].push('?');
         }
-        for (session, reading) in self.sessions() {
-            for (instance, path) in reading.instances().iter().zip(reading.paths()) {
+        for (session, readings) in self.sessions() {
+            for (instance, path) in readings[lane].instances().iter().zip(readings[lane].paths()) {
                 for &event in &instance.events {
                     cells[session.rows[event]].clone_from(&path);
                 }
@@ -67,8 +76,12 @@ impl Compiled {
         cells
     }
 
-    pub(crate) fn sessions(&self) -> impl Iterator<Item = (&Session, &Reading)> {
-        self.log.sessions.iter().zip(&self.readings).filter_map(|(session, reading)| Some((session, reading.as_ref()?)))
+    pub(crate) fn sessions(&self) -> impl Iterator<Item = (&Session, &[Reading])> {
+        self.log
+            .sessions
+            .iter()
+            .zip(&self.readings)
+            .filter_map(|(session, readings)| Some((session, readings.as_deref()?)))
     }
 }
 
@@ -96,6 +109,11 @@ impl Compiler {
         self.findings().add_columns(columns);
     }
 
+    /// The columns of all the logs so far.
+    pub(crate) fn columns(&self) -> Vec<String> {
+        self.findings().columns().map(str::to_owned).collect()
+    }
+
     fn findings(&self) -> MutexGuard<'_, Findings> {
         self.findings.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -111,12 +129,15 @@ impl Compiler {
 
     /// Why the session `name`, which has no times, cannot be compiled, if it cannot.
     pub(crate) fn refusal_of_untimed(&self, name: &str) -> Option<Diagnostic> {
-        let task = self.pack.grammar().tasks().iter().find(|task| task.is_timed())?;
+        let task = self.pack.grammar().tasks().iter().find(|task| task.needs_times())?;
         let error =
             Diagnostic::error(format!("the session `{name}` has no times, but `{}` has a time limit", task.name));
         Some(
             error
-                .see(task.place.clone(), "has `within` or `gap`")
+                .see(
+                    task.place.clone(),
+                    if task.is_timed() { "has `within` or `gap`" } else { "asks for its `duration`" },
+                )
                 .hint("give the log a `time` column, or take the limit off"),
         )
     }
@@ -157,7 +178,41 @@ impl Compiler {
             });
             log.diagnostics.extend(warnings.into_iter().map(|warning| warning.at(place.clone())));
         }
-        Compiled { log, readings: outcomes.into_iter().map(|outcome| outcome.map(|outcome| outcome.reading)).collect() }
+        Compiled { log, readings: outcomes.into_iter().map(|outcome| outcome.map(Outcome::into_readings)).collect() }
+    }
+
+    /// The sessions of `compiled`, with all that is needed to answer questions about them.
+    pub(crate) fn answerable<'a>(
+        &'a self,
+        compiled: &'a Compiled,
+    ) -> impl Iterator<Item = behaviorc_answers::Compiled<'a>> {
+        let (file, model, guards) = (compiled.log.table.file(), &*self.pack.model, &self.guards);
+        compiled.sessions().map(move |(session, readings)| behaviorc_answers::Compiled {
+            file,
+            session,
+            readings,
+            model,
+            guards,
+        })
+    }
+
+    /// What `keep` makes of one session of the library `file`, unless that cannot be compiled; and any trouble.
+    pub(crate) fn compile_stored<T>(
+        &self,
+        file: &str,
+        rows: &Rows,
+        keep: impl Fn(&behaviorc_answers::Compiled) -> T,
+    ) -> (Option<T>, Vec<Diagnostic>) {
+        let mut session = rows.session(Some(&self.pack));
+        self.note_columns(rows.table.columns());
+        if let Some(refusal) = self.refusal(&session) {
+            return (None, vec![refusal.at(Place::file(file))]);
+        }
+        let outcome = self.read(&mut session.events);
+        let warnings =
+            doubts::warnings(&session.name, &outcome.caveats, self.pack.grammar(), |event| session.rows[event] + 1);
+        let (session, readings, model, guards) = (&session, &outcome.into_readings(), &*self.pack.model, &self.guards);
+        (Some(keep(&behaviorc_answers::Compiled { file, session, readings, model, guards })), warnings)
     }
 
     /// Gives each row of a large table its task, without making a [`Log`] of it, and tells `done` of its progress in
@@ -191,6 +246,32 @@ impl Compiler {
         Ok(Some(labelled))
     }
 
+    /// Ends the session, and gives `label` each event that any layer owns, with its labels in all of them.
+    fn take_labels(&self, recognizer: &mut Recognizer, mut label: impl FnMut(usize, &str)) -> Caveats {
+        if self.pack.grammar().lanes()[1..].iter().all(|lane| lane.only_watches) {
+            return recognizer.take_labels(|_, event, path| label(event, path));
+        }
+        let (mut paths, mut owned) = (String::new(), Vec::new());
+        let caveats = recognizer.take_labels(|layer, event, path| {
+            owned.push((event, layer, paths.len()..paths.len() + path.len()));
+            paths.push_str(path);
+        });
+        // Each layer's events are in order, so this merges them.
+        owned.sort_by_key(|&(event, ..)| event);
+        let mut joined = String::new();
+        for layers in owned.chunk_by(|a, b| a.0 == b.0) {
+            let mut column = 0;
+            joined.clear();
+            for (_, layer, path) in layers {
+                joined.extend(std::iter::repeat_n(BETWEEN_LABELS, layer - column));
+                joined.push_str(&paths[path.clone()]);
+                column = *layer;
+            }
+            label(layers[0].0, &joined);
+        }
+        caveats
+    }
+
     /// The pack's classifier, if anything tests the acts that it gives.
     fn needed_classifier(&self) -> Option<&Classifier> {
         let parts = [&field::ACT, &field::SPEECH, &field::CONTENT, &field::REFERENT];
@@ -222,7 +303,7 @@ impl Compiler {
             Step::Passed { count, time } => recognizer.pass(count, time),
         });
         self.findings().add(&findings);
-        let caveats = recognizer.take_labels(|event, path| session.label(event, path));
+        let caveats = self.take_labels(recognizer, |event, label| session.label(event, label));
         doubts::warnings(session.name(), &caveats, self.pack.grammar(), |event| session.line(event))
     }
 }

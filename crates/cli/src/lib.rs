@@ -5,6 +5,7 @@
 mod commands;
 mod compiler;
 mod console;
+mod corpus;
 mod doubts;
 mod inputs;
 mod output;

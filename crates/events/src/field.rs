@@ -42,6 +42,17 @@ pub const PRE: &str = "pre.";
 /// Starts the name of a field that holds the state after the action.
 pub const POST: &str = "post.";
 
+/// A field that holds the state of another field's value, as `actor.team` holds the attribute `team` of the `actor`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StateField {
+    /// Its own name.
+    pub name: Name,
+    /// The field whose value has the state.
+    pub owner: Name,
+    /// The part of that state.
+    pub attribute: Name,
+}
+
 /// The fields that the dialogue act `act` fills, with their values.
 pub fn of_act(act: &str) -> impl Iterator<Item = (&'static Name, &str)> {
     let parts = [&*SPEECH, &*CONTENT, &*REFERENT].into_iter().zip(act.splitn(3, ':').map(str::trim));

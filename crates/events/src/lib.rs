@@ -12,6 +12,6 @@ mod time;
 
 pub use event::Event;
 pub use name::{Interner, Key, Name, fold, number};
-pub use reading::{Instance, Reading, push_path_step};
+pub use reading::{Instance, Reading, left_over, push_path_step};
 pub use session::{Label, Session};
 pub use time::Time;

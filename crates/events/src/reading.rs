@@ -121,6 +121,17 @@ impl Reading {
         owners
     }
 
+    /// How many events each instance has, its sub-tasks' included.
+    pub fn sizes(&self) -> Vec<usize> {
+        let mut sizes: Vec<usize> = self.instances.iter().map(|instance| instance.events.len()).collect();
+        for (index, instance) in self.instances.iter().enumerate().rev() {
+            if let Some(parent) = instance.parent {
+                sizes[parent] += sizes[index];
+            }
+        }
+        sizes
+    }
+
     /// An instance and its ancestors, innermost first.
     pub fn lineage(&self, instance: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(instance), |&at| self.instances[at].parent)
@@ -147,6 +158,15 @@ impl Reading {
             .map(|owner| owner.map_or(Label::Path(Vec::new()), |at| paths[at].clone()))
             .collect()
     }
+}
+
+/// The positions, among a session's `events` events, of those that are in no instance of any of its `readings`.
+pub fn left_over(readings: &[Reading], events: usize) -> Vec<usize> {
+    let mut is_left = vec![true; events];
+    for instance in readings.iter().flat_map(Reading::instances) {
+        instance.events.iter().for_each(|&position| is_left[position] = false);
+    }
+    (0..events).filter(|&position| is_left[position]).collect()
 }
 
 /// Adds one instance to a path, as in `serve_food#7`.

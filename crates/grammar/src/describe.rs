@@ -7,7 +7,7 @@ use behaviorc_events::{Event, Name};
 use crate::filter::{Check, Test, Values};
 use crate::pattern::Spelled;
 use crate::syntax::{quote, spell_name, spell_value};
-use crate::{Condition, Grammar, Pattern, Step, Task, Variable};
+use crate::{Amount, Condition, Grammar, Inputs, Pattern, Step, Task, Variable};
 
 /// What a step wants, with its variables' values filled in.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -112,11 +112,7 @@ impl Grammar {
             .filter(|test| !test.holds(event))
             .map(|test| (demand(test), test.field.of(event).map(|value| value.into_owned()), None))
             .collect();
-        let mut values: Vec<Option<Name>> = values
-            .iter()
-            .enumerate()
-            .map(|(variable, value)| value.clone().filter(|_| pattern.private >> variable & 1 == 0))
-            .collect();
+        let mut values = pattern.without_private(values);
         for join in &pattern.joins {
             let (found, mut ways) = (join.source.of(event), Vec::new());
             join.condition.apply_to_list(&Spelled, found.as_deref().map_or(&[], Name::each), &values, &mut ways);
@@ -170,7 +166,12 @@ fn joined(field: &Name, condition: &Condition, values: &[Option<Name>]) -> Optio
     let (test, value) = match condition {
         Condition::Equal(variable) => (listed(": ", [value(variable)?]), value(variable).cloned()),
         Condition::Differ(variable) => (listed(": !", [value(variable)?]), None),
-        Condition::Compare(comparison, variable) => (format!(" {} {}", comparison.sign(), value(variable)?), None),
+        Condition::Compare(comparison, Amount::Variable(variable)) => {
+            (format!(" {} {}", comparison.sign(), value(variable)?), None)
+        }
+        Condition::Compare(comparison, bound) => {
+            (format!(" {} {}", comparison.sign(), bound.number(&Inputs::of(&Spelled, values))?), None)
+        }
         Condition::OneOf(constants, variables) => {
             let bound: Vec<&Name> = variables.iter().map(value).collect::<Option<_>>()?;
             (listed(": ", constants.written().iter().chain(bound)), only(constants).filter(|_| variables.is_empty()))

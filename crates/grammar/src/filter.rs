@@ -83,6 +83,11 @@ impl Filters {
         &self.filters[id.0 as usize]
     }
 
+    /// A new filter, which the same events pass.
+    pub(crate) fn copy(&mut self, id: FilterId) -> FilterId {
+        self.intern(Filter { scope: Scope::Own(self.count()), ..self.get(id).clone() })
+    }
+
     pub(crate) fn intern(&mut self, filter: Filter) -> FilterId {
         let (index, new) = self.filters.insert_full(filter);
         let (id, filter) = (FilterId(index as u32), &self.filters[index]);
@@ -116,20 +121,36 @@ impl Bucket {
     }
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Filter {
+    pub scope: Scope,
     /// `None` for any verb.
     pub verbs: Option<Values>,
     pub tests: Vec<Test>,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+/// The steps that share a filter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Scope {
+    /// Those of one layer, so that the order of its filters, which breaks ties, does not depend on another's.
+    Layer(usize),
+    /// None: it is the filter of this number.
+    Own(usize),
+}
+
+impl Filter {
+    pub(crate) fn may_have_verb(&self, verbs: &Values) -> bool {
+        self.verbs.as_ref().is_none_or(|own| own.all().iter().any(|verb| verbs.contains(verb)))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Test {
     pub field: Field,
     pub check: Check,
 }
 
-#[derive(Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Check {
     Present,
     Empty,
@@ -199,6 +220,8 @@ pub enum Field {
         owner: Option<Key>,
         /// The property's value for each kind that has it, in order of kind.
         values: Arc<[(Key, Name)]>,
+        /// The field that has the owner's state of that name, for an owner with no such property.
+        state: Name,
     },
 }
 
@@ -219,7 +242,10 @@ impl Field {
             Self::Time => return Some(Cow::Owned(Name::of_time(event.time))),
             Self::Action => Some(&event.action),
             Self::Named(name) => event.get(name.key()),
-            Self::Property { whole, owner, values } => return property(whole, *owner, values, event),
+            Self::Property { whole, owner, values, state } => match property(whole, *owner, values, event) {
+                None => event.get(state.key()),
+                found => return found,
+            },
         };
         value.map(Cow::Borrowed)
     }
@@ -301,11 +327,15 @@ impl Comparison {
 
     /// Whether both are numbers, and compare in this way.
     pub fn holds(self, value: &Name, bound: &Name) -> bool {
-        value.number().zip(bound.number()).is_some_and(|(value, bound)| match self {
+        value.number().zip(bound.number()).is_some_and(|(value, bound)| self.on_numbers(value, bound))
+    }
+
+    pub(crate) fn on_numbers(self, value: f64, bound: f64) -> bool {
+        match self {
             Self::Less => value < bound,
             Self::AtMost => value <= bound,
             Self::Greater => value > bound,
             Self::AtLeast => value >= bound,
-        })
+        }
     }
 }

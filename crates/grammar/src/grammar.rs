@@ -1,14 +1,16 @@
 //! A pack, ready to run.
 
 use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_events::{Key, Name, Time};
+use behaviorc_events::field::StateField;
+use behaviorc_events::{Key, Name};
 use behaviorc_taxonomy::{Abilities, Forest};
 use indexmap::IndexSet;
-use serde::{Deserialize, Serialize};
+use rustc_hash::FxHashMap;
 
+use crate::filter::Check;
 use crate::lints::Notes;
 use crate::packs::Program;
-use crate::{Automaton, Condition, Field, Filters, Pattern, Shape, SourceFile, Sources, Span, Step, resolve};
+use crate::{Condition, Field, FilterId, Filters, Pattern, SourceFile, Sources, Span, Task, TaskId, resolve};
 
 /// Every task of a pack and of the packs that it uses. It never changes, so any number of recognizers can share it.
 #[derive(Debug)]
@@ -20,102 +22,34 @@ pub struct Grammar {
     guards: Vec<Guard>,
     files: Vec<SourceFile>,
     pub(crate) notes: Notes,
-    slots: Vec<Field>,
+    lanes: Vec<Lane>,
+    by_name: FxHashMap<Key, TaskId>,
     /// For each task, the highest level of a task that can adopt it; 0 if none can.
     parent_levels: Vec<usize>,
 }
 
-/// A task's number in its grammar. Earlier rules have lower numbers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct TaskId(pub u32);
-
-impl TaskId {
-    /// Its place among the grammar's tasks.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-
-    /// Its bit in a summary of some tasks. Past 64 tasks, several share one.
-    pub fn bit(self) -> u64 {
-        1 << (self.0 % 64)
-    }
+/// The tasks that one engine follows: those of one layer that own events, or those of it that only watch.
+#[derive(Debug, Default)]
+pub struct Lane {
+    /// `None` for the main layer.
+    pub layer: Option<Name>,
+    /// Whether its tasks only watch.
+    pub only_watches: bool,
+    /// The highest level of any of its tasks.
+    pub levels: usize,
+    /// The fields that they compare with variables or keep totals of, by [slot](crate::Join::slot).
+    pub slots: IndexSet<Field>,
 }
 
-/// A rule with its extensions, and with its tokens and fragments inlined.
-#[derive(Debug)]
-pub struct Task {
-    /// Its name.
-    pub name: Name,
-    /// Where it is defined.
-    pub place: Place,
-    /// 1 for a task of events alone; otherwise one more than its highest sub-task.
-    pub level: usize,
-    /// How many parameters it has.
-    pub parameters: usize,
-    /// How many variables it has, parameters included.
-    pub variables: usize,
-    /// The longest time from its first step to its last event.
-    pub within: Option<Time>,
-    /// The longest time between steps.
-    pub gap: Option<Time>,
-    /// The events that cancel it.
-    pub unless: Vec<Pattern>,
-    /// For each `!` step, the events that break it.
-    pub absences: Vec<Vec<Pattern>>,
-    /// Its distinct steps.
-    pub steps: Vec<Step>,
-    /// The orders in which they may come.
-    pub automaton: Automaton,
-    /// How it was written.
-    pub origin: Origin,
-}
-
-/// What is kept of a task's text, to explain it and to export it.
-#[derive(Debug)]
-pub struct Origin {
-    /// Its rule, with tokens and fragments inlined.
-    pub shape: Shape,
-    /// Each variable's name.
-    pub variables: Vec<Name>,
-    /// Where each step first stands.
-    pub steps: Vec<Span>,
-    /// Where each `!` step stands.
-    pub absences: Vec<Span>,
-    /// Where each pattern of its `unless` clauses stands.
-    pub unless: Vec<Span>,
-    /// Where its `within` and its `gap` stand.
-    pub limits: [Option<Span>; 2],
-}
-
-impl Task {
-    /// Whether it needs a log with times.
-    pub fn is_timed(&self) -> bool {
-        self.within.is_some() || self.gap.is_some()
-    }
-
-    /// Every test of an event that it makes.
-    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        let in_steps = self.steps.iter().filter_map(|step| match step {
-            Step::Take(pattern) | Step::Observe(pattern) => Some(pattern),
-            Step::Call(_) | Step::End(_) => None,
-        });
-        in_steps.chain(&self.unless).chain(self.absences.iter().flatten())
-    }
-
-    fn patterns_mut(&mut self) -> impl Iterator<Item = &mut Pattern> {
-        let in_steps = self.steps.iter_mut().filter_map(|step| match step {
-            Step::Take(pattern) | Step::Observe(pattern) => Some(pattern),
-            Step::Call(_) | Step::End(_) => None,
-        });
-        in_steps.chain(&mut self.unless).chain(self.absences.iter_mut().flatten())
-    }
-
-    /// The tasks that it can adopt.
-    pub fn sub_tasks(&self) -> impl Iterator<Item = TaskId> {
-        self.steps.iter().filter_map(|step| match step {
-            Step::Call(call) => Some(call.task),
-            _ => None,
-        })
+impl Lane {
+    /// What to call it, unless it is the main one.
+    pub fn title(&self) -> Option<String> {
+        match (&self.layer, self.only_watches) {
+            (None, false) => None,
+            (None, true) => Some("watched".to_owned()),
+            (Some(layer), false) => Some(format!("layer {layer}")),
+            (Some(layer), true) => Some(format!("watched in layer {layer}")),
+        }
     }
 }
 
@@ -145,11 +79,15 @@ impl Grammar {
         Self::load(&mut text, "grammar.bhv", &mut diagnostics).ok_or(diagnostics)
     }
 
-    pub(crate) fn new(mut tasks: Vec<Task>, filters: Filters, abilities: Abilities, guards: Vec<Guard>) -> Self {
-        let mut slots = IndexSet::new();
-        for join in tasks.iter_mut().flat_map(Task::patterns_mut).flat_map(|pattern| &mut pattern.joins) {
-            join.slot = slots.insert_full(join.source.clone()).0;
-        }
+    /// `layers` are the names of those from 1 on.
+    pub(crate) fn new(
+        mut tasks: Vec<Task>,
+        layers: &IndexSet<Name>,
+        filters: Filters,
+        abilities: Abilities,
+        guards: Vec<Guard>,
+    ) -> Self {
+        let lanes = into_lanes(&mut tasks, layers);
         let mut parent_levels = vec![0; tasks.len()];
         for task in &tasks {
             for child in task.sub_tasks() {
@@ -158,13 +96,14 @@ impl Grammar {
         }
         Self {
             levels: tasks.iter().map(|task| task.level).max().unwrap_or(0),
+            by_name: tasks.iter().map(|task| task.name.key()).zip((0..).map(TaskId)).collect(),
             tasks,
             filters,
             abilities,
             guards,
             files: Vec::new(),
             notes: Notes::default(),
-            slots: slots.into_iter().collect(),
+            lanes,
             parent_levels,
         }
     }
@@ -196,8 +135,8 @@ impl Grammar {
 
     /// The key of every field of an event that some rule looks at, in order. The verb and the time are not listed.
     pub fn tested_fields(&self) -> Vec<Key> {
-        let mut keys = Vec::new();
-        for field in self.filters.fields().chain(&self.slots) {
+        let mut keys: Vec<Key> = self.state_fields().iter().map(|field| field.owner.key()).collect();
+        for field in self.fields() {
             match field {
                 Field::Action | Field::Time => {}
                 Field::Named(name) => keys.push(name.key()),
@@ -215,9 +154,17 @@ impl Grammar {
         tests.chain(pattern.joins.iter().map(|join| (&join.source, !matches!(join.condition, Condition::Differ(_)))))
     }
 
-    /// The kinds of verb that `pattern` matches, unless it matches any.
-    pub fn verbs_of(&self, pattern: &Pattern) -> Option<impl Iterator<Item = Key>> {
-        Some(self.filters.get(pattern.filter).verbs.as_ref()?.kinds())
+    /// The fields that `pattern` needs to be numbers.
+    pub fn compared_fields<'a>(&'a self, pattern: &'a Pattern) -> impl Iterator<Item = &'a Field> {
+        let tests =
+            self.filters.get(pattern.filter).tests.iter().filter(|test| matches!(test.check, Check::Compare(..)));
+        let joins = pattern.joins.iter().filter(|join| matches!(join.condition, Condition::Compare(..)));
+        tests.map(|test| &test.field).chain(joins.map(|join| &join.source))
+    }
+
+    /// The kinds of verb that pass `filter`, unless any may.
+    pub fn verbs_of(&self, filter: FilterId) -> Option<impl Iterator<Item = Key>> {
+        Some(self.filters.get(filter).verbs.as_ref()?.kinds())
     }
 
     /// The `class` taxonomy.
@@ -245,15 +192,75 @@ impl Grammar {
         &self.guards
     }
 
-    /// The fields that rules compare with variables, by [slot](crate::Join::slot).
-    pub fn slots(&self) -> &[Field] {
-        &self.slots
+    /// Its lanes, in order of layer. The first is that of the main layer's tasks that own events, even if it has none.
+    pub fn lanes(&self) -> &[Lane] {
+        &self.lanes
+    }
+
+    /// The column for the labels of each lane that owns events.
+    pub fn label_columns(&self) -> Vec<String> {
+        let column = |lane: &Lane| lane.layer.as_ref().map_or("task".to_owned(), |layer| format!("task.{layer}"));
+        self.lanes.iter().filter(|lane| !lane.only_watches).map(column).collect()
+    }
+
+    /// The layer that `task` is in, unless that is the main one.
+    pub fn layer_of(&self, task: &Task) -> Option<&Name> {
+        self.lanes[task.lane].layer.as_ref()
+    }
+
+    /// The task that has this name.
+    pub fn task_named(&self, name: &Name) -> Option<TaskId> {
+        self.by_name.get(&name.key()).copied()
+    }
+
+    /// The fields, such as `actor.team`, that may be the state of another field's value.
+    pub fn state_fields(&self) -> Vec<StateField> {
+        let mut found = Vec::new();
+        for field in self.fields() {
+            let Some((owner, attribute)) = field.name().as_str().split_once('.') else { continue };
+            let name = if let Field::Property { state, .. } = field { state } else { field.name() };
+            let is_of_object = ["pre", "post"].iter().any(|prefix| owner.eq_ignore_ascii_case(prefix));
+            let field =
+                StateField { name: name.clone(), owner: Name::verbatim(owner), attribute: Name::verbatim(attribute) };
+            if !is_of_object && field.attribute.number().is_none() && !found.contains(&field) {
+                found.push(field);
+            }
+        }
+        found
+    }
+
+    fn fields(&self) -> impl Iterator<Item = &Field> {
+        let forbidden = self.tasks.iter().flat_map(|task| &task.lookbacks).flat_map(|lookback| &lookback.forbidden);
+        let looked_back_at = forbidden.flat_map(|pattern| &pattern.joins).map(|join| &join.source);
+        self.filters.fields().chain(self.lanes.iter().flat_map(|lane| &lane.slots)).chain(looked_back_at)
     }
 
     /// The highest level of a task that can adopt `task`; 0 if none can.
     pub fn parent_level(&self, task: TaskId) -> usize {
         self.parent_levels[task.0 as usize]
     }
+}
+
+/// Gives each task its lane, and each field that it needs a slot there.
+fn into_lanes(tasks: &mut [Task], layers: &IndexSet<Name>) -> Vec<Lane> {
+    let mut kinds: Vec<(usize, bool)> = tasks.iter().map(|task| (task.layer, task.only_watches)).collect();
+    kinds.push((0, false));
+    kinds.sort_unstable();
+    kinds.dedup();
+    let lane = |&(layer, only_watches): &(usize, bool)| {
+        let layer = layer.checked_sub(1).map(|index| layers[index].clone());
+        Lane { layer, only_watches, ..Lane::default() }
+    };
+    let mut lanes: Vec<Lane> = kinds.iter().map(lane).collect();
+    for task in tasks {
+        task.lane = kinds.partition_point(|&kind| kind < (task.layer, task.only_watches));
+        let lane = &mut lanes[task.lane];
+        lane.levels = lane.levels.max(task.level);
+        for (field, slot) in task.sources_mut() {
+            *slot = lane.slots.insert_full(field.clone()).0;
+        }
+    }
+    lanes
 }
 
 /// Adds what was `found` to `diagnostics`, in order of place, and says whether it is free of errors.

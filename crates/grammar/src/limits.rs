@@ -15,5 +15,14 @@ pub const STEPS: usize = 500_000;
 /// Edges made in building one task's automaton.
 pub const EDGES: usize = 1_000_000;
 
+/// The ways in which one instance's variables may be bound at once. Only a long list comes near it.
+pub const WAYS: usize = 1024;
+
+/// Layers, beside the main one.
+pub const LAYERS: usize = 256;
+
+/// The values that `distinct` tells apart in one instance.
+pub const DISTINCT: usize = 1_000;
+
 /// Levels of tasks inside tasks.
 pub const LEVELS: usize = 64;

@@ -63,6 +63,7 @@ impl Grammar {
             }
         }
         warnings.extend(self.shadowed());
+        warnings.extend(self.tasks().iter().filter_map(endless_watch));
         warnings.sort_by_cached_key(|warning| {
             warning.place.as_ref().map(|place| (place.file.clone(), place.line, place.span.start))
         });
@@ -75,7 +76,8 @@ impl Grammar {
         let mut first = FxHashMap::default();
         let warn = |(task, id): (&'_ Task, u32)| {
             let rule = (&task.origin.shape, &task.steps, task.within, task.gap, &task.unless, &task.absences);
-            let earlier: &Task = first.entry(format!("{rule:?}")).or_insert(&self.tasks()[id as usize]);
+            let earlier: &Task =
+                first.entry(format!("{rule:?}{:?}{}", task.proviso, task.lane)).or_insert(&self.tasks()[id as usize]);
             let warning = Diagnostic::warning(format!(
                 "`{}` can never be chosen: `{}` has the same steps, and comes first",
                 task.name, earlier.name
@@ -84,10 +86,24 @@ impl Grammar {
                 .at(task.place.clone())
                 .see(earlier.place.clone(), "the earlier rule")
                 .hint("tell them apart by a step, a parent or learned weights");
-            (earlier.name != task.name && self.parent_level(crate::TaskId(id)) == 0).then_some(warning)
+            (earlier.name != task.name && !task.only_watches && self.parent_level(crate::TaskId(id)) == 0)
+                .then_some(warning)
         };
         self.tasks().iter().zip(0..).filter_map(warn).collect()
     }
+}
+
+/// A rule that only watches begins at every first event, so with nothing to stop it, its output grows as their square.
+fn endless_watch(task: &Task) -> Option<Diagnostic> {
+    let states = task.automaton.states.iter().zip(0..);
+    let repeats = states.into_iter().any(|(state, number)| state.edges().any(|edge| edge.target == number));
+    if !task.only_watches || !repeats || task.is_timed() || !task.unless.is_empty() || !task.absences.is_empty() {
+        return None;
+    }
+    let warning =
+        format!("`{}` begins at every first event, and each instance goes on to the end of the session", task.name);
+    let hint = "give it `within`, `gap` or `unless`; or for one instance to a run, drop the `&` and give it a layer";
+    Some(Diagnostic::warning(warning).at(task.place.clone()).hint(hint))
 }
 
 fn can_finish(task: &Task, possible: &[bool]) -> bool {

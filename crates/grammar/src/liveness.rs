@@ -1,13 +1,14 @@
 //! Which variables still matter in each state of an automaton, so that attempts that differ in the others can merge.
 
-use crate::{Condition, Pattern, Step, Task};
+use crate::{Condition, Criterion, Pattern, Step, Task};
 
 /// Fills in each state's [`tested`](crate::State::tested).
 pub(crate) fn survey(task: &mut Task) {
-    let Task { automaton, steps, absences, unless, .. } = task;
+    let Task { automaton, steps, absences, unless, proviso, .. } = task;
     let states = &mut automaton.states;
     let watchers = absences.iter().flatten().chain(unless.iter());
-    let watched = watchers.fold(0, |bits, pattern| bits | pattern.variables);
+    let at_the_end = proviso.as_ref().map_or(0, |proviso| proviso.criterion.variables());
+    let watched = watchers.fold(at_the_end, |bits, pattern| bits | pattern.variables);
     let tested_by: Vec<u64> = steps.iter().map(tested_by).collect();
     let mut sources = vec![Vec::new(); states.len()];
     for (number, state) in states.iter().enumerate() {
@@ -39,12 +40,18 @@ pub(crate) fn survey(task: &mut Task) {
 
 fn tested_by(step: &Step) -> u64 {
     match step {
-        Step::Take(pattern) | Step::Observe(pattern) if pattern.guards.is_empty() => tested_in(pattern),
-        Step::Call(call) if call.guards.is_empty() => call.variables,
+        Step::Take(pattern) | Step::Observe(pattern) if pattern.guards.is_empty() => {
+            tested_in(pattern) | variables(&pattern.criteria)
+        }
+        Step::Call(call) if call.guards.is_empty() => call.variables | variables(&call.criteria),
         Step::End(_) => 0,
         // A guard may ask about any.
         _ => u64::MAX,
     }
+}
+
+fn variables(criteria: &[Criterion]) -> u64 {
+    criteria.iter().fold(0, |bits, criterion| bits | criterion.variables())
 }
 
 fn tested_in(pattern: &Pattern) -> u64 {

@@ -2,10 +2,10 @@
 
 use std::ops::DerefMut;
 
-use behaviorc_events::Name;
+use behaviorc_events::{Event, Name};
 
-use crate::TaskId;
 use crate::filter::{Comparison, Field, FilterId, Values};
+use crate::{Amount, Criterion, Inputs, TaskId};
 
 /// One move through a rule.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -27,12 +27,35 @@ pub struct Pattern {
     pub filter: FilterId,
     /// The tests that do, in the order in which to apply them.
     pub joins: Vec<Join<Field>>,
+    /// What must then hold of the variables.
+    pub criteria: Vec<Criterion>,
     /// What the host must confirm.
     pub guards: Vec<GuardCall>,
-    /// The variables that `joins` and `guards` mention, a bit each.
+    /// The variables that `joins`, `criteria` and `guards` mention, a bit each.
     pub variables: u64,
     /// Those that are a token's own parameters, and start unbound each time.
     pub private: u64,
+}
+
+impl Pattern {
+    /// All that `values` may become by an event that passes its filter. Its guards are taken to hold.
+    pub fn ways(&self, event: &Event, values: &[Option<Name>]) -> Vec<Vec<Option<Name>>> {
+        let mut ways = vec![self.without_private(values)];
+        for join in &self.joins {
+            let found = join.source.of(event);
+            for way in std::mem::take(&mut ways).into_iter().take(crate::limits::WAYS) {
+                join.condition.apply_to_list(&Spelled, found.as_deref().map_or(&[], Name::each), &way, &mut ways);
+            }
+        }
+        ways.retain(|way| self.criteria.iter().all(|criterion| criterion.may_hold(&Inputs::of(&Spelled, way))));
+        ways
+    }
+
+    pub(crate) fn without_private(&self, values: &[Option<Name>]) -> Vec<Option<Name>> {
+        let kept =
+            |(variable, value): (usize, &Option<Name>)| value.clone().filter(|_| self.private >> variable & 1 == 0);
+        values.iter().enumerate().map(kept).collect()
+    }
 }
 
 /// A sub-task, with what is asked of its values.
@@ -42,6 +65,8 @@ pub struct Call {
     pub task: TaskId,
     /// Tests of its parameters, by position.
     pub joins: Vec<Join<usize>>,
+    /// What must then hold of the variables.
+    pub criteria: Vec<Criterion>,
     /// What the host must confirm.
     pub guards: Vec<GuardCall>,
     /// The variables that `joins` mention, a bit each.
@@ -88,8 +113,8 @@ pub enum Condition {
     OneOf(Values, Vec<Variable>),
     /// `f: !$v`
     Differ(Variable),
-    /// `f > $v`
-    Compare(Comparison, Variable),
+    /// `f > $v + 20`
+    Compare(Comparison, Amount),
     /// `f -> $v`
     Rebind(Variable),
 }
@@ -130,9 +155,9 @@ impl Condition {
         let equals = |variable: &Variable| values[variable.index()].as_ref().is_some_and(|own| table.agree(own, value));
         let binding = match self {
             Self::Differ(variable) => return !equals(variable),
-            Self::Compare(comparison, variable) => {
-                let bound = values[variable.index()].as_ref();
-                return bound.is_some_and(|bound| comparison.holds(table.name(value), table.name(bound)));
+            Self::Compare(comparison, bound) => {
+                let numbers = table.name(value).number().zip(bound.number(&Inputs::of(table, values)));
+                return numbers.is_some_and(|(value, bound)| comparison.on_numbers(value, bound));
             }
             Self::Equal(variable) => match &values[variable.index()] {
                 None => variable,
@@ -160,11 +185,15 @@ impl Condition {
     /// The variables that it mentions, a bit each.
     pub fn variables(&self) -> u64 {
         match self {
-            Self::Equal(variable) | Self::Differ(variable) | Self::Compare(_, variable) | Self::Rebind(variable) => {
-                variable.bit()
-            }
+            Self::Equal(variable) | Self::Differ(variable) | Self::Rebind(variable) => variable.bit(),
+            Self::Compare(_, bound) => bound.variables(),
             Self::OneOf(_, variables) => variables.iter().fold(0, |bits, variable| bits | variable.bit()),
         }
+    }
+
+    /// Those of them that it may give a value.
+    pub fn binds(&self) -> u64 {
+        if matches!(self, Self::Differ(_) | Self::Compare(..)) { 0 } else { self.variables() }
     }
 
     /// Tests that can bind come first, so that the order of a pattern's fields does not matter; `->` comes last.
@@ -194,7 +223,7 @@ pub trait NameTable {
 }
 
 /// Names stand for themselves.
-pub(crate) struct Spelled;
+pub struct Spelled;
 
 impl NameTable for Spelled {
     type Value = Name;

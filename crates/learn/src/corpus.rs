@@ -60,7 +60,8 @@ impl<'a> Corpus<'a> {
     pub(crate) fn for_grammar(sessions: &[&'a Session], grammar: &Grammar) -> Result<Self, Box<Diagnostic>> {
         let mut corpus = Self::unlevelled(sessions)?;
         for (name, level) in corpus.tasks.values_mut() {
-            *level = grammar.tasks().iter().find(|task| task.name == *name).map_or(0, |task| task.level);
+            *level =
+                grammar.tasks().iter().find(|task| task.name == *name && task.lane == 0).map_or(0, |task| task.level);
         }
         Ok(corpus)
     }

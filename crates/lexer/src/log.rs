@@ -150,7 +150,7 @@ impl<'a> Reader<'a> {
             if let Meaning::Action(verb) = self.rows.outline(table.row(row)).meaning {
                 let mut event = self.rows.event(time, verb, table.cells(row));
                 roster.identify(&mut event);
-                session.events.extend(tracker.act(event));
+                session.events.extend(tracker.act(event, &options.states));
                 session.rows.push(row);
                 session.labels.push(match table.cell(row, task_column) {
                     Some(task) => Label::parse(task, |part| self.rows.names.get(part)),

@@ -1,5 +1,6 @@
 //! Object state, from which actions get their preconditions and effects (Orkin, "Tokenizing Physical Acts").
 
+use behaviorc_events::field::StateField;
 use behaviorc_events::{Event, Key, Name, Time, field, in_order};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -22,7 +23,7 @@ pub struct Tracker {
 #[derive(Clone, Serialize, Deserialize)]
 struct Held {
     event: Event,
-    /// The `pre.` fields.
+    /// The `pre.` fields, and the states of its actor and others.
     before: Fields,
     /// The `post.` fields so far.
     after: Fields,
@@ -34,13 +35,19 @@ impl Tracker {
         Self { moment, states: FxHashMap::default(), held: None, names: FxHashMap::default() }
     }
 
-    /// Takes an action, and returns the one before it, which can have no more effects.
-    pub fn act(&mut self, event: Event) -> Option<Event> {
+    /// Takes an action, and returns the one before it, which can have no more effects. The action gets those of
+    /// the `wanted` fields that there is a state for.
+    pub fn act(&mut self, event: Event, wanted: &[StateField]) -> Option<Event> {
         let (mut before, mut after) = (Fields::new(), Fields::new());
         let state = event.object().and_then(|object| self.states.get(&object.key()));
         for (attribute, value) in state.into_iter().flatten() {
             before.push((spell(&mut self.names, field::PRE, None, attribute), value.clone()));
             after.push((spell(&mut self.names, field::POST, None, attribute), value.clone()));
+        }
+        for StateField { name, owner, attribute } in wanted {
+            let state = event.get(owner.key()).and_then(|owner| self.states.get(&owner.key()));
+            let found = state.into_iter().flatten().find(|(own, _)| own == attribute);
+            before.extend(found.map(|(_, value)| (name.clone(), value.clone())));
         }
         self.held.replace(Held { event, before, after }).map(Held::release)
     }
@@ -84,7 +91,7 @@ impl Tracker {
 
 impl Held {
     fn release(self) -> Event {
-        if self.after.is_empty() {
+        if self.before.is_empty() && self.after.is_empty() {
             return self.event;
         }
         let mut fields = self.event.fields().to_vec();

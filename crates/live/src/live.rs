@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use behaviorc_events::field::StateField;
 use behaviorc_events::{Event, Name, Time};
 use behaviorc_lexer::Tracker;
 use behaviorc_lexer::acts::{Classifier, Conversation};
@@ -21,6 +22,8 @@ pub struct Setup {
     pub classifier: Option<Arc<Classifier>>,
     /// How long after an action a state change still counts as its effect.
     pub effect_window: Time,
+    /// The fields that rules ask for, and that may be the state of another field's value.
+    pub states: Arc<[StateField]>,
 }
 
 /// It gives the same final reading as compiling the game's log would.
@@ -67,7 +70,7 @@ impl Live {
         if let Some(classifier) = &self.setup.classifier {
             classifier.complete(&mut event, &mut self.conversation);
         }
-        if let Some(previous) = self.tracker.act(event) {
+        if let Some(previous) = self.tracker.act(event, &self.setup.states) {
             self.recognizer.observe(&previous);
         }
         let number = self.recognizer.events();

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, Time};
 use behaviorc_lexer::{Expression, LinePattern, Options, Order, TimeFormat};
-use behaviorc_recognizer::Settings;
+use behaviorc_recognizer::{Model, Settings};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use toml::Spanned;
@@ -33,7 +33,19 @@ struct Log {
     speech: Vec<String>,
     time: Option<Spanned<Clock>>,
     order: Order,
+    end: End,
     pairs: Option<Spanned<String>>,
+}
+
+/// What the end of a session does to time limits.
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum End {
+    /// Time stops with the last event.
+    #[default]
+    Stops,
+    /// All of them run out.
+    Expires,
 }
 
 /// Where a field comes from: one column, or several.
@@ -116,8 +128,8 @@ impl Manifest {
         Some(Self { source: (file.to_owned(), text.to_owned()), ..toml::from_str(text).map_err(report).ok()? })
     }
 
-    /// `tested` are the fields that the pack asks for.
-    pub(crate) fn options(&self, tested: Vec<Name>) -> Options {
+    /// How to read logs for `model`.
+    pub(crate) fn options(&self, model: &Model) -> Options {
         let pairs = |table: &IndexMap<String, String>| {
             table.iter().map(|(field, value)| (field.to_lowercase(), value.clone())).collect()
         };
@@ -143,7 +155,8 @@ impl Manifest {
             order: self.log.order,
             lines: self.lines.iter().map(line).collect(),
             pairs: self.log.pairs.as_ref().map(|pairs| expression(pairs.get_ref(), pairs.span())),
-            tested,
+            tested: model.logged_fields(),
+            states: model.grammar().state_fields().into(),
         }
     }
 
@@ -172,6 +185,7 @@ impl Manifest {
             lag_seconds: lag_seconds.map(|seconds| seconds.0).or(defaults.lag_seconds),
             max_open: max_open.map_or(defaults.max_open, usize::from),
             max_span: max_span.map_or(defaults.max_span, usize::from),
+            end_expires: self.log.end == End::Expires,
             ..defaults
         }
     }

@@ -42,7 +42,7 @@ impl Pack {
         let grammar = grammar.filter(|_| !diagnostics[known..].iter().any(Diagnostic::is_error))?;
         diagnostics.extend(weights.iter().flat_map(|weights| unweighted_tasks(&grammar, weights)));
         let model = Model::new(Arc::new(grammar), manifest.settings(Settings::default())).with_weights(weights);
-        Some(Self { options: manifest.options(model.logged_fields()).into(), model: Arc::new(model), classifier })
+        Some(Self { options: manifest.options(&model).into(), model: Arc::new(model), classifier })
     }
 
     /// The rules.
@@ -56,6 +56,7 @@ impl Pack {
             model: self.model.clone(),
             classifier: self.classifier.clone(),
             effect_window: self.options.effect_window,
+            states: self.options.states.clone(),
         }
     }
 
@@ -130,10 +131,11 @@ impl Extras<'_> {
 /// A warning for each rule that was added, renamed or moved to another level since its level's weights were learned.
 fn unweighted_tasks(grammar: &Grammar, weights: &Weights) -> Vec<Diagnostic> {
     let is_new = |task: &&Task| {
-        weights
-            .levels
-            .get(task.level - 1)
-            .is_some_and(|level| !level.tasks.is_empty() && !level.tasks.contains(&task.name))
+        task.lane == 0
+            && weights
+                .levels
+                .get(task.level - 1)
+                .is_some_and(|level| !level.tasks.is_empty() && !level.tasks.contains(&task.name))
     };
     let warn = |task: &Task| {
         let warning =

@@ -97,7 +97,15 @@ pub fn rules(bytes: &[u8]) {
     grammar.lints();
     for session in Log::read("a.log", log.as_bytes(), &Options::default()).sessions {
         for (engine, lag) in [(Engine::Search, 64), (Engine::Search, 4), (Engine::Run, 4)] {
-            let settings = Settings { engine, lag, beam: 8, max_open: 8, max_span: 16, lag_seconds: None };
+            let settings = Settings {
+                engine,
+                lag,
+                beam: 8,
+                max_open: 8,
+                max_span: 16,
+                lag_seconds: None,
+                end_expires: lag % 2 == 1,
+            };
             let mut recognizer = Recognizer::live(Arc::new(Model::new(grammar.clone(), settings)), Vec::new());
             for event in &session.events {
                 recognizer.observe(event);

@@ -30,6 +30,11 @@ impl<'a> Context<'a> {
     pub(crate) fn task(&self, id: TaskId) -> &'a Task {
         self.grammar.task(id)
     }
+
+    /// The time as of which a session that has reached `now` is ended.
+    pub(crate) fn time_at_end(&self, now: Time) -> Time {
+        if self.settings.end_expires { now + self.plan.longest_limit + Time::from_micros(1) } else { now }
+    }
 }
 
 /// The host's answer to a guard, given the time of the event at which it is asked and the arguments' values.

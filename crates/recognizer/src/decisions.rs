@@ -69,6 +69,8 @@ pub enum Limit {
     Guard,
     /// An instance's variables could be bound in more ways than are followed.
     Ways,
+    /// An instance had more different values than `distinct` tells apart.
+    Distinct,
 }
 
 impl Limit {
@@ -80,7 +82,7 @@ impl Limit {
             Self::LagSeconds => Some("lag_seconds"),
             Self::MaxOpen => Some("max_open"),
             Self::MaxSpan => Some("max_span"),
-            Self::Members | Self::Guard | Self::Ways => None,
+            Self::Members | Self::Guard | Self::Ways | Self::Distinct => None,
         }
     }
 
@@ -94,6 +96,7 @@ impl Limit {
             Self::MaxSpan => "an instance was open for longer than `max_span` allows",
             Self::Members => "an instance had more than 100,000 events and sub-tasks",
             Self::Guard => "a reading needed a guard's answer that had not been asked for in time",
+            Self::Distinct => "an instance had over 1,000 different values, and `distinct` counts no more",
             Self::Ways => {
                 "a variable met a list of over 1,024 members, or an instance could be bound in over 1,024 ways"
             }

@@ -7,6 +7,7 @@ use crate::context::{Asking, Context};
 use crate::decisions::{Decisions, Doubt, Limit};
 use crate::moment::{Moment, Passing, Stamp};
 use crate::outcome::Outcome;
+use crate::recent::Recent;
 use crate::reporter::Reporter;
 use crate::search::{Notice, Search};
 use crate::settings::Engine;
@@ -15,12 +16,14 @@ use crate::step::MOST_WAYS;
 use crate::step::Reason;
 use crate::updates::Update;
 use crate::view::View;
+use crate::watch::Watch;
 
 #[derive(Clone, Debug)]
 pub(crate) struct State {
     pub core: Core,
     pub decisions: Decisions,
     pub reporter: Reporter,
+    pub recent: Recent,
     pub now: Time,
     /// How many events it has been given, which is the position of the next.
     pub events: usize,
@@ -35,17 +38,29 @@ pub(crate) enum Core {
     /// With no sketch, it has no provisional reading.
     Search(Box<Search>, Option<Box<Sketch>>),
     Chain(Box<Chain>),
+    Watch(Box<Watch>),
 }
 
 impl State {
     pub(crate) fn new(is_live: bool, cx: Context) -> Self {
-        let core = if cx.settings.engine == Engine::Search && cx.weights.is_none() {
-            Core::search(Search::default(), if is_live { Some(Sketch::new(cx.grammar.levels())) } else { None })
+        let core = if cx.plan.only_watches {
+            Core::Watch(Watch::new(is_live).into())
+        } else if cx.settings.engine == Engine::Search && cx.weights.is_none() {
+            Core::search(Search::default(), if is_live { Some(Sketch::new(cx.plan.levels())) } else { None })
         } else {
             Core::Chain(Chain::new(cx).into())
         };
         let (decisions, reporter) = (Decisions::default(), Reporter::default());
-        Self { core, decisions, reporter, now: Time::MIN, events: 0, foreseen: None, reported_at: None }
+        Self {
+            core,
+            decisions,
+            reporter,
+            recent: Recent::default(),
+            now: Time::MIN,
+            events: 0,
+            foreseen: None,
+            reported_at: None,
+        }
     }
 
     /// No event that is yet to be observed is earlier.
@@ -57,7 +72,14 @@ impl State {
     pub(crate) fn advance(&mut self, now: Time, cx: Context) {
         self.now = self.now.max(now);
         let (present, known) = (self.present(), self.decisions.instances.list.len());
-        let Core::Search(search, sketch) = &mut self.core else { return };
+        let (search, sketch) = match &mut self.core {
+            Core::Search(search, sketch) => (search, sketch),
+            Core::Chain(_) => return,
+            Core::Watch(watch) => {
+                watch.advance(present, cx, &mut self.decisions);
+                return self.spread_news(known, cx);
+            }
+        };
         if let Some(sketch) = sketch {
             sketch.advance(present, cx);
         }
@@ -75,11 +97,12 @@ impl State {
         self.reported_at = None;
         self.meet(moment, is_new, cx);
         cx.host.missed.set(None);
-        if moment.values.len() > MOST_WAYS * cx.grammar.slots().len() {
+        if moment.values.len() > MOST_WAYS * cx.plan.slots {
             self.decisions.doubts.push(Doubt { position: moment.position(), limit: Limit::Ways });
         }
         match &mut self.core {
-            Core::Search(..) if moment.filters.is_empty() => {}
+            Core::Search(..) | Core::Watch(_) if moment.filters.is_empty() => {}
+            Core::Watch(watch) => watch.push(moment, cx, &mut self.decisions),
             Core::Search(search, _) => search.push(moment, cx, &mut self.decisions),
             Core::Chain(_) if moment.filters.is_empty() && event.is_none() => {}
             Core::Chain(chain) => chain.push(Passing { moment: moment.clone(), event }, cx, &mut self.decisions),
@@ -114,6 +137,9 @@ impl State {
     fn spread_news(&mut self, known: usize, cx: Context) {
         while let Some((id, reason)) = self.decisions.failures.pop() {
             self.reporter.explain(id, reason);
+            if cx.plan.only_watches {
+                self.reporter.give_up(id, reason);
+            }
         }
         if let Some(doubt) = cx.host.missed.take() {
             self.decisions.doubts.push(doubt);
@@ -143,6 +169,10 @@ impl State {
 
     /// Makes everything final. Later events start afresh.
     pub(crate) fn end(&mut self, cx: Context) {
+        let now = self.now;
+        if cx.settings.end_expires {
+            self.advance(cx.time_at_end(now), cx);
+        }
         let present = self.present();
         cx.host.missed.set(None);
         match &mut self.core {
@@ -150,15 +180,16 @@ impl State {
                 search.end(present.time, cx, &mut self.decisions);
                 if let Some(sketch) = sketch {
                     sketch.take_gone(&mut self.reporter.gone);
-                    **sketch = Sketch::new(cx.grammar.levels());
+                    **sketch = Sketch::new(cx.plan.levels());
                     search.court.notices = Some(Vec::new());
                 }
             }
             Core::Chain(chain) => chain.end(present, cx, &mut self.decisions),
+            Core::Watch(watch) => watch.end(&mut self.decisions),
         }
         self.spread_news(self.decisions.instances.list.len(), cx);
         self.reporter.end();
-        (self.foreseen, self.reported_at) = (None, None);
+        (self.now, self.recent, self.foreseen, self.reported_at) = (now, Recent::default(), None, None);
     }
 
     /// The final instances, with the provisional ones.
@@ -170,13 +201,14 @@ impl State {
                 sketch.each(cx, |view| views.push(view));
                 Outcome::new(&self.decisions, views, cx)
             }
+            Core::Watch(watch) => Outcome::new(&self.decisions, watch.views(false, self.present(), cx), cx),
             Core::Chain(chain) => Outcome::new(&self.decisions, self.views(&self.preview(chain, cx), cx), cx),
         }
     }
 
     /// What has changed since the last report. Unless it `is_whole`, it has only what is final.
     pub(crate) fn report(&mut self, is_whole: bool, cx: Context) -> Vec<Update> {
-        let mut updates = Vec::new();
+        let (mut updates, present) = (Vec::new(), self.present());
         self.reporter.report_final(&self.decisions, cx, &mut updates);
         match &mut self.core {
             Core::Search(_, None) => {}
@@ -187,6 +219,13 @@ impl State {
                     sketch.each_changed(cx, &mut gone, |view| self.reporter.report_provisional(view, cx, &mut updates));
                 }
                 self.reporter.gone = gone;
+            }
+            Core::Watch(_) if !is_whole => {}
+            Core::Watch(watch) => {
+                for view in watch.views(true, present, cx) {
+                    self.reporter.report_provisional(view, cx, &mut updates);
+                }
+                watch.note_shown();
             }
             Core::Chain(_) => self.report_chain(is_whole, cx, &mut updates),
         }

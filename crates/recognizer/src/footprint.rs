@@ -25,6 +25,7 @@ pub(crate) fn of(state: &State, host: &Host) -> usize {
         instances(&state.decisions.instances) + room(&state.decisions.evictions) + room(&state.decisions.doubts);
     let core = match &state.core {
         Core::Chain(chain) => of_chain(chain),
+        Core::Watch(watch) => leader(&watch.leader),
         Core::Search(search, sketch) => {
             let solver = &search.court.judge.solver;
             let scratch = solver.chart.nodes.made() * TRACK + room(&solver.chart.edges) + leader(&solver.leader);
@@ -35,7 +36,10 @@ pub(crate) fn of(state: &State, host: &Host) -> usize {
             search.groups.made().iter().map(group).sum::<usize>() + buffers + scratch + sketched.sum::<usize>()
         }
     };
-    core + decided + told.sum::<usize>() + host.answers.borrow().capacity() * size_of::<((usize, Key), bool)>()
+    core + state.recent.bytes()
+        + decided
+        + told.sum::<usize>()
+        + host.answers.borrow().capacity() * size_of::<((usize, Key), bool)>()
 }
 
 fn room<T>(list: &Vec<T>) -> usize {

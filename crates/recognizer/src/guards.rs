@@ -87,7 +87,7 @@ fn choices<'a, 'g>(
             }
         }
     };
-    let slots = cx.grammar.slots().len();
+    let slots = cx.plan.slots;
     match source {
         Source::Written(name) => return SmallVec::from_slice(&[name]),
         Source::Own(slot) => add(moment.slots(slots), *slot),

@@ -1,7 +1,8 @@
 //! Events in, task trees out, an event at a time.
 //!
-//! A [`Recognizer`] makes a row of each event (`moment`), and hands it to an engine: `search` for hand-written rules,
-//! or a `chain` for weights and for `run`. All of them move instances through their rules with the same code (`step`).
+//! A [`Recognizer`] has a `lane` for each layer. That makes a row of each event (`moment`), and hands it to an engine:
+//! `search` for hand-written rules, a `chain` for weights and for `run`, or `watch` for rules that own nothing. All of
+//! them move instances through their rules with the same code (`step`).
 //! Beside the search, a `sketch` keeps the provisional reading. docs/architecture.md has a glossary and a worked trace.
 //!
 //! Each module uses only those above it in this list.
@@ -29,11 +30,13 @@ mod search;
 mod view;
 
 mod sketch;
+mod watch;
 pub mod weighted;
 
 mod chain;
 
 mod model;
+mod recent;
 
 mod rows;
 mod updates;
@@ -52,6 +55,8 @@ mod walk;
 mod saved;
 
 mod v1;
+
+mod lane;
 
 mod recognizer;
 pub mod trace;

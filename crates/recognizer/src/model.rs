@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use behaviorc_events::{Key, Name, field, fold};
-use behaviorc_grammar::{Field, Grammar, State};
+use behaviorc_grammar::{Field, Grammar, State, TaskId};
 use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Host};
@@ -18,21 +18,35 @@ pub struct Model {
     grammar: Arc<Grammar>,
     weights: Option<Arc<Weights>>,
     settings: Settings,
-    plan: Arc<Plan>,
+    /// For each lane.
+    plans: Arc<[Plan]>,
     needs_effects: OnceLock<bool>,
 }
 
 impl Model {
     /// A model that scores readings by the grammar alone.
     pub fn new(grammar: Arc<Grammar>, settings: Settings) -> Self {
-        let plan = Arc::new(Plan::of(&grammar));
-        Self { grammar, weights: None, settings, plan, needs_effects: OnceLock::new() }
+        let plan = |lane| Plan::of(&grammar, lane, |task| grammar.task(task).lane == lane);
+        let plans = (0..grammar.lanes().len()).map(plan).collect();
+        Self { grammar, weights: None, settings, plans, needs_effects: OnceLock::new() }
+    }
+
+    /// A model with no weights, whose one lane has only `task` and what can be inside it.
+    pub fn alone(&self, task: TaskId) -> Self {
+        let (grammar, mut family, mut pending) = (self.grammar.clone(), FxHashSet::default(), vec![task]);
+        while let Some(next) = pending.pop() {
+            if family.insert(next) {
+                pending.extend(grammar.task(next).sub_tasks());
+            }
+        }
+        let plans = [Plan::of(&grammar, grammar.task(task).lane, |task| family.contains(&task))].into();
+        Self { grammar, weights: None, settings: self.settings.clone(), plans, needs_effects: OnceLock::new() }
     }
 
     /// The same model, searched in another way.
     pub fn with_settings(&self, settings: Settings) -> Self {
-        let (grammar, weights, plan) = (self.grammar.clone(), self.weights.clone(), self.plan.clone());
-        Self { grammar, weights, settings, plan, needs_effects: OnceLock::new() }
+        let (grammar, weights, plans) = (self.grammar.clone(), self.weights.clone(), self.plans.clone());
+        Self { grammar, weights, settings, plans, needs_effects: OnceLock::new() }
     }
 
     /// This model, with `search` scoring readings by `weights`.
@@ -83,6 +97,7 @@ impl Model {
             }
         }
         names.extend(self.weighed_fields().cloned());
+        names.extend(self.grammar.state_fields().into_iter().flat_map(|field| [field.owner, field.attribute]));
         for name in names.clone() {
             let folded = fold(name.as_str());
             let of_other = folded.strip_prefix(field::POST).and_then(|rest| Some(rest.split_once('.')?.1));
@@ -115,6 +130,10 @@ impl Model {
         for task in self.grammar.tasks() {
             let sizes = [task.level, task.parameters, task.variables, task.steps.len(), task.automaton.states.len()];
             digest = sizes.into_iter().fold(digest.and(task.name.key().0), |digest, size| digest.and(size as u64));
+            // The packs of the first release have neither of these, and keep the digests that their saves have.
+            if task.lane > 0 || task.proviso.is_some() {
+                digest = digest.and(task.lane as u64).and(task.measures().len() as u64);
+            }
             for State { takes, observes, calls, ends, .. } in &task.automaton.states {
                 for edges in [takes, observes, calls, ends] {
                     let numbers = edges.iter().flat_map(|edge| [edge.trigger, edge.step, edge.target]);
@@ -126,14 +145,19 @@ impl Model {
         levels.flat_map(|level| level.tasks.iter().map(|task| task.key().0).chain([0])).fold(digest, Key::and).0
     }
 
-    #[inline]
-    pub(crate) fn plan(&self) -> &Plan {
-        &self.plan
+    pub(crate) fn lanes(&self) -> usize {
+        self.plans.len()
     }
 
     #[inline]
-    pub(crate) fn context<'a>(&'a self, symbols: &'a Symbols, host: &'a Host) -> Context<'a> {
-        let (grammar, plan, weights) = (&*self.grammar, &*self.plan, self.weights.as_deref());
-        Context { grammar, plan, settings: &self.settings, weights, symbols, host }
+    pub(crate) fn plan(&self, lane: usize) -> &Plan {
+        &self.plans[lane]
+    }
+
+    /// Weights are learned from the `task` column, so they are for the main lane alone.
+    #[inline]
+    pub(crate) fn context<'a>(&'a self, lane: usize, symbols: &'a Symbols, host: &'a Host) -> Context<'a> {
+        let weights = self.weights.as_deref().filter(|_| lane == 0);
+        Context { grammar: &self.grammar, plan: &self.plans[lane], settings: &self.settings, weights, symbols, host }
     }
 }

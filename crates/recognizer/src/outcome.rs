@@ -14,11 +14,19 @@ use crate::view::View;
 /// A reading, and what was given up to reach it.
 #[derive(Clone, Debug, Default)]
 pub struct Outcome {
-    /// The task trees.
+    /// The task trees of the main lane.
     pub reading: Reading,
+    /// Those of each other lane, in order. In one that only watches, an event may be in any number of instances.
+    pub others: Vec<Reading>,
     /// Where it may not be the best.
     pub caveats: Caveats,
-    /// For each of the reading's instances.
+    /// For each lane.
+    details: Vec<Details>,
+}
+
+#[derive(Clone, Debug)]
+struct Details {
+    /// For each of a reading's instances.
     ids: Vec<InstanceId>,
     /// For those that are open, by their place in the reading.
     outlooks: Vec<(usize, Outlook)>,
@@ -65,24 +73,54 @@ impl Outcome {
                 outlooks.push((place, Outlook::of(view.open, cx)));
             }
         }
-        Self { reading: Reading::in_order(instances), caveats: Caveats::of(decisions), ids, outlooks }
+        let (reading, details) = (Reading::in_order(instances), vec![Details { ids, outlooks }]);
+        Self { reading, others: Vec::new(), caveats: Caveats::of(decisions), details }
     }
 
-    /// The number by which updates know the instance at this place in the reading.
-    pub fn number(&self, instance: usize, grammar: &Grammar) -> u64 {
-        self.ids[instance].number(grammar)
+    /// Joins those of each lane.
+    pub(crate) fn of_lanes(mut lanes: impl Iterator<Item = Self>) -> Self {
+        let mut all = lanes.next().unwrap_or_default();
+        for lane in lanes {
+            all.others.push(lane.reading);
+            all.caveats.add(lane.caveats);
+            all.details.extend(lane.details);
+        }
+        all
+    }
+
+    /// The reading of one lane.
+    pub fn lane(&self, lane: usize) -> &Reading {
+        lane.checked_sub(1).map_or(&self.reading, |other| &self.others[other])
+    }
+
+    /// The reading of each lane.
+    pub fn into_readings(self) -> Vec<Reading> {
+        [self.reading].into_iter().chain(self.others).collect()
+    }
+
+    /// The number by which updates know the instance at this place in a lane's reading.
+    pub fn number(&self, lane: usize, instance: usize, grammar: &Grammar) -> u64 {
+        self.details[lane].ids[instance].number(grammar)
     }
 
     /// The steps that it could take next. A closed one has none.
-    pub fn expects(&self, instance: usize, grammar: &Grammar) -> Vec<Want> {
-        match self.outlooks.binary_search_by_key(&instance, |(place, _)| *place) {
-            Ok(at) => self.outlooks[at].1.wants(grammar),
+    pub fn expects(&self, lane: usize, instance: usize, grammar: &Grammar) -> Vec<Want> {
+        let outlooks = &self.details[lane].outlooks;
+        match outlooks.binary_search_by_key(&instance, |(place, _)| *place) {
+            Ok(at) => outlooks[at].1.wants(grammar),
             Err(_) => Vec::new(),
         }
     }
 }
 
 impl Caveats {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.evictions.extend(other.evictions);
+        self.doubts.extend(other.doubts);
+        self.doubts.sort_unstable_by_key(|doubt| (doubt.position, doubt.limit));
+        self.doubts.dedup();
+    }
+
     pub(crate) fn of(decisions: &Decisions) -> Self {
         let evicted = |&Eviction { id, last_step, limit }: &Eviction| Evicted { task: id.task, last_step, limit };
         let mut doubts = decisions.doubts.clone();
@@ -94,8 +132,8 @@ impl Caveats {
 
 /// The order of a reading's instances. A parent comes before the sub-task that it starts with.
 #[inline]
-pub(crate) fn rank(id: InstanceId, cx: Context) -> (usize, Reverse<usize>) {
-    (id.first, Reverse(cx.task(id.task).level))
+pub(crate) fn rank(id: InstanceId, cx: Context) -> (usize, Reverse<u32>, TaskId) {
+    (id.first, Reverse(cx.task(id.task).level as u32), id.task)
 }
 
 /// `view`, which is at `place` among `ids`.

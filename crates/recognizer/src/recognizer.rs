@@ -1,80 +1,68 @@
-//! Follows one session.
+//! Follows one session, in every lane of a pack.
 
 use std::sync::Arc;
 
 use behaviorc_events::{Event, Time};
+use behaviorc_grammar::FilterId;
 
-use crate::context::{Asking, Context, GuardFn, Host};
-use crate::engine::State;
-use crate::labelling::each_label;
+use crate::context::GuardFn;
+use crate::decisions::Doubt;
+use crate::lane::Lane;
 use crate::model::Model;
-use crate::moment::{Moment, Stamp};
 use crate::outcome::{Caveats, Outcome};
 use crate::saved::{Damage, Saved};
-use crate::symbols::{Symbols, Values};
 use crate::updates::Update;
-use crate::walk::Visitor;
-use crate::{rows, v1};
+use crate::v1;
 
-/// Values and answers are not swept until there are this many.
-const FEWEST_TO_SWEEP: usize = 512;
-
-/// Follows one session.
+/// Follows one session. Its lanes share nothing but the tests of each event against the filters.
 #[derive(Clone)]
 pub struct Recognizer {
     model: Arc<Model>,
-    symbols: Symbols,
-    host: Host,
-    state: State,
-    /// How many values and answers there may be before those that nothing needs are freed.
-    sweep_at: usize,
-    /// The positions of the moments that the last sweep met.
-    positions: Vec<usize>,
+    /// There is always the main one.
+    lanes: Vec<Lane>,
+    /// The filters that the latest event passed.
+    passed: Vec<FilterId>,
 }
 
 impl Recognizer {
     /// A recognizer for a log, of which only what is final is wanted. `guards` answer the grammar's guards, by number,
     /// and may be asked long after the event.
     pub fn new(model: Arc<Model>, guards: Vec<GuardFn>) -> Self {
-        Self::start(model, guards, false)
+        Self::start(model, &guards, false)
     }
 
     /// A recognizer for a game, which has a provisional reading too.
     pub fn live(model: Arc<Model>, guards: Vec<GuardFn>) -> Self {
-        Self::start(model, guards, true)
+        Self::start(model, &guards, true)
     }
 
-    fn start(model: Arc<Model>, guards: Vec<GuardFn>, is_live: bool) -> Self {
-        let asking = if is_live { Asking::Never } else { Asking::Anytime };
-        let (symbols, host) = (Symbols::default(), Host::new(guards, asking));
-        let state = State::new(is_live, model.context(&symbols, &host));
-        Self::of(model, symbols, host, state)
-    }
-
-    fn of(model: Arc<Model>, symbols: Symbols, host: Host, state: State) -> Self {
-        Self { model, symbols, host, state, sweep_at: FEWEST_TO_SWEEP, positions: Vec::new() }
+    fn start(model: Arc<Model>, guards: &[GuardFn], is_live: bool) -> Self {
+        let lanes = (0..model.lanes()).map(|number| Lane::new(number, &model, guards.to_vec(), is_live)).collect();
+        Self { model, lanes, passed: Vec::new() }
     }
 
     /// All that it has made of its session. That only has meaning with a model of the same [`Model::digest`].
     pub fn save(&self) -> Vec<u8> {
-        Saved::of(&self.state, self.model.context(&self.symbols, &self.host)).to_bytes()
+        Saved::to_bytes(&self.lanes.iter().map(|lane| lane.save(&self.model)).collect::<Vec<_>>())
     }
 
     /// A live recognizer that goes on from [`Self::save`].
     pub fn restore(model: Arc<Model>, guards: Vec<GuardFn>, bytes: &[u8]) -> Result<Self, Damage> {
-        Self::resume(Saved::from_bytes(bytes)?, model, guards)
+        Self::resume(Saved::from_bytes(bytes)?, model, &guards)
     }
 
     /// The same, from what the first release saved.
     pub fn restore_v1(model: Arc<Model>, guards: Vec<GuardFn>, bytes: &[u8]) -> Result<Self, Damage> {
-        Self::resume(v1::translate(bytes, &model)?, model, guards)
+        Self::resume(vec![v1::translate(bytes, &model)?], model, &guards)
     }
 
-    fn resume(saved: Saved, model: Arc<Model>, guards: Vec<GuardFn>) -> Result<Self, Damage> {
-        let mut host = Host::new(guards, Asking::Never);
-        host.unasked_before = saved.host.unasked_before;
-        let (symbols, state) = saved.open(&model, &host)?;
-        Ok(Self::of(model, symbols, host, state))
+    fn resume(saved: Vec<Saved>, model: Arc<Model>, guards: &[GuardFn]) -> Result<Self, Damage> {
+        if saved.len() != model.lanes() || saved.iter().any(|lane| lane.events != saved[0].events) {
+            return Err(Damage("it has other layers than the pack"));
+        }
+        let resume = |(number, saved)| Lane::resume(number, saved, &model, guards.to_vec());
+        let lanes = saved.into_iter().enumerate().map(resume).collect::<Result<_, _>>()?;
+        Ok(Self { model, lanes, passed: Vec::new() })
     }
 
     /// The final reading of a whole session, as [`Self::take_outcome`] gives it.
@@ -88,150 +76,112 @@ impl Recognizer {
     /// Takes the next event. One that is earlier than the last is taken as happening now.
     #[inline]
     pub fn observe(&mut self, event: &Event) {
-        self.advance(event.time);
-        if self.model.heeds(&event.action) {
-            self.give(event, State::observe);
+        self.test(event);
+        for lane in &mut self.lanes {
+            lane.observe(event, &self.passed, &self.model);
         }
-        self.state.foreseen = None;
-        self.state.events += 1;
     }
 
     /// Takes the next event into the provisional reading, until it is observed or foreseen anew.
     pub fn foresee(&mut self, event: &Event) {
-        self.give(event, State::foresee);
+        self.test(event);
+        for lane in &mut self.lanes {
+            lane.foresee(event, &self.passed, &self.model);
+        }
     }
 
     #[inline]
-    fn give(&mut self, event: &Event, take: impl FnOnce(&mut State, &Moment, Option<Event>, Context)) {
-        if self.symbols.len() + self.host.answers.get_mut().len() >= self.sweep_at {
-            self.sweep();
-        }
-        let stamp = Stamp { time: event.time.max(self.state.now), position: self.state.events };
-        let moment = rows::row(event, stamp, &self.model, &mut self.symbols);
-        // Weights take every event as context.
-        let event = self.model.weights().map(|_| event.at(stamp.time));
-        let asking = self.host.asking;
-        if asking == Asking::Never {
-            self.host.asking = Asking::About(stamp.position);
-        }
-        take(&mut self.state, &moment, event, self.model.context(&self.symbols, &self.host));
-        self.host.asking = asking;
+    fn test(&mut self, event: &Event) {
+        self.passed.clear();
+        self.model.grammar().filters().find(event, &mut self.passed);
     }
 
     /// Takes `count` events that the model does not [heed](Model::heeds), the last of them at `now`.
     pub fn pass(&mut self, count: usize, now: Time) {
-        self.advance(now);
-        self.state.events += count;
+        for lane in &mut self.lanes {
+            lane.advance(now, &self.model);
+            lane.state.events += count;
+        }
     }
 
     /// Moves time on to `now`, with no event.
-    #[inline]
     pub fn advance(&mut self, now: Time) {
-        self.state.advance(now, self.model.context(&self.symbols, &self.host));
+        self.pass(0, now);
     }
 
     /// How many events it has observed.
     pub fn events(&self) -> usize {
-        self.state.events
+        self.lanes[0].state.events
     }
 
     /// The best reading so far, with the tasks that are finished and those in progress. Later events may revise it.
     pub fn so_far(&self) -> Outcome {
-        self.state.outcome(self.model.context(&self.symbols, &self.host))
+        Outcome::of_lanes(self.lanes.iter().map(|lane| lane.so_far(&self.model)))
     }
 
     /// What has changed since the last call.
     pub fn updates(&mut self) -> Vec<Update> {
-        self.state.report(true, self.model.context(&self.symbols, &self.host))
+        self.report(true)
     }
 
     /// The same, with only what is final.
     pub fn final_updates(&mut self) -> Vec<Update> {
-        self.state.report(false, self.model.context(&self.symbols, &self.host))
+        self.report(false)
+    }
+
+    fn report(&mut self, is_whole: bool) -> Vec<Update> {
+        let mut updates = self.lanes[0].report(is_whole, &self.model);
+        for lane in &mut self.lanes[1..] {
+            updates.append(&mut lane.report(is_whole, &self.model));
+        }
+        updates
     }
 
     /// The places where the final reading may not be the best, since it last [forgot](Self::forget).
-    pub fn doubts(&self) -> impl Iterator<Item = crate::Doubt> {
-        let evictions = self.state.decisions.evictions.iter();
-        let evicted = evictions.map(|eviction| crate::Doubt { position: eviction.last_step, limit: eviction.limit });
-        self.state.decisions.doubts.iter().copied().chain(evicted)
+    pub fn doubts(&self) -> impl Iterator<Item = Doubt> {
+        self.lanes.iter().map(|lane| &lane.state.decisions).flat_map(|decisions| {
+            let evictions = decisions.evictions.iter();
+            let evicted = evictions.map(|eviction| Doubt { position: eviction.last_step, limit: eviction.limit });
+            decisions.doubts.iter().copied().chain(evicted)
+        })
     }
 
     /// Lets go of the instances that are final, so that memory does not grow with the session.
     pub fn forget(&mut self) {
-        self.state.decisions.clear();
-        self.state.reporter.reported = (0, 0);
+        self.lanes.iter_mut().for_each(Lane::forget);
     }
 
-    /// Makes everything final. Time does not advance. Later events start afresh.
+    /// Makes everything final. Time does not advance, unless the settings say that it runs out. Later events start afresh.
     pub fn end(&mut self) {
-        self.state.end(self.model.context(&self.symbols, &self.host));
+        self.lanes.iter_mut().for_each(|lane| lane.end(&self.model));
     }
 
     /// Ends the session and gives its final reading. The recognizer is then as new, but keeps its buffers.
     pub fn take_outcome(&mut self) -> Outcome {
         self.end();
-        let outcome = Outcome::new(&self.state.decisions, Vec::new(), self.model.context(&self.symbols, &self.host));
-        self.start_again();
+        let outcome = Outcome::of_lanes(self.lanes.iter().map(|lane| lane.final_outcome(&self.model)));
+        self.lanes.iter_mut().for_each(Lane::start_again);
         outcome
     }
 
     /// The same, but instead calls `label` with the position of each event that a task owns, and that task's path.
-    pub fn take_labels(&mut self, label: impl FnMut(usize, &str)) -> Caveats {
+    /// It goes through the layers in turn, and gives the number of each among those that own events.
+    pub fn take_labels(&mut self, mut label: impl FnMut(usize, usize, &str)) -> Caveats {
         self.end();
-        let State { decisions, events, .. } = &self.state;
-        each_label(&decisions.instances, *events, self.model.context(&self.symbols, &self.host), label);
-        let caveats = Caveats::of(decisions);
-        self.start_again();
+        let owning = self.lanes.iter().filter(|lane| !self.model.plan(lane.number).only_watches);
+        for (layer, lane) in owning.enumerate() {
+            lane.each_label(&self.model, |position, path| label(layer, position, path));
+        }
+        let mut caveats = Caveats::default();
+        for lane in &mut self.lanes {
+            caveats.add(Caveats::of(&lane.state.decisions));
+            lane.start_again();
+        }
         caveats
-    }
-
-    fn start_again(&mut self) {
-        self.forget();
-        self.host.answers.get_mut().clear();
-        self.host.unasked_before = 0;
-        (self.state.reporter, self.state.now, self.state.events) = (Default::default(), Time::MIN, 0);
     }
 
     /// About how many bytes it holds.
     pub fn memory(&self) -> usize {
-        size_of::<Self>() + self.symbols.bytes() + crate::footprint::of(&self.state, &self.host)
-    }
-
-    /// Frees the values and the answers that nothing refers to.
-    fn sweep(&mut self) {
-        self.positions.clear();
-        let mut marker = Marker { symbols: &mut self.symbols, positions: &mut self.positions, visited: 0 };
-        marker.state(&mut self.state);
-        let visited = marker.visited;
-        self.symbols.sweep();
-        let answers = self.host.answers.get_mut();
-        if !answers.is_empty() {
-            self.positions.sort_unstable();
-            answers.retain(|(position, _), _| self.positions.binary_search(position).is_ok());
-        }
-        let left = self.symbols.len() + answers.len();
-        // Sweeps are far enough apart to cost little for each value. The bound moves in big steps, and only up, so that
-        // a steady game soon has all the room that it will need.
-        self.sweep_at = self.sweep_at.max((left + left.max(visited / 4)).next_power_of_two());
-    }
-}
-
-struct Marker<'a> {
-    symbols: &'a mut Symbols,
-    positions: &'a mut Vec<usize>,
-    visited: usize,
-}
-
-impl Visitor for Marker<'_> {
-    fn values(&mut self, values: &mut Values) {
-        self.visited += 1;
-        for &value in values.iter().flatten() {
-            self.symbols.mark(value);
-        }
-    }
-
-    fn note_position(&mut self, position: usize) {
-        self.positions.push(position);
+        size_of::<Self>() + self.lanes.iter().map(Lane::memory).sum::<usize>()
     }
 }

@@ -62,6 +62,14 @@ impl Reporter {
         }
     }
 
+    /// Notes that an instance has come to nothing for good.
+    pub(crate) fn give_up(&mut self, id: InstanceId, reason: Reason) {
+        if self.find(id).is_some() {
+            self.gone.push((id, reason));
+            self.due.push(id);
+        }
+    }
+
     /// Notes that the session has ended, so that every instance's fate is known.
     pub(crate) fn end(&mut self) {
         for (id, reason) in std::mem::take(&mut self.gone).into_iter().filter(|(_, reason)| *reason != Reason::Revised)
@@ -234,6 +242,7 @@ fn update(change: Change, is_final: bool, view: &View, cx: Context) -> Update {
         is_final,
         id: view.id.number(cx.grammar),
         task: cx.task(view.id.task).name.clone(),
+        layer: cx.grammar.lanes()[cx.plan.lane].layer.clone(),
         arguments: cx.symbols.names(&view.arguments),
         events: SmallVec::new(),
         children: SmallVec::new(),

@@ -1,39 +1,41 @@
 //! Makes a row of an event: the filters that it passes, and the values that those filters' patterns join.
 
 use behaviorc_events::{Event, Name};
-use behaviorc_grammar::Field;
+use behaviorc_grammar::{Field, FilterId, Grammar};
 use rustc_hash::FxHashSet;
 
-use crate::model::Model;
+use crate::context::Context;
 use crate::moment::{Moment, Stamp};
+use crate::plan::Plan;
+use crate::recent::Recent;
 use crate::step::MOST_WAYS;
 use crate::symbols::{Symbols, Values};
 
+/// The row of an event that has `passed` these filters, with those of them that the lane tests, and no values yet.
 #[inline]
-pub(crate) fn row(event: &Event, stamp: Stamp, model: &Model, symbols: &mut Symbols) -> Moment {
+pub(crate) fn bare(event: &Event, stamp: Stamp, passed: &[FilterId], recent: &Recent, cx: Context) -> Moment {
     let mut moment = Moment { stamp, ..Moment::default() };
-    model.grammar().filters().find(event, &mut moment.filters);
-    fill_values(&mut moment, event, model, symbols);
+    for &filter in passed.iter().filter(|&&filter| cx.plan.filter(filter).highest > 0) {
+        moment.filters.push(filter);
+    }
+    if !cx.plan.looking_back.is_empty() {
+        recent.bar(event, stamp.time, &mut moment.filters, cx);
+    }
     moment
 }
 
 /// Fills in what follows from the row's filters.
 #[inline]
-pub(crate) fn fill_values(moment: &mut Moment, event: &Event, model: &Model, symbols: &mut Symbols) {
-    if moment.filters.is_empty() {
-        return;
-    }
-    // A token that no task uses has a filter too.
-    moment.filters.retain(|filter| model.plan().filter(filter).highest > 0);
+pub(crate) fn fill_values(moment: &mut Moment, event: &Event, grammar: &Grammar, plan: &Plan, symbols: &mut Symbols) {
     moment.filters.sort_unstable();
     for filter in &moment.filters {
         moment.filter_bits |= filter.bit();
-        for &slot in &model.plan().filter(*filter).slots {
+        for &slot in &plan.filter(*filter).slots {
             while moment.values.len() <= slot {
                 moment.values.push(None);
             }
             if moment.values[slot].is_none() {
-                let slots = model.grammar().slots();
+                let slots = &grammar.lanes()[plan.lane].slots;
                 if let Field::Time = slots[slot] {
                     moment.values[slot] = Some(symbols.intern_time(moment.stamp.time));
                 } else if let Some(name) = slots[slot].of(event) {

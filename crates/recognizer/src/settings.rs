@@ -20,6 +20,8 @@ pub struct Settings {
     pub max_open: usize,
     /// How many events may wait for one instance below the top level, and for how many a group may be idle.
     pub max_span: usize,
+    /// Whether all time runs out when a session ends, as `[log] end = "expires"` says.
+    pub end_expires: bool,
 }
 
 impl Settings {
@@ -31,12 +33,21 @@ impl Settings {
         lag_seconds: None,
         max_open: usize::MAX,
         max_span: usize::MAX,
+        end_expires: false,
     };
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { engine: Engine::Search, beam: 32, lag: 64, lag_seconds: None, max_open: 50_000, max_span: 100_000 }
+        Self {
+            engine: Engine::Search,
+            beam: 32,
+            lag: 64,
+            lag_seconds: None,
+            max_open: 50_000,
+            max_span: 100_000,
+            end_expires: false,
+        }
     }
 }
 

@@ -19,6 +19,8 @@ pub struct Update {
     pub id: u64,
     /// Its task.
     pub task: Name,
+    /// That task's layer, unless it is the main one.
+    pub layer: Option<Name>,
     /// Its parameters' values, as they stand.
     pub arguments: Names,
     /// The events that it has gained; or in a final [`Change::Closed`], all that it owns itself.

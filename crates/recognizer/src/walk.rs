@@ -117,6 +117,7 @@ pub(crate) trait Visitor {
         self.beside_engine(&mut state.decisions, state.reporter.told.values_mut().flatten(), &mut state.foreseen);
         match &mut state.core {
             Core::Chain(chain) => self.chain(chain),
+            Core::Watch(watch) => watch.leader.drafts.iter_mut().for_each(|draft| self.draft(draft)),
             Core::Search(search, sketch) => {
                 for group in search.groups.iter_mut() {
                     self.group(group);

@@ -13,3 +13,4 @@ pub use comparison::{Comparison, Edit, Metric, Options};
 pub use costs::{Difference, Profile};
 pub use matrix::Matrix;
 pub use organize::{Strategy, organize};
+pub use trees::{Rename, Tree, distances_from};

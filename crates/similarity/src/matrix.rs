@@ -2,6 +2,8 @@
 
 use petgraph::unionfind::UnionFind;
 
+use crate::trees::{self, Rename, Tree};
+
 /// A symmetric matrix with zeros on its diagonal.
 #[derive(Clone, Debug)]
 pub struct Matrix {
@@ -10,6 +12,11 @@ pub struct Matrix {
 }
 
 impl Matrix {
+    /// The edit distances between `trees`.
+    pub fn of_trees(trees: &[Tree], rename: Rename) -> Self {
+        Self { rows: trees::all_pairs(trees, rename) }
+    }
+
     /// The distance between two actions, by their positions.
     pub fn distance(&self, a: usize, b: usize) -> f32 {
         if a == b { 0.0 } else { self.rows[a.max(b)][a.min(b)] }

@@ -12,6 +12,9 @@ use crate::{Game, customer, mischief, waitress};
 /// A game that has run this long, in tenths of a second, has been abandoned.
 pub(crate) const LONGEST: u32 = 25 * 600;
 
+/// How often a restless player drops what they should be doing.
+const RESTLESS: f64 = 0.2;
+
 /// Plays game `number` of the corpus with this `seed`. Each game has dice of its own, so games can be played in any order.
 pub fn play(seed: u64, number: u64) -> Game {
     let mut dice = Dice::seed_from_u64(seed);
@@ -28,7 +31,9 @@ pub fn play(seed: u64, number: u64) -> Game {
             closing = closing.min(dinner.world.now + 900);
         }
     }
-    Game { name: format!("dinner-{number:04}"), rows: dinner.world.rows, happenings: dinner.world.happenings }
+    let restless =
+        players.iter().filter(|agent| agent.restlessness == RESTLESS).map(|agent| agent.player.name()).collect();
+    Game { name: format!("dinner-{number:04}"), rows: dinner.world.rows, happenings: dinner.world.happenings, restless }
 }
 
 /// The world, and what the players know of where the dinner stands.
@@ -155,7 +160,7 @@ pub(crate) struct Agent {
 
 impl Agent {
     pub(crate) fn new(player: Player, world: &mut World) -> Self {
-        let restlessness = if world.chance(0.15) { 0.2 } else { 0.068 };
+        let restlessness = if world.chance(0.15) { RESTLESS } else { 0.068 };
         Self { player, restlessness, ready_at: world.dice.random_range(20..80), plans: Vec::new() }
     }
 

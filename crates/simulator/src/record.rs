@@ -19,6 +19,8 @@ pub struct Game {
     pub rows: Vec<[String; COLUMNS.len()]>,
     /// Its actions and utterances, as a game would hand them over.
     pub happenings: Vec<Happening>,
+    /// The players who misbehave about three times as often as others do.
+    pub restless: Vec<&'static str>,
 }
 
 impl Game {

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: measures speed and memory beside the peers, and rewrites the tables of docs/performance.md.
 
+mod answers;
 mod checkout;
 mod crowd;
 mod crowds;
@@ -72,6 +73,8 @@ enum Table {
     Latency,
     /// The peak memory of `compile`
     Memory,
+    /// Layers, and `similar`
+    Answers,
 }
 
 /// What the tables are measured with.
@@ -113,6 +116,7 @@ impl Bench {
                 Table::Stream => crowds::table(&setup, crowds::Route::Stream),
                 Table::Scaling => scaling::table(&setup),
                 Table::Latency => latency::table(&setup),
+                Table::Answers => answers::table(&setup),
                 Table::Memory => memory::table(&setup),
             }?;
             publish("performance.md", name.get_name(), &text)?;

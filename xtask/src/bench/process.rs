@@ -29,6 +29,18 @@ impl Behaviorc {
         Self { binary, output: scratch.join("output"), errors: scratch.join("errors"), limit }
     }
 
+    /// The same command, under another limit.
+    pub(super) fn with_limit(&self, limit: Duration) -> Self {
+        Self { binary: self.binary.clone(), output: self.output.clone(), errors: self.errors.clone(), limit }
+    }
+
+    /// From `table` to its groups as CSV, on two threads. `None` if it passes the limit.
+    pub(super) fn similar(&self, pack: &Path, table: &Path, flags: &[&str]) -> Result<Option<Cost>> {
+        let mut command = Command::new(&self.binary);
+        command.args(["similar", "--format", "csv", "--threads", "2", "-g"]).arg(pack).arg(table).args(flags);
+        self.run(&mut command)
+    }
+
     /// The file that holds what the last run wrote.
     pub(super) fn output(&self) -> &Path {
         &self.output

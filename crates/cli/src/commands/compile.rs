@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use behaviorc_answers::InstanceTable;
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_lexer::blocks::Labelled;
 use behaviorc_lexer::{Lexicon, Log, Options};
@@ -14,7 +15,7 @@ use crate::inputs::{Input, Mapping, batches};
 use crate::output::{Destination, Output};
 use crate::render::page::{self, Purpose};
 use crate::render::table::{Naming, TableWriter};
-use crate::render::{Palette, jsonl, text, tree};
+use crate::render::{Palette, columns, jsonl, text, tree};
 use crate::spool::Spool;
 use crate::watch::watch;
 
@@ -33,6 +34,9 @@ pub(crate) struct Compile {
     /// What to write
     #[arg(long, value_enum, default_value = "tree")]
     format: Format,
+    /// With `--format instances`, add the attempts that came to nothing
+    #[arg(long)]
+    abandoned: bool,
     /// How to choose among readings
     #[arg(long, value_enum, default_value = "search")]
     engine: Engine,
@@ -55,6 +59,8 @@ enum Format {
     Text,
     /// The input's rows, in their order, with `task` filled in
     Csv,
+    /// CSV with a row for each instance, in every layer
+    Instances,
     /// A JSON object for each session
     Jsonl,
     /// One page with a timeline of each session
@@ -78,6 +84,10 @@ struct Begun {
 
 impl Compile {
     pub(super) fn run(self, console: &Console) -> Result {
+        if self.abandoned && self.format != Format::Instances {
+            let error = Diagnostic::error("only the table of instances can show what was abandoned");
+            return Err(error.hint("add `--format instances`").into());
+        }
         if !self.watch {
             return self.once(console, &mut Vec::new());
         }
@@ -113,17 +123,25 @@ impl Compile {
         mut output: Output,
         console: &Console,
     ) -> Result {
-        let (listed, filled) = if self.format == Format::Csv { (inputs, &["task"][..]) } else { Default::default() };
+        let grammar = compiler.pack().grammar();
+        let (listed, filled) =
+            if self.format == Format::Csv { (inputs, grammar.label_columns()) } else { Default::default() };
         let mut writer = Writer {
             format: self.format,
-            table: TableWriter::new(listed, options, filled)?,
+            abandoned: self.abandoned,
+            compiler,
+            table: TableWriter::new(listed, options, &filled.iter().map(String::as_str).collect::<Vec<_>>())?,
+            instances: InstanceTable::new(grammar),
             palette: Palette::new(output.is_colored()),
             lexicon: Lexicon::default(),
             sessions: 0,
             console,
         };
-        let (before, after) =
-            if self.format == Format::Html { page::frame(Purpose::Viewing) } else { Default::default() };
+        let (before, after) = match self.format {
+            Format::Html => page::frame(Purpose::Viewing),
+            Format::Instances => (columns::csv(&[], [writer.instances.header.clone()]), String::new()),
+            _ => Default::default(),
+        };
         output.write(before)?;
         console.begin_progress("Compiling", inputs.iter().map(|input| input.size).sum());
         let compile = |input: &Input| {
@@ -154,7 +172,10 @@ impl Compile {
 /// Writes compiled inputs in one format.
 struct Writer<'a> {
     format: Format,
+    abandoned: bool,
+    compiler: &'a Compiler,
     table: TableWriter<'a>,
+    instances: InstanceTable,
     palette: Palette,
     lexicon: Lexicon,
     /// How many sessions have been compiled.
@@ -187,12 +208,12 @@ impl Writer<'_> {
         self.sessions += compiled.sessions().count();
         match self.format {
             Format::Tree if earlier > 0 && self.sessions > earlier => b"\n".to_vec(),
-            Format::Tree | Format::Jsonl | Format::Html => Vec::new(),
+            Format::Tree | Format::Instances | Format::Jsonl | Format::Html => Vec::new(),
             Format::Csv => self.table.header(&log.table),
             Format::Text => {
                 let mut out = String::new();
-                for (session, reading) in compiled.sessions() {
-                    text::session(session, reading, &mut self.lexicon, &mut out);
+                for (session, readings) in compiled.sessions() {
+                    text::session(session, readings, self.compiler.pack().grammar(), &mut self.lexicon, &mut out);
                 }
                 out.into_bytes()
             }
@@ -230,21 +251,28 @@ impl Writer<'_> {
     }
 
     fn render_log(&self, compiled: &Compiled, naming: &Naming) -> Vec<u8> {
+        let (grammar, table) = (self.compiler.pack().grammar(), &compiled.log.table);
         if self.format == Format::Csv {
-            return self.table.rows(&compiled.log.table, naming, &[compiled.task_cells()]);
+            return self.table.rows(table, naming, &compiled.label_cells(grammar));
         }
         let mut out = String::new();
-        for (session, reading) in compiled.sessions() {
+        for one in self.compiler.answerable(compiled) {
+            let (session, readings) = (one.session, one.readings);
             match self.format {
                 Format::Tree => {
                     if !out.is_empty() {
                         out.push('\n');
                     }
-                    tree::heading(session, reading, self.palette, &mut out);
-                    tree::body(session, reading, self.palette, &mut out);
+                    tree::heading(session, readings, self.palette, &mut out);
+                    tree::body(session, readings, grammar, self.palette, &mut out);
                 }
-                Format::Jsonl => jsonl::session(&compiled.log.table, session, reading, &mut out),
-                Format::Html => out += &page::element(&compiled.log.table, session, reading),
+                Format::Instances => {
+                    let occurrences = one.occurrences(self.abandoned);
+                    out +=
+                        &columns::csv(&[], occurrences.iter().map(|occurrence| self.instances.row(&one, occurrence)));
+                }
+                Format::Jsonl => jsonl::session(table, session, readings, grammar, &mut out),
+                Format::Html => out += &page::elements(table, session, readings, grammar),
                 Format::Text | Format::Csv => {}
             }
         }

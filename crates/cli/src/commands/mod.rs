@@ -11,8 +11,10 @@ mod fmt;
 mod label;
 mod learn;
 mod lexicon;
-mod library;
+pub(crate) mod library;
 mod new;
+mod similar;
+mod stats;
 mod stream;
 mod suggest;
 mod test;
@@ -29,6 +31,8 @@ pub(crate) enum Command {
     New(new::New),
     Check(check::Check),
     Compile(compile::Compile),
+    Stats(stats::Stats),
+    Similar(similar::Similar),
     Stream(stream::Stream),
     Test(test::Test),
     Explain(explain::Explain),
@@ -53,6 +57,8 @@ impl Command {
             Self::New(command) => command.run(console),
             Self::Check(command) => command.run(console),
             Self::Compile(command) => command.run(console),
+            Self::Stats(command) => command.run(console),
+            Self::Similar(command) => command.run(console),
             Self::Stream(command) => command.run(console),
             Self::Test(command) => command.run(console),
             Self::Explain(command) => command.run(console),

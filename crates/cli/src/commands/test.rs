@@ -92,7 +92,9 @@ fn actual_tree(file: &str, log: &str, compiler: &Compiler, console: &Console) ->
     let compiled = compiler.compile(Log::read(file, log.as_bytes(), &compiler.pack().options), || {});
     console.report_log(&compiled.log.diagnostics);
     let mut actual = String::new();
-    compiled.sessions().for_each(|(session, reading)| tree::body(session, reading, Palette::new(false), &mut actual));
+    for (session, readings) in compiled.sessions() {
+        tree::body(session, readings, compiler.pack().grammar(), Palette::new(false), &mut actual);
+    }
     (!compiled.log.diagnostics.iter().any(Diagnostic::is_error)).then_some(actual)
 }
 

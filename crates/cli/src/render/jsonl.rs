@@ -1,18 +1,21 @@
 //! JSON Lines: each session as one object, with its trees nested.
 
-use behaviorc_events::{Name, Reading, Session, Time};
+use behaviorc_events::{Name, Reading, Session, Time, left_over};
+use behaviorc_grammar::Grammar;
 use behaviorc_lexer::Table;
 use serde_json::{Map, Value, json};
 
-pub(crate) fn session(table: &Table, session: &Session, reading: &Reading, out: &mut String) {
-    let writer = Writer { table, session, reading };
-    let owners = reading.owners(session.events.len());
-    let noise = (0..session.events.len()).filter(|&position| owners[position].is_none());
+/// `readings` has one for each lane of `grammar`.
+pub(crate) fn session(table: &Table, session: &Session, readings: &[Reading], grammar: &Grammar, out: &mut String) {
+    let writer = |reading| Writer { table, session, reading, grammar };
+    let tasks = readings.iter().flat_map(|reading| reading.roots().map(|root| writer(reading).instance(root)));
+    let noise =
+        left_over(readings, session.events.len()).into_iter().map(|position| writer(&readings[0]).event(position));
     let object = json!({
         "file": table.file(),
         "session": session.name,
-        "tasks": reading.roots().map(|root| writer.instance(root)).collect::<Value>(),
-        "noise": noise.map(|position| writer.event(position)).collect::<Value>(),
+        "tasks": tasks.collect::<Value>(),
+        "noise": noise.collect::<Value>(),
     });
     out.push_str(&object.to_string());
     out.push('\n');
@@ -22,12 +25,14 @@ struct Writer<'a> {
     table: &'a Table,
     session: &'a Session,
     reading: &'a Reading,
+    grammar: &'a Grammar,
 }
 
 impl Writer<'_> {
     fn instance(&self, index: usize) -> Value {
         let instance = &self.reading.instances()[index];
-        json!({
+        let task = self.grammar.task_named(&instance.task).map(|id| self.grammar.task(id));
+        let mut object = json!({
             "task": instance.task.as_str(),
             "id": index + 1,
             "arguments": instance.arguments.iter().map(|value| value.as_ref().map(Name::as_str)).collect::<Value>(),
@@ -35,7 +40,15 @@ impl Writer<'_> {
             "end": self.time(instance.last),
             "events": instance.events.iter().map(|&position| self.event(position)).collect::<Value>(),
             "tasks": instance.children.iter().map(|&child| self.instance(child)).collect::<Value>(),
-        })
+            "parameters": task.into_iter().flat_map(|task| task.parameter_names()).map(Name::as_str).collect::<Value>(),
+        });
+        if let Some(layer) = task.and_then(|task| self.grammar.layer_of(task)) {
+            object["layer"] = layer.as_str().into();
+        }
+        if task.is_some_and(|task| task.only_watches) {
+            object["watched"] = true.into();
+        }
+        object
     }
 
     fn event(&self, position: usize) -> Value {

@@ -33,7 +33,7 @@ impl Palette {
 }
 
 /// `text` as it must be written in HTML or SVG to stay text.
-fn escape_markup(text: &str) -> String {
+pub(crate) fn escape_markup(text: &str) -> String {
     crate::console::printable(text)
         .replace('&', "&amp;")
         .replace('<', "&lt;")

@@ -1,6 +1,7 @@
 //! The timeline: one page that needs nothing from the network. Its source is in `page/`.
 
 use behaviorc_events::{Name, Reading, Session, field};
+use behaviorc_grammar::Grammar;
 use behaviorc_lexer::Table;
 use serde_json::{Value, json};
 
@@ -40,8 +41,37 @@ pub(crate) fn frame(purpose: Purpose) -> (String, String) {
     )
 }
 
+/// A session, and after it each other lane that has instances, as a session of its own.
+pub(crate) fn elements(table: &Table, session: &Session, readings: &[Reading], grammar: &Grammar) -> String {
+    let mut html = element(table, session, &readings[0]);
+    for (lane, reading) in grammar.lanes().iter().zip(readings).filter(|(_, reading)| !reading.instances().is_empty()) {
+        if let Some(title) = lane.title() {
+            let (session, reading) = excerpt(format!("{}: {title}", session.name), session, reading);
+            html += &element(table, &session, &reading);
+        }
+    }
+    html
+}
+
+/// The events that are in the instances of `reading`. One that several of them watch has a copy for each.
+fn excerpt(name: String, session: &Session, reading: &Reading) -> (Session, Reading) {
+    let (mut instances, mut members) = (reading.instances().to_vec(), Vec::new());
+    for (index, instance) in instances.iter_mut().enumerate() {
+        members.extend(instance.events.drain(..).map(|position| (position, index)));
+        (instance.first, instance.last) = (usize::MAX, 0);
+    }
+    members.sort_unstable();
+    let mut part = Session { name, timed: session.timed, ..Session::default() };
+    for (position, index) in members {
+        instances[index].events.push(part.events.len());
+        part.events.push(session.events[position].clone());
+        part.rows.push(session.rows[position]);
+    }
+    (part, Reading::new(instances))
+}
+
 /// One session, as an element that the page parses only when it is picked.
-pub(crate) fn element(table: &Table, session: &Session, reading: &Reading) -> String {
+fn element(table: &Table, session: &Session, reading: &Reading) -> String {
     // JSON may spell `<` so, and then nothing in it can end the element.
     let json = data(table, session, reading).to_string().replace('<', "\\u003c");
     format!(

@@ -16,6 +16,9 @@ use crate::console::{Console, Result};
 use crate::inputs::{Input, batches};
 use crate::spool::Spool;
 
+/// Parts one row's labels, where a large table has several for each. Those that are empty at the end are left off.
+pub(crate) const BETWEEN_LABELS: char = '\u{1f}';
+
 pub(crate) struct TableWriter<'a> {
     options: &'a Options,
     /// The columns of all the logs. With one log, it is read only once, so they are learned when it is written.
@@ -127,8 +130,8 @@ impl<'a> TableWriter<'a> {
         let sessions = if naming.place.is_some() { self.options.sessions_of_rows(table) } else { Vec::new() };
         let mut cells = vec![""; self.columns.len()];
         for row in 0..table.row_count() {
-            if let (Some(splice), Some(line), [labels]) = (&splice, table.verbatim(row), values) {
-                splice.write(line.as_bytes(), labels.as_ref()[row].as_ref(), &mut out);
+            if let (Some(splice), Some(line)) = (&splice, table.verbatim(row)) {
+                splice.write(line.as_bytes(), values.iter().map(|labels| labels.as_ref()[row].as_ref()), &mut out);
                 continue;
             }
             cells.fill("");
@@ -161,7 +164,13 @@ impl<'a> TableWriter<'a> {
     ) -> Result {
         let splice = self.splice(log.table.header(), naming);
         let copy = splice.map(|splice| move |lines: &str, labels: &[&str]| splice.lines(lines.as_bytes(), labels));
-        let render = |table: &Table, labels: &[&str]| self.rows(table, naming, &[labels]);
+        let render = |table: &Table, labels: &[&str]| {
+            let mut columns = vec![Vec::with_capacity(labels.len()); self.filled.len()];
+            for joined in labels {
+                columns.iter_mut().zip(apart(joined, self.filled.len())).for_each(|(column, label)| column.push(label));
+            }
+            self.rows(table, naming, &columns)
+        };
         log.write(render, copy, |bytes: io::Result<Vec<u8>>| {
             write(&bytes.map_err(|error| unreadable(log.table.file(), &error))?)
         })
@@ -173,8 +182,10 @@ impl<'a> TableWriter<'a> {
 
     /// How to add a label to a line that has a cell for each of `header`. `None` if its cells have to be moved.
     fn splice(&self, header: &[Name], naming: &Naming) -> Option<Splice> {
-        let [filled] = &self.filled[..] else { return None };
-        let (label, width) = (self.place_of(filled)?, header.len());
+        let (label, width, count) = (self.place_of(self.filled.first()?)?, header.len(), self.filled.len());
+        if !self.columns[label..].starts_with(&self.filled) {
+            return None;
+        }
         let needs_session =
             naming.place.is_some() || self.place_of(&Name::verbatim("session")).is_some_and(|session| session >= width);
         if width < 2 || label < width - 1 || needs_session || !self.columns.starts_with(header) {
@@ -183,16 +194,25 @@ impl<'a> TableWriter<'a> {
         Some(Splice {
             replaces_last: label < width,
             before: label.saturating_sub(width),
-            after: self.columns.len() - label - 1,
+            count,
+            after: self.columns.len() - label - count,
         })
     }
+}
+
+/// The `count` labels that `joined` has. A row that was not compiled is unknown in every layer.
+#[inline]
+fn apart(joined: &str, count: usize) -> impl Iterator<Item = &str> {
+    joined.splitn(count, BETWEEN_LABELS).chain(std::iter::repeat(if joined == "?" { joined } else { "" })).take(count)
 }
 
 /// How a [verbatim](Table::verbatim) line becomes a row of the output.
 struct Splice {
     /// Whether its last cell is an earlier label.
     replaces_last: bool,
-    /// How many columns that the line does not have come before the label, and after it.
+    /// How many labels it gets.
+    count: usize,
+    /// How many columns that the line does not have come before those, and after them.
     before: usize,
     after: usize,
 }
@@ -202,21 +222,27 @@ impl Splice {
     fn lines(&self, lines: &[u8], labels: &[&str]) -> Vec<u8> {
         let (mut out, mut start) = (Vec::with_capacity(2 * lines.len()), 0);
         for (end, label) in memchr_iter(b'\n', lines).zip(labels) {
-            self.write(&lines[start..end], label, &mut out);
+            if self.count == 1 {
+                self.write(&lines[start..end], [*label].into_iter(), &mut out);
+            } else {
+                self.write(&lines[start..end], apart(label, self.count), &mut out);
+            }
             start = end + 1;
         }
         out
     }
 
     #[inline(always)]
-    fn write(&self, line: &[u8], label: &str, out: &mut Vec<u8>) {
+    fn write<'l>(&self, line: &[u8], labels: impl Iterator<Item = &'l str>, out: &mut Vec<u8>) {
         let kept = if self.replaces_last { memrchr(b',', line).unwrap_or(line.len()) } else { line.len() };
         out.extend_from_slice(&line[..kept]);
-        out.push(b',');
         if self.before > 0 {
             out.resize(out.len() + self.before, b',');
         }
-        csv_cell(label, out);
+        for label in labels {
+            out.push(b',');
+            csv_cell(label, out);
+        }
         if self.after > 0 {
             out.resize(out.len() + self.after, b',');
         }

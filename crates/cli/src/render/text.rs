@@ -2,12 +2,22 @@
 
 use std::fmt::Write;
 
+use behaviorc_diagnostic::counted;
 use behaviorc_events::{Name, Reading, Session};
+use behaviorc_grammar::Grammar;
 use behaviorc_lexer::{Lexicon, Token};
 
 use crate::console::printable;
 
-pub(crate) fn session(session: &Session, reading: &Reading, lexicon: &mut Lexicon, out: &mut String) {
+/// The format has one instance for an event, so it shows the main layer. A last line for each other says what it lacks.
+pub(crate) fn session(
+    session: &Session,
+    readings: &[Reading],
+    grammar: &Grammar,
+    lexicon: &mut Lexicon,
+    out: &mut String,
+) {
+    let reading = &readings[0];
     _ = writeln!(out, "session {}", printable(&session.name));
     for (instance, number) in reading.instances().iter().zip(1..) {
         let parent = instance.parent.map_or(String::new(), |parent| format!(" in {}", parent + 1));
@@ -20,5 +30,10 @@ pub(crate) fn session(session: &Session, reading: &Reading, lexicon: &mut Lexico
         });
         let token = lexicon.intern(Token::of(event));
         _ = writeln!(out, "{token} {} {} {}", event.time, owner.map_or(0, |owner| owner + 1), printable(&description));
+    }
+    for (title, reading) in
+        grammar.lanes().iter().zip(readings).filter_map(|(lane, reading)| Some((lane.title()?, reading)))
+    {
+        _ = writeln!(out, "not shown: {}, {}", printable(&title), counted(reading.instances().len(), "task"));
     }
 }

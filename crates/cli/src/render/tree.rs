@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use anstyle::{AnsiColor, Style};
 use behaviorc_diagnostic::counted;
-use behaviorc_events::{Event, Instance, Name, Reading, Session, Time, field};
+use behaviorc_events::{Event, Instance, Name, Reading, Session, Time, field, left_over};
+use behaviorc_grammar::Grammar;
 
 use super::Palette;
 use crate::console::printable;
@@ -17,20 +18,32 @@ const SPEECH: Style = AnsiColor::Green.on_default();
 const TASK: Style = AnsiColor::Cyan.on_default().bold();
 const PARENT: Style = AnsiColor::Magenta.on_default().bold();
 
-pub(crate) fn heading(session: &Session, reading: &Reading, palette: Palette, out: &mut String) {
-    let owned: usize = reading.instances().iter().map(|instance| instance.events.len()).sum();
-    let (events, tasks) = (counted(session.events.len(), "event"), counted(reading.instances().len(), "task"));
+pub(crate) fn heading(session: &Session, readings: &[Reading], palette: Palette, out: &mut String) {
+    let instances = readings.iter().map(|reading| reading.instances().len()).sum();
+    let (events, tasks) = (counted(session.events.len(), "event"), counted(instances, "task"));
     palette.paint(Style::new().bold().underline(), printable(&session.name), out);
-    palette.paint(FAINT, format_args!(": {events}, {tasks}, {} set aside", session.events.len() - owned), out);
+    palette.paint(
+        FAINT,
+        format_args!(": {events}, {tasks}, {} set aside", left_over(readings, session.events.len()).len()),
+        out,
+    );
     out.push('\n');
 }
 
-pub(crate) fn body(session: &Session, reading: &Reading, palette: Palette, out: &mut String) {
+/// `readings` has one for each lane of `grammar`.
+pub(crate) fn body(session: &Session, readings: &[Reading], grammar: &Grammar, palette: Palette, out: &mut String) {
     let times = times(session);
     let width = times.iter().map(String::len).max().unwrap_or(0);
-    let mut tree = Tree { session, reading, palette, times, width, out };
-    reading.roots().for_each(|root| tree.instance(root, "", ""));
-    tree.noise();
+    let mut tree = Tree { session, reading: &readings[0], palette, times, width, out };
+    for (reading, lane) in readings.iter().zip(grammar.lanes()).filter(|(reading, _)| !reading.instances().is_empty()) {
+        if let Some(title) = lane.title() {
+            tree.begin_line(None, &printable(&title));
+            tree.out.push('\n');
+        }
+        tree.reading = reading;
+        reading.roots().for_each(|root| tree.instance(root, "", ""));
+    }
+    tree.noise(left_over(readings, session.events.len()));
 }
 
 /// Each event's time as `m:ss.t`, from the first event if the log has dates; or its number, in a log with no time.
@@ -115,11 +128,10 @@ impl Tree<'_> {
         self.out.push('\n');
     }
 
-    fn noise(&mut self) {
+    fn noise(&mut self, left_over: Vec<usize>) {
         let events = &self.session.events;
-        let owners = self.reading.owners(events.len());
         let mut by_verb = BTreeMap::<&str, Vec<usize>>::new();
-        for position in (0..events.len()).filter(|&position| owners[position].is_none()) {
+        for position in left_over {
             by_verb.entry(events[position].action.as_str()).or_default().push(position);
         }
         let (common, rare): (Vec<_>, Vec<_>) =

@@ -37,10 +37,19 @@ fn logs_and_settings_are_read() {
     }
 }
 
-/// A block that comes after a file's name and a colon is saved as that file, and a `console` block is run.
 #[test]
 fn the_tutorial_can_be_followed_word_for_word() {
-    let (scratch, page) = (Scratch::new(), std::fs::read_to_string(root().join("docs/tutorial.md")).unwrap());
+    assert!(follow("docs/tutorial.md").read("learned/learned.bhv").contains("make_ingot"));
+}
+
+#[test]
+fn the_cookbook_gives_the_answers_that_it_shows() {
+    assert!(follow("docs/cookbook.md").read("match.bhv").contains("layer"));
+}
+
+/// A block that comes after a file's name and a colon is saved as that file, and a `console` block is run.
+fn follow(page: &str) -> Scratch {
+    let (scratch, page) = (Scratch::new(), std::fs::read_to_string(root().join(page)).unwrap());
     for part in page.split("```").collect::<Vec<_>>().chunks_exact(2) {
         let (language, block) = part[1].split_once('\n').unwrap();
         if language == "console" {
@@ -54,5 +63,5 @@ fn the_tutorial_can_be_followed_word_for_word() {
             scratch.write(file, block);
         }
     }
-    assert!(scratch.read("learned/learned.bhv").contains("make_ingot"));
+    scratch
 }

@@ -2,6 +2,7 @@
 
 mod actions;
 mod annotating;
+mod answers;
 mod authoring;
 mod compile;
 mod docs;

@@ -26,6 +26,11 @@ fn in_packs() {
 }
 
 #[test]
+fn in_formulas_and_layers() {
+    insta::assert_snapshot!(transcript("formulas.txt", "check pack"));
+}
+
+#[test]
 fn in_actions() {
     insta::assert_snapshot!(transcript("actions.txt", "actions list pack other"));
 }

@@ -24,9 +24,7 @@ pub fn of_rules(
     let is_rule = |task: &&Task| grammar.abilities().get(&task.name).is_none_or(|action| action.behavior.is_none());
     let declare = |task: &Task| {
         let mut action = Action::new(task.name.clone(), task.place.clone());
-        task.origin.variables[..task.parameters]
-            .iter()
-            .for_each(|name| _ = action.add_parameter(name.clone(), &ANYTHING));
+        task.parameter_names().iter().for_each(|name| _ = action.add_parameter(name.clone(), &ANYTHING));
         if is_rule(&task) { abilities.add(action) } else { task.name.clone() }
     };
     let names = grammar.tasks().iter().map(declare).collect();

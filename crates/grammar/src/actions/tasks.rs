@@ -33,6 +33,7 @@ pub(crate) fn tasks(abilities: &Abilities, spans: &FxHashMap<Key, Span>) -> Vec<
             limits: Vec::new(),
             body: writer.node(action.behavior.as_ref()?, 0),
             unless: Vec::new(),
+            proviso: None,
         })
     };
     abilities.actions.values().filter(is_task).filter_map(rule).collect()

@@ -72,6 +72,7 @@ impl Classes {
                 whole: name.clone(),
                 owner: Some(Key::of(owner)).filter(|&owner| owner != field::ACTION.key()),
                 values,
+                state: Name::verbatim(&format!("{}{name}", field::PRE)),
             })
         };
         match name {

@@ -1,7 +1,7 @@
 //! The table of every token, fragment, task and guard, with extensions joined to what they extend.
 
 use behaviorc_diagnostic::{Diagnostic, counted};
-use behaviorc_events::{Key, Name};
+use behaviorc_events::{Key, Name, fold};
 use indexmap::IndexMap;
 use indexmap::map::Entry as Slot;
 use rustc_hash::FxHashSet;
@@ -80,15 +80,21 @@ impl<'p> Definitions<'p> {
         self.guards.into_values().map(|(guard, _)| guard).collect()
     }
 
+    pub(super) fn kind(&self, name: &Name) -> Option<Kind> {
+        self.entries.get(&name.key()).map(|entry| entry.kind)
+    }
+
     /// What `word` names. If nothing, that is reported.
     pub(super) fn find(&self, word: &Word, report: &mut Report) -> Option<&Entry<'p>> {
         let (name, found) = (&word.name, self.entries.get(&word.name.key()));
         if found.is_none() && !report.may_define(name) {
             let error = Diagnostic::error(format!("no token, task or fragment is named `{name}`"));
-            let is_limit = ["within", "gap"].iter().any(|keyword| name.key() == Key::of(keyword));
-            let otherwise = match is_limit {
-                true => format!("a limit goes before the colon: `task {name} 30s : …`"),
-                false => format!("for an event with this verb, write `{name}()`"),
+            let otherwise = match &*fold(name.as_str()) {
+                "within" | "gap" => format!("a limit goes before the colon: `task {name} 30s : …`"),
+                "if" | "where" | "and" | "or" => {
+                    "a condition compares two things, as in `$x > 3` or `count() >= 3`".to_owned()
+                }
+                _ => format!("for an event with this verb, write `{name}()`"),
             };
             report.add(
                 word.span,
@@ -195,10 +201,10 @@ fn check_head(definition: &Definition, kind: Kind, report: &mut Report) {
         report.error(parameter.span, format!("two parameters are named `${}`", parameter.name), "rename one");
     }
     if !matches!(kind, Kind::Task(_)) {
-        for span in
-            definition.limits.iter().map(|limit| limit.span).chain(definition.unless.iter().map(|event| event.span))
-        {
-            let hint = "`within`, `gap` and `unless` cover a whole task; move this to the task that uses it";
+        let clauses =
+            definition.unless.iter().map(|event| event.span).chain(definition.proviso.iter().map(|&(_, span)| span));
+        for span in definition.limits.iter().map(|limit| limit.span).chain(clauses) {
+            let hint = "`within`, `gap`, `unless` and `where` cover a whole task; move this to the task that uses it";
             report.error(span, format!("`{}` is inlined, so it has no limits of its own", definition.name.name), hint);
         }
     }

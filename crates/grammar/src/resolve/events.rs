@@ -3,10 +3,10 @@
 use behaviorc_events::{Name, fold};
 
 use super::inline::{Inliner, Slot};
-use crate::filter::{Check, Comparison, Filter, Test};
+use crate::filter::{Check, Filter, Scope, Test, Values};
 use crate::lower::Shape;
 use crate::syntax::ast::{self, Argument, Expr, ExprKind, TestKind, Word};
-use crate::{Condition, Field, GuardCall, Join, Mention, Operand, Pattern, Step, Variable};
+use crate::{Amount, Condition, Criterion, Field, GuardCall, Join, Mention, Operand, Pattern, Step, Variable};
 
 /// What one test asks of its field.
 #[derive(Default)]
@@ -17,21 +17,11 @@ struct Demands {
 
 impl Inliner<'_, '_, '_> {
     pub(super) fn pattern(&mut self, verb: &Word, tests: &[ast::Test]) -> Pattern {
-        let classes = self.context.classes;
-        let verbs = std::iter::once(&verb.name).chain(self.context.actions.subtree(verb.name.key()));
-        let mut filter = Filter { verbs: (!verb.is_wildcard()).then(|| classes.values(verbs)), tests: Vec::new() };
+        let verbs = if verb.is_wildcard() { None } else { Some(self.verbs(verb)) };
+        let mut filter = Filter { scope: Scope::Layer(self.layer), verbs, tests: Vec::new() };
         let mut joins = Vec::new();
-        self.mention(&Field::Action, verb);
         for test in tests {
-            if ["task", "fold", "session"].iter().any(|column| fold(test.field.name.as_str()) == *column) {
-                let message = format!(
-                    "`{}` says how a log is filed or labelled, and is not a field of its events",
-                    test.field.name
-                );
-                self.refuse(test.field.span, message, "to test it, give the column another name in the log");
-            }
-            let field = classes.field(&test.field.name);
-            self.context.mentions.insert(Mention { field: field.clone(), value: None, span: test.field.span });
+            let field = self.field(&test.field);
             if let TestKind::OneOf(operands) | TestKind::NoneOf(operands) = &test.kind {
                 for operand in operands {
                     if let Slot::Value(word) = self.operand(operand) {
@@ -45,7 +35,26 @@ impl Inliner<'_, '_, '_> {
         }
         joins.sort_by_key(|join| join.condition.phase());
         let variables = joins.iter().fold(0, |bits, join| bits | join.condition.variables());
-        Pattern { filter: self.context.filters.intern(filter), joins, guards: Vec::new(), variables, private: 0 }
+        let filter = self.context.filters.intern(filter);
+        Pattern { filter, joins, criteria: Vec::new(), guards: Vec::new(), variables, private: 0 }
+    }
+
+    /// The verbs that `word` stands for.
+    pub(super) fn verbs(&mut self, word: &Word) -> Values {
+        self.mention(&Field::Action, word);
+        self.context.classes.values(std::iter::once(&word.name).chain(self.context.actions.subtree(word.name.key())))
+    }
+
+    /// The field that `word` names.
+    pub(super) fn field(&mut self, word: &Word) -> Field {
+        if ["task", "fold", "session"].iter().any(|column| fold(word.name.as_str()) == *column) {
+            let message =
+                format!("`{}` says how a log is filed or labelled, and is not a field of its events", word.name);
+            self.refuse(word.span, message, "to test it, give the column another name in the log");
+        }
+        let field = self.context.classes.field(&word.name);
+        self.context.mentions.insert(Mention { field: field.clone(), value: None, span: word.span });
+        field
     }
 
     fn mention(&mut self, field: &Field, word: &Word) {
@@ -79,7 +88,11 @@ impl Inliner<'_, '_, '_> {
         match test {
             TestKind::Contains(part) => check(Check::Contains(fold(part.name.as_str()).into_owned())),
             TestKind::Rebind(word) => conditions(self.rebound(word).into_iter().map(Condition::Rebind).collect()),
-            TestKind::Compare(comparison, bound) => self.comparison(*comparison, bound),
+            TestKind::Compare(comparison, bound) => match self.amount(bound) {
+                Some(Amount::Value(number)) => check(Check::Compare(*comparison, number)),
+                Some(bound) => conditions(vec![Condition::Compare(*comparison, bound)]),
+                None => Demands::default(),
+            },
             TestKind::OneOf(operands) => match self.listed(operands) {
                 (None, _) => check(Check::Present),
                 (Some(values), variables) if variables.is_empty() => {
@@ -117,24 +130,6 @@ impl Inliner<'_, '_, '_> {
             }
         }
         (values, variables)
-    }
-
-    fn comparison(&mut self, comparison: Comparison, bound: &ast::Operand) -> Demands {
-        let mut demands = Demands::default();
-        match self.operand(bound) {
-            Slot::Variable(variable, _) => demands.conditions.push(Condition::Compare(comparison, variable)),
-            Slot::Value(word) if word.name.number().is_some() => {
-                demands.checks.push(Check::Compare(comparison, word.name))
-            }
-            Slot::Value(word) => {
-                _ = self.refuse(
-                    word.span,
-                    format!("`{}` is not a number", word.name),
-                    "to test for a word, write `field: word`",
-                )
-            }
-        }
-        demands
     }
 
     /// The events that `expr` chooses between. `user` is what needs it to be no more than that.
@@ -181,12 +176,15 @@ impl Inliner<'_, '_, '_> {
         }
     }
 
-    pub(super) fn guarded(&mut self, step: &Expr, conditions: &[ast::Condition]) -> Shape {
-        let guards: Vec<GuardCall> = conditions.iter().filter_map(|condition| self.guard_call(condition)).collect();
+    pub(super) fn guarded(&mut self, step: &Expr, conditions: &[ast::Criterion]) -> Shape {
+        let (mut criteria, mut guards) = (Vec::new(), Vec::new());
+        conditions.iter().for_each(|condition| self.add_condition(condition, &mut criteria, &mut guards));
         let add_guards = |pattern: &mut Pattern| {
             for argument in guards.iter().flat_map(|guard| &guard.arguments) {
                 pattern.variables |= if let Operand::Variable(variable) = argument { variable.bit() } else { 0 };
             }
+            pattern.variables = criteria.iter().fold(pattern.variables, |bits, criterion| bits | criterion.variables());
+            pattern.criteria.extend(criteria.iter().cloned());
             pattern.guards.extend(guards.iter().cloned());
         };
         let shape = self.shape(step);
@@ -200,30 +198,47 @@ impl Inliner<'_, '_, '_> {
             return self.refuse(
                 step.span,
                 "`if` follows one event or sub-task",
-                "put it after the step at which the host should be asked",
+                "put it after the step at which it should hold",
             );
         };
         for step in &mut steps {
             match step {
                 Step::Take(pattern) | Step::Observe(pattern) => add_guards(pattern),
-                Step::Call(call) => call.guards.extend(guards.iter().cloned()),
+                Step::Call(call) => {
+                    call.criteria.extend(criteria.iter().cloned());
+                    call.guards.extend(guards.iter().cloned());
+                }
                 Step::End(_) => {}
             }
         }
         Shape::Choice(steps.into_iter().map(|step| self.step(step)).collect())
     }
 
-    fn guard_call(&mut self, condition: &ast::Condition) -> Option<GuardCall> {
-        let guard = self.context.definitions.find_guard(
-            &condition.guard,
-            condition.arguments.len(),
-            &mut self.context.report,
-        )?;
-        let arguments = condition.arguments.iter().map(|argument| match self.operand(argument) {
+    /// Parts `condition` at each `and`, into what the host must answer and what it need not.
+    fn add_condition(
+        &mut self,
+        condition: &ast::Criterion,
+        criteria: &mut Vec<Criterion>,
+        guards: &mut Vec<GuardCall>,
+    ) {
+        let (inner, expected) =
+            if let ast::Criterion::Not(inner) = condition { (&**inner, false) } else { (condition, true) };
+        match inner {
+            ast::Criterion::Guard { guard, arguments } => guards.extend(self.guard_call(guard, arguments, expected)),
+            ast::Criterion::All(parts) if expected => {
+                parts.iter().for_each(|part| self.add_condition(part, criteria, guards));
+            }
+            _ => criteria.extend(self.criterion(condition)),
+        }
+    }
+
+    fn guard_call(&mut self, name: &Word, arguments: &[ast::Operand], expected: bool) -> Option<GuardCall> {
+        let guard = self.context.definitions.find_guard(name, arguments.len(), &mut self.context.report)?;
+        let arguments = arguments.iter().map(|argument| match self.operand(argument) {
             Slot::Value(word) => Operand::Value(word.name),
             Slot::Variable(variable, _) => Operand::Variable(variable),
         });
-        Some(GuardCall { guard, expected: !condition.negated, arguments: arguments.collect() })
+        Some(GuardCall { guard, expected, arguments: arguments.collect() })
     }
 }
 

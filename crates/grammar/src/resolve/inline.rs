@@ -10,7 +10,7 @@ use super::definitions::{Entry, Kind};
 use super::recursion::{self, Refusal};
 use crate::lower::Shape;
 use crate::syntax::ast::{self, Argument, Definition, Expr, ExprKind, Reference, Span, Word};
-use crate::{Call, Marks, Pattern, Step, TaskId, Variable, limits};
+use crate::{Call, Marks, Measure, Pattern, Proviso, Step, TaskId, Variable, limits};
 
 /// Gathers the parts of one task.
 pub(super) struct Inliner<'c, 'a, 'p> {
@@ -27,6 +27,10 @@ pub(super) struct Inliner<'c, 'a, 'p> {
     pub labels: IndexMap<Key, [Option<Word>; 2]>,
     /// Whether a part was left out because of a mistake, so that the rest may look wrong.
     pub damaged: bool,
+    /// The number of the layer that the task is in.
+    pub layer: usize,
+    /// While its `where` is being read, the totals that this has asked for.
+    pub measures: Option<Vec<Measure>>,
     /// The variables that the task shares with its tokens and fragments.
     shared: FxHashMap<Key, Variable>,
     /// The definitions being inlined, outermost first.
@@ -61,6 +65,8 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
         // Once one rule is too long, so is each that holds it, and finding that out again for each takes long.
         let (damaged, size) = if context.has_overflowed { (true, limits::STEPS + 1) } else { (false, 0) };
         let mut inliner = Self {
+            layer: context.layers.at(entry.base.name.span),
+            measures: None,
             context,
             steps,
             absences,
@@ -94,6 +100,21 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
             self.scopes.pop();
         }
         (shape, unless)
+    }
+
+    /// The `where` of `entry` or of an extension, and its place. It follows [`Self::whole`].
+    pub(super) fn whole_proviso(&mut self, entry: &Entry<'p>) -> Option<(Proviso, Span)> {
+        let mut clauses = entry.parts().filter_map(|part| Some((part, part.proviso.as_ref()?)));
+        let (part, (criterion, span)) = clauses.next()?;
+        for (_, (_, second)) in clauses {
+            let message = format!("`{}` has a `where` already", entry.name());
+            self.context.report.clash(*second, *span, message, "one covers the task and its extensions");
+        }
+        let slots: Vec<Slot> = entry.base.parameters.iter().map(|parameter| self.slot(parameter)).collect();
+        self.enter(entry, part, &slots);
+        let proviso = self.proviso(criterion, *span);
+        self.scopes.pop();
+        Some((proviso?, *span))
     }
 
     fn enter(&mut self, entry: &Entry<'p>, part: &Definition, slots: &[Slot]) {
@@ -321,7 +342,8 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
     fn call(&mut self, task: TaskId, arguments: &[Argument], label: Option<u32>) -> Shape {
         let joins = self.argument_joins(arguments);
         let variables = joins.iter().fold(0, |bits, join| bits | join.condition.variables());
-        self.step(Step::Call(Call { task, joins, guards: Vec::new(), variables, label, awaited_by: self.awaited_by }))
+        let (criteria, guards, awaited_by) = (Vec::new(), Vec::new(), self.awaited_by);
+        self.step(Step::Call(Call { task, joins, criteria, guards, variables, label, awaited_by }))
     }
 
     fn inline(&mut self, entry: &Entry<'p>, arguments: &[Argument]) -> Shape {

@@ -3,7 +3,10 @@
 mod classes;
 mod definitions;
 mod events;
+mod formulas;
 mod inline;
+mod layers;
+mod lookbacks;
 mod recursion;
 mod task;
 
@@ -17,6 +20,7 @@ use rustc_hash::FxHashSet;
 
 use self::classes::Classes;
 use self::definitions::Definitions;
+use self::layers::Layers;
 use crate::lints::{Mention, Notes};
 use crate::packs::Program;
 use crate::syntax::ast::{Span, Statement, Word};
@@ -29,11 +33,12 @@ pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> G
     let (abilities, spans) = actions::declare(&program.statements, classes.forest(), &mut report);
     let behaviors: Vec<_> = actions::tasks(&abilities, &spans).into_iter().map(Statement::Rule).collect();
     let definitions = Definitions::collect(program.statements.iter().chain(&behaviors), &mut report);
-    let mut filters = Filters::default();
+    let (layers, mut filters) = (Layers::declare(&program.statements, &mut report), Filters::default());
     let mut context = Context {
         definitions: &definitions,
         classes: &classes,
         actions: &abilities.taxonomy,
+        layers: &layers,
         filters: &mut filters,
         report,
         mentions: IndexSet::new(),
@@ -42,6 +47,7 @@ pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> G
         has_overflowed: false,
     };
     let mut tasks: Vec<Task> = definitions.tasks().map(|entry| task::build(entry, &mut context)).collect();
+    layers.check_sub_tasks(&tasks, &mut context.report);
     let (mentions, used) =
         (std::mem::take(&mut context.mentions).into_iter().collect(), std::mem::take(&mut context.used));
     for entry in definitions.inlined() {
@@ -58,7 +64,7 @@ pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> G
     }
     let notes = Notes { warnings: context.warnings, mentions };
     assign_levels(&mut tasks, diagnostics);
-    let mut grammar = Grammar::new(tasks, filters, abilities, definitions.into_guards());
+    let mut grammar = Grammar::new(tasks, &layers.names, filters, abilities, definitions.into_guards());
     grammar.notes = notes;
     grammar
 }
@@ -75,6 +81,7 @@ struct Context<'a, 'p> {
     definitions: &'a Definitions<'p>,
     classes: &'a Classes,
     actions: &'a Forest,
+    layers: &'a Layers,
     filters: &'a mut Filters,
     report: Report<'a>,
     mentions: IndexSet<Mention>,

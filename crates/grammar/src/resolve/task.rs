@@ -5,17 +5,21 @@ use behaviorc_events::Time;
 
 use super::definitions::Entry;
 use super::inline::Inliner;
-use super::{Context, Report};
+use super::{Context, Report, lookbacks};
 use crate::lower::{TooLarge, lower};
 use crate::syntax::ast::{LimitKind, Span, Word};
-use crate::{Automaton, Condition, Origin, State, Step, Task, liveness};
+use crate::{Automaton, Origin, State, Step, Task, liveness};
 
 pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Task {
     let mut inliner = Inliner::new(entry, context);
     let (shape, unless) = inliner.whole(entry);
-    let Inliner { steps, spans, absences, variables, labels, mut damaged, .. } = inliner;
+    let (proviso, proviso_span) = inliner.whole_proviso(entry).unzip();
+    let Inliner { layer, steps, spans, absences, variables, labels, mut damaged, .. } = inliner;
     let report = &mut context.report;
     let Word { name, span, .. } = &entry.base.name;
+    if layer > 0 && name.as_str().contains(char::is_control) {
+        report.error(*span, "the name of a task in a layer cannot have a control character", "choose another name");
+    }
     let steps: Vec<Step> = steps.into_iter().collect();
     let lowered = if context.has_overflowed { Ok(Automaton::default()) } else { lower(&shape, &steps) };
     let automaton = lowered.unwrap_or_else(|TooLarge| {
@@ -31,23 +35,41 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
     });
     let names = variables.iter().map(|word| word.name.clone()).collect();
     let mut task = Task {
-        origin: Origin { shape, variables: names, steps: spans, absences: absence_spans, unless: unless_spans, limits },
+        origin: Origin {
+            shape,
+            variables: names,
+            steps: spans,
+            absences: absence_spans,
+            unless: unless_spans,
+            limits,
+            proviso: proviso_span,
+        },
         name: name.clone(),
         place: report.place(*span),
         level: 0,
+        layer,
+        lane: 0,
+        only_watches: false,
         parameters: entry.base.parameters.len().min(variables.len()),
         variables: variables.len(),
         within: limit(entry, LimitKind::Within, report),
         gap: limit(entry, LimitKind::Gap, report),
         unless,
         absences,
+        lookbacks: Vec::new(),
+        proviso,
         steps,
         automaton,
     };
+    take_what_it_only_watches(&mut task);
+    let leading = lookbacks::leading(&task);
+    if leading != 0 {
+        lookbacks::separate(&mut task, leading, context.filters, report);
+    }
     liveness::survey(&mut task);
     if !damaged {
         check_ownership(&task, *span, report);
-        check_absences(&task, &task.origin.absences, report);
+        check_absences(&task, leading, report);
         check_bound(&task, *span, &variables, report);
         for [start, end] in labels.values() {
             if let (None, Some(Word { name, span, .. })) = (start, end) {
@@ -84,27 +106,45 @@ fn limit(entry: &Entry, kind: LimitKind, report: &mut Report) -> Option<Time> {
     first.time
 }
 
+/// A rule of only `&` steps goes through them as any rule takes its own. Its lane is what keeps it from contending.
+fn take_what_it_only_watches(task: &mut Task) {
+    let states = &mut task.automaton.states;
+    task.only_watches = states.iter().any(|state| !state.observes.is_empty())
+        && states.iter().all(|state| state.takes.is_empty() && state.calls.is_empty());
+    if !task.only_watches {
+        return;
+    }
+    for state in states {
+        std::mem::swap(&mut state.takes, &mut state.observes);
+    }
+    for step in &mut task.steps {
+        if let Step::Observe(pattern) = step {
+            *step = Step::Take(pattern.clone());
+        }
+    }
+}
+
 fn check_ownership(task: &Task, span: Span, report: &mut Report) {
     if task.automaton.states.iter().all(|state| state.takes.is_empty() && state.calls.is_empty()) {
         report.error(
             span,
-            format!("`{}` owns no event, so it can never be found", task.name),
-            "give it a step with no `&` or `!`",
+            format!("`{}` has no event, so it can never be found", task.name),
+            "give it a step with no `!`",
         );
     }
 }
 
-fn check_absences(task: &Task, spans: &[Span], report: &mut Report) {
+fn check_absences(task: &Task, leading: u64, report: &mut Report) {
     let states = &task.automaton.states;
     let reached = || states.iter().flat_map(State::edges).map(|edge| &states[edge.target as usize]);
-    let in_force = reached().fold(0, |bits, state| bits | state.absences);
+    let in_force = reached().fold(leading, |bits, state| bits | state.absences);
     let last = reached().flat_map(|state| &state.exits).fold(0, |all, bits| all | bits);
-    for (index, &span) in spans.iter().enumerate() {
+    for (index, &span) in task.origin.absences.iter().enumerate() {
         if in_force >> index & 1 == 0 {
             report.error(
                 span,
-                "this `!` has no step before it, so it forbids nothing",
-                "put a step before it; `&event` marks a moment without owning it",
+                "this `!` has no step before or after it, so it forbids nothing",
+                "put a step beside it; `&event` marks a moment without owning it",
             );
         } else if last >> index & 1 == 1 && task.within.is_none() {
             let hint = format!("say how long it must hold: `{} within 30s : …`", task.name);
@@ -114,16 +154,13 @@ fn check_absences(task: &Task, spans: &[Span], report: &mut Report) {
 }
 
 fn check_bound(task: &Task, own: Span, variables: &[Word], report: &mut Report) {
-    let binds = |condition: &Condition| {
-        if matches!(condition, Condition::Differ(_) | Condition::Compare(..)) { 0 } else { condition.variables() }
-    };
     let mut bound = task.patterns().fold(0, |bits, pattern| bits | pattern.private);
     for state in &task.automaton.states {
         for edge in state.takes.iter().chain(&state.observes).chain(&state.calls) {
             bound |= edge.marks.forget;
             match &task.steps[edge.step as usize] {
                 Step::Take(pattern) | Step::Observe(pattern) => {
-                    pattern.joins.iter().for_each(|join| bound |= binds(&join.condition))
+                    pattern.joins.iter().for_each(|join| bound |= join.condition.binds())
                 }
                 Step::Call(call) => bound |= call.variables,
                 Step::End(_) => {}

@@ -2,6 +2,7 @@
 
 use behaviorc_events::{Name, Time};
 
+use crate::Operator;
 use crate::filter::Comparison;
 
 /// Bytes of one of the grammar's files.
@@ -30,6 +31,7 @@ impl Word {
 #[derive(Debug)]
 pub(crate) enum Statement {
     Use(Word),
+    Layer(Word),
     Class(Class),
     Guard {
         name: Word,
@@ -102,6 +104,8 @@ pub(crate) struct Definition {
     pub limits: Vec<Limit>,
     pub body: Expr,
     pub unless: Vec<Expr>,
+    /// Its `where`.
+    pub proviso: Option<(Criterion, Span)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -140,7 +144,7 @@ pub(crate) enum ExprKind {
     Absent(Box<Expr>),
     Guarded {
         step: Box<Expr>,
-        conditions: Vec<Condition>,
+        conditions: Vec<Criterion>,
     },
     /// Each item, and whether `then` follows it.
     Sequence(Vec<(Expr, bool)>),
@@ -172,10 +176,36 @@ pub(crate) enum Operand {
 }
 
 #[derive(Debug)]
-pub(crate) struct Condition {
-    pub guard: Word,
-    pub negated: bool,
-    pub arguments: Vec<Operand>,
+pub(crate) enum Criterion {
+    Relation(Amount, Relation, Amount),
+    Guard { guard: Word, arguments: Vec<Operand> },
+    Not(Box<Criterion>),
+    All(Vec<Criterion>),
+    Any(Vec<Criterion>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Relation {
+    Compare(Comparison),
+    /// `=`, or with `false`, `!=`.
+    Same(bool),
+}
+
+#[derive(Debug)]
+pub(crate) struct Amount {
+    pub kind: AmountKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum AmountKind {
+    Operand(Operand),
+    /// `None` if it is too long to hold.
+    Period(Option<Time>),
+    Chain(Box<Amount>, Vec<(Operator, Amount)>),
+    Function(Word, Vec<Amount>),
+    /// Its word, and the field or verb that it is of.
+    Aggregate(Word, Option<Word>),
 }
 
 #[derive(Debug)]
@@ -188,7 +218,7 @@ pub(crate) struct Test {
 pub(crate) enum TestKind {
     OneOf(Vec<Operand>),
     NoneOf(Vec<Operand>),
-    Compare(Comparison, Operand),
+    Compare(Comparison, Amount),
     Contains(Word),
     Rebind(Word),
 }

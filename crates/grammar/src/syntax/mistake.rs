@@ -61,8 +61,10 @@ fn describe(expected: &[Rule]) -> Option<String> {
     let wants = |rule| expected.contains(&rule);
     let wants_step = wants(Rule::item) || wants(Rule::choice) || wants(Rule::sequence) || wants(Rule::observe);
     let candidates = [
-        (wants(Rule::EOI), "a rule, or `token`, `class`, `use`, `guard`, `extend` or `action`"),
+        (wants(Rule::EOI), "a rule, or `token`, `class`, `use`, `guard`, `layer`, `extend` or `action`"),
         (wants_step, "a step"),
+        (wants(Rule::criterion) || wants(Rule::negation), "a condition"),
+        (wants(Rule::factor) || wants(Rule::number), "a number"),
         (wants(Rule::test), "a field"),
         (wants(Rule::name) && !wants(Rule::EOI) && !wants_step && !wants(Rule::value), "a name"),
         (wants(Rule::value) || wants(Rule::term), "a value"),
@@ -92,6 +94,9 @@ fn describe(expected: &[Rule]) -> Option<String> {
 
 const TOUCH: &str = "a `(` touches its name, as in `verb(field: value)` and `task($a)`";
 
+const FORMULA: &str = "a condition compares numbers, durations and variables, as in `if abs($u - $x) > 30`, or totals, \
+    as in `where sum(damage) >= 100`";
+
 fn hint(before: &str, found: &str, expected: &[Rule]) -> &'static str {
     let wants = |rule| expected.contains(&rule);
     let first_word = before
@@ -99,6 +104,8 @@ fn hint(before: &str, found: &str, expected: &[Rule]) -> &'static str {
         .map(str::trim)
         .find(|line| !line.is_empty() && !line.starts_with("//"))
         .and_then(|line| line.split_whitespace().next());
+    let is_in_formula =
+        before.split(|c| !is_word(c)).any(|word| ["if", "where"].contains(&word)) || wants(Rule::factor);
     match found {
         _ if matches!(first_word, Some("action" | "template")) => {
             "an action looks like `action give(from: agent, item: key) is transfer requires holds(from, item) asserts not holds(from, item);`"
@@ -109,6 +116,18 @@ fn hint(before: &str, found: &str, expected: &[Rule]) -> &'static str {
         "“" | "”" | "‘" | "’" | "'" => "write text between plain double quotes, \"like this\"",
         ")" if before.strip_suffix('(').is_some_and(|rest| rest.ends_with(' ')) => TOUCH,
         "$" if wants(Rule::close) && !wants(Rule::comma) && !wants(Rule::variable) || before.ends_with(" (") => TOUCH,
+        "%" | "^" if is_in_formula => "arithmetic has `+ - * /`, `abs`, `min`, `max` and `hypot`",
+        "&" | "|"
+            if wants(Rule::and_word) || wants(Rule::equality) || before.ends_with(['&', '|']) && is_in_formula =>
+        {
+            "conditions are joined by `and` and `or`"
+        }
+        "<" | ">" if wants(Rule::and_word) => "a range takes two tests, as in `$x > 1 and $x < 5`",
+        _ if is_in_formula
+            && (wants(Rule::factor) || wants(Rule::equality) || before.ends_with(['+', '-', '*', '/'])) =>
+        {
+            FORMULA
+        }
         "/" => "a comment is `// …` or `/* … */`, and the second must be closed",
         "\"" => "close the quote on the same line",
         "#" if !before.ends_with(is_word) || !wants(Rule::value) => "a comment starts with `//`",
@@ -127,7 +146,7 @@ fn hint(before: &str, found: &str, expected: &[Rule]) -> &'static str {
         ";" | "|" | ")" if before.ends_with([':', '|', '(']) && !wants(Rule::value) => {
             "a step is missing; to make one optional, write `?` after it"
         }
-        _ if wants(Rule::duration) => "a duration has a unit: `500ms`, `30s`, `2m` or `1h`",
+        _ if wants(Rule::duration) => "a duration has a unit: `500ms`, `30s`, `2m`, `1h` or `7d`",
         _ if wants(Rule::count) || wants(Rule::close_brace) => "a count is `{3}`, `{2,5}` or `{2,}`",
         _ if wants(Rule::variable) && !wants(Rule::value) => "a variable starts with `$`, as in `$who`",
         _ if wants(Rule::comma) && wants(Rule::close) => {

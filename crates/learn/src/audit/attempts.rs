@@ -28,13 +28,15 @@ impl AttemptCounts {
     }
 }
 
-/// The counts of each task, by its number. There is a tracer for each session.
+/// The counts of each task, by its number. There is a tracer for each lane of each session.
 pub fn count_attempts(grammar: &Grammar, tracers: &[Tracer]) -> Vec<AttemptCounts> {
     let mut counts = vec![AttemptCounts::default(); grammar.tasks().len()];
     for tracer in tracers {
-        for level in 1..=grammar.levels() {
+        for level in 1..=grammar.lanes()[tracer.lane()].levels {
             let view = tracer.level(level);
-            for (_, number) in grammar.tasks().iter().zip(0..).filter(|(task, _)| task.level == level) {
+            for (_, number) in
+                grammar.tasks().iter().zip(0..).filter(|(task, _)| (task.lane, task.level) == (tracer.lane(), level))
+            {
                 for trace in view.attempts(TaskId(number), false) {
                     counts[number as usize].add(&trace);
                 }
@@ -56,7 +58,8 @@ pub struct TaskAttempts {
 }
 
 impl TaskAttempts {
-    /// Follows every attempt at `task`. It keeps the traces of `limit` that were found, and of as many that failed.
+    /// Follows every attempt at `task`, with the tracers of its lane.
+    /// It keeps the traces of `limit` that were found, and of as many that failed.
     pub fn of(task: TaskId, grammar: &Grammar, tracers: &[Tracer], limit: usize) -> Self {
         let level = grammar.task(task).level;
         let mut attempts = Self::default();
@@ -99,6 +102,8 @@ pub enum Failure {
     WrongField,
     /// What came nearest did not agree with one of its variables.
     WrongBinding,
+    /// An `if` or the `where` did not hold.
+    Condition,
     /// A guard did not hold for what came nearest.
     Guard,
     /// What came nearest came too early.
@@ -116,11 +121,12 @@ impl Failure {
             (Fate::Outbid(..), _) | (Fate::Waiting, Some(Cause::Taken(_))) => Self::Taken,
             (Fate::PassedOver, _) => Self::PassedOver,
             (Fate::Cancelled(..), _) => Self::Cancelled,
-            (Fate::Forbidden(..), _) => Self::Forbidden,
+            (Fate::Forbidden(..), _) | (Fate::Waiting, Some(Cause::TooSoon)) => Self::Forbidden,
             (Fate::TooLong(_) | Fate::TooSlow(_), _) | (_, Some(Cause::Overrun)) => Self::OutOfTime,
             (Fate::Unconfirmed, _) => Self::LogEnded,
             (Fate::Waiting, Some(Cause::Field(..))) => Self::WrongField,
             (Fate::Waiting, Some(Cause::Binding(..))) => Self::WrongBinding,
+            (Fate::FellShort, _) | (Fate::Waiting, Some(Cause::Condition | Cause::Proviso)) => Self::Condition,
             (Fate::Waiting, Some(Cause::Guard)) => Self::Guard,
             (Fate::Waiting, Some(Cause::Order)) => Self::OutOfOrder,
             (Fate::Waiting, None) => Self::NeverCame,

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::{Event, Key, Name, field, fold};
-use behaviorc_grammar::{Condition, Field, Grammar, Step, Task, TaskId, Variable};
+use behaviorc_grammar::{Field, Grammar, Step, Task, TaskId, Variable};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -42,15 +42,19 @@ impl Census {
     /// The census of those fields of `grammar` that `counts`.
     pub fn new(grammar: &Grammar, counts: impl Fn(&Field) -> bool) -> Self {
         let mut census = Self { fields: IndexMap::new(), by_verb: FxHashMap::default(), on_any_verb: Vec::new() };
-        for pattern in grammar.tasks().iter().flat_map(Task::patterns) {
-            for (field, needs_value) in grammar.fields_of(pattern) {
+        for task in grammar.tasks() {
+            let tested =
+                task.patterns().flat_map(|pattern| grammar.fields_of(pattern).map(move |field| (pattern, field)));
+            let sources = task.measures().iter().filter_map(|measure| measure.source.as_ref());
+            let totalled = sources.flat_map(|(field, _)| task.taken().map(move |pattern| (pattern, (field, true))));
+            for (pattern, (field, needs_value)) in tested.chain(totalled) {
                 if matches!(field, Field::Action | Field::Time) || !counts(field) {
                     continue;
                 }
                 let entry = census.fields.entry(field.clone());
                 let number = entry.index();
                 *entry.or_default() |= needs_value;
-                match grammar.verbs_of(pattern) {
+                match grammar.verbs_of(pattern.filter) {
                     Some(verbs) => verbs.for_each(|verb| census.by_verb.entry(verb).or_default().push(number)),
                     None => census.on_any_verb.push(number),
                 }
@@ -143,6 +147,11 @@ impl Findings {
         }
     }
 
+    /// The columns that it has been told of.
+    pub fn columns(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(String::as_str)
+    }
+
     /// Takes note of some of the logs' columns, under behaviorc's names.
     pub fn add_columns<'a>(&mut self, columns: impl IntoIterator<Item = &'a Name>) {
         self.columns.extend(columns.into_iter().map(|name| fold(name.as_str()).into_owned()));
@@ -166,7 +175,9 @@ fn never_there(field: &Field, needs_value: bool, findings: &Findings) -> Option<
     Some(match holder {
         _ if is_column => warning.hint("they have such a column, but it is empty in those rows"),
         _ if is_state => warning.hint("it comes from rows that have an object and no action, which change its state"),
-        Some(holder) => warning.hint(format!("they have `{holder}`, but no JSON in it has that member")),
+        Some(holder) => warning.hint(format!(
+            "they have `{holder}`, but no JSON in it has that member, and no change of state gives its values that"
+        )),
         None => warning.suggest(&name, columns.clone(), &they_have(columns)),
     })
 }
@@ -193,15 +204,11 @@ fn at(field: &Field, warning: Diagnostic, grammar: &Grammar) -> Diagnostic {
 
 /// The fields that can give `variable` its value. There are none if a sub-task can.
 fn sources(task: &Task, variable: Variable) -> Vec<&Field> {
-    let binds = |condition: &Condition| {
-        condition.variables() & variable.bit() != 0
-            && !matches!(condition, Condition::Differ(_) | Condition::Compare(..))
-    };
     if task.steps.iter().any(|step| matches!(step, Step::Call(call) if call.variables & variable.bit() != 0)) {
         return Vec::new();
     }
     let joins = task.patterns().flat_map(|pattern| &pattern.joins);
-    joins.filter(|join| binds(&join.condition)).map(|join| &join.source).collect()
+    joins.filter(|join| join.condition.binds() & variable.bit() != 0).map(|join| &join.source).collect()
 }
 
 fn is_tested_above(task: TaskId, parameter: Variable, grammar: &Grammar) -> bool {

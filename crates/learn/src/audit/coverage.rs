@@ -11,6 +11,8 @@ use indexmap::{IndexMap, IndexSet};
 pub struct Coverage {
     /// How many events the sessions have.
     pub events: usize,
+    /// How many of those some task owns, in any layer.
+    pub owned_events: usize,
     /// Every task of the pack, those with the most instances first.
     pub tasks: IndexMap<Name, TaskCoverage>,
 }
@@ -27,15 +29,24 @@ pub struct TaskCoverage {
 }
 
 impl Coverage {
-    /// Counts what is in the reading of each session.
-    pub fn of(grammar: &Grammar, sessions: &[(&Session, &Reading)]) -> Self {
+    /// Counts what is in the readings of each session, which has one for each lane.
+    pub fn of(grammar: &Grammar, sessions: &[(&Session, &[Reading])]) -> Self {
         let mut tasks: IndexMap<Name, TaskCoverage> =
             grammar.tasks().iter().map(|task| (task.name.clone(), TaskCoverage::default())).collect();
-        let mut events = 0;
-        for (session, reading) in sessions {
-            events += session.events.len();
+        let (mut events, mut owned_events) = (0, 0);
+        for (session, readings) in sessions {
+            let mut is_owned = vec![false; session.events.len()];
+            for (reading, _) in readings.iter().zip(grammar.lanes()).filter(|(_, lane)| !lane.only_watches) {
+                reading
+                    .instances()
+                    .iter()
+                    .flat_map(|instance| &instance.events)
+                    .for_each(|&event| is_owned[event] = true);
+            }
+            events += is_owned.len();
+            owned_events += is_owned.into_iter().filter(|&is_owned| is_owned).count();
             let mut in_session = IndexSet::new();
-            for instance in reading.instances() {
+            for instance in readings.iter().flat_map(Reading::instances) {
                 let task = tasks.entry(instance.task.clone()).or_default();
                 task.instances += 1;
                 task.events += instance.events.len();
@@ -45,11 +56,6 @@ impl Coverage {
             }
         }
         tasks.sort_by_key(|_, task| Reverse(task.instances));
-        Self { events, tasks }
-    }
-
-    /// How many of the events some task owns.
-    pub fn owned_events(&self) -> usize {
-        self.tasks.values().map(|task| task.events).sum()
+        Self { events, owned_events, tasks }
     }
 }

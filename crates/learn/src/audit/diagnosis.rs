@@ -53,7 +53,7 @@ impl Diagnosis {
         tracer: &Tracer,
         most_attempts: usize,
     ) -> Self {
-        let (fitting, misfits) = steps_with_verb(&events[position], grammar);
+        let (fitting, misfits) = steps_with_verb(&events[position], grammar, tracer.lane());
         let attempts: Vec<Trace> = fitting
             .keys()
             .flat_map(|&task| tracer.level(grammar.task(task).level).attempts(task, false))
@@ -72,9 +72,9 @@ impl Diagnosis {
 }
 
 /// The steps that could own an event with this verb: those that `event` fits, by task, and those that it does not.
-fn steps_with_verb(event: &Event, grammar: &Grammar) -> (IndexMap<TaskId, Span>, Vec<Misfit>) {
+fn steps_with_verb(event: &Event, grammar: &Grammar, lane: usize) -> (IndexMap<TaskId, Span>, Vec<Misfit>) {
     let (mut fitting, mut misfits) = (IndexMap::new(), Vec::new());
-    for (task, number) in grammar.tasks().iter().zip(0..) {
+    for (task, number) in grammar.tasks().iter().zip(0..).filter(|(task, _)| task.lane == lane) {
         let unbound = vec![None; task.variables];
         for (step, &span) in task.steps.iter().zip(&task.origin.steps) {
             let Step::Take(pattern) = step else { continue };

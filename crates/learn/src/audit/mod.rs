@@ -5,6 +5,8 @@ mod attempts;
 mod census;
 mod coverage;
 mod diagnosis;
+mod numbers;
+mod rivals;
 mod usage;
 
 pub use absent::absent;
@@ -12,4 +14,6 @@ pub use attempts::{AttemptCounts, Failure, TaskAttempts, count_attempts, nearest
 pub use census::{Census, Findings};
 pub use coverage::{Coverage, TaskCoverage};
 pub use diagnosis::{Diagnosis, Misfit, Verdict};
+pub use numbers::failing_numbers;
+pub use rivals::{Outbid, outbid};
 pub use usage::{TaskUsage, Usage};

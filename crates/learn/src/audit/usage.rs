@@ -45,16 +45,18 @@ impl Usage {
             }
         }
         if let Some((model, guards)) = rules {
-            usage.count_abandoned(model.grammar(), &Tracer::new(model, guards, &session.events, &reading));
+            usage.count_abandoned(model.grammar(), &Tracer::new(model, 0, guards, &session.events, &reading));
         }
         usage
     }
 
     /// An attempt was abandoned if it began with something that no task owns, and never met its rule.
     fn count_abandoned(&mut self, grammar: &Grammar, tracer: &Tracer) {
-        for level in 1..=grammar.levels() {
+        for level in 1..=grammar.lanes()[0].levels {
             let view = tracer.level(level);
-            for (task, number) in grammar.tasks().iter().zip(0..).filter(|(task, _)| task.level == level) {
+            for (task, number) in
+                grammar.tasks().iter().zip(0..).filter(|(task, _)| (task.lane, task.level) == (0, level))
+            {
                 for trace in view.attempts(TaskId(number), true) {
                     if let Some(&(_, last_step)) = trace.steps.last()
                         && trace.fate != Fate::PassedOver

@@ -145,7 +145,7 @@ impl<'a> Replay<'a> {
             if self.has_changes {
                 let mut event = reader.event(time, verb, KeptCells(cursor));
                 roster.identify(&mut event);
-                tracker.act(event);
+                tracker.act(event, &self.options.states);
             } else {
                 reader.refill(event, time, verb, KeptCells(cursor));
                 roster.identify(event);

@@ -7,7 +7,10 @@ mod derived;
 #[cfg(feature = "formats")]
 mod mapped;
 
+use std::sync::Arc;
+
 use behaviorc_diagnostic::Place;
+use behaviorc_events::field::StateField;
 use behaviorc_events::{Key, Name, Time};
 
 #[cfg(feature = "formats")]
@@ -53,6 +56,8 @@ pub struct Options {
     pub pairs: Option<Expression>,
     /// The fields that the rules ask for. Only those are looked for inside cells, or read as lists.
     pub tested: Vec<Name>,
+    /// Those of them that may be the state of another field's value.
+    pub states: Arc<[StateField]>,
 }
 
 impl Default for Options {
@@ -69,6 +74,7 @@ impl Default for Options {
             lines: Vec::new(),
             pairs: None,
             tested: Vec::new(),
+            states: Arc::default(),
         }
     }
 }

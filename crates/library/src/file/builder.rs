@@ -36,19 +36,25 @@ struct Gathered {
 }
 
 impl Builder {
-    /// Adds a session made of these `rows` of `table`. If `tasks` has a cell for each row of the table, they replace its own.
-    pub fn add(&mut self, name: &str, table: &Table, rows: impl IntoIterator<Item = usize>, tasks: Option<&[String]>) {
+    /// Adds a session made of these `rows` of `table`. Each of `labels` is a column, with a cell for each row of the
+    /// table, that replaces its own.
+    pub fn add(
+        &mut self,
+        name: &str,
+        table: &Table,
+        rows: impl IntoIterator<Item = usize>,
+        labels: &[(String, Vec<String>)],
+    ) {
         let columns: Vec<usize> = table.columns().iter().map(|column| self.column(column.as_str())).collect();
-        let task = tasks.map(|_| self.column("task"));
+        let labelled: Vec<usize> = labels.iter().map(|(column, _)| self.column(column)).collect();
         let mut session = Gathered { name: name.to_owned(), cells: Vec::new(), ends: Vec::new() };
         for row in rows {
             let own = table
                 .cells(row)
                 .map(|(column, text)| (columns[column], text))
-                .filter(|&(column, _)| Some(column) != task);
-            for (column, text) in
-                own.chain(task.zip(tasks.map(|tasks| tasks[row].as_str())).filter(|(_, text)| !text.is_empty()))
-            {
+                .filter(|&(column, _)| !labelled.contains(&column));
+            let given = labelled.iter().zip(labels).map(|(&column, (_, cells))| (column, cells[row].as_str()));
+            for (column, text) in own.chain(given.filter(|(_, text)| !text.is_empty())) {
                 let values = &mut self.columns[column].1;
                 let value = values.get_index_of(text).unwrap_or_else(|| values.insert_full(text.into(), 0).0);
                 values[value] += 1;
@@ -141,6 +147,7 @@ fn dictionary(name: &str, values: &IndexMap<Box<str>, usize, FxBuildHasher>) -> 
         "session" => Coding::Session,
         "time" => Coding::Time,
         "task" | "fold" => Coding::Local,
+        _ if name.starts_with("task.") => Coding::Local,
         _ if name == "text" || values.len() > MOST_IN_TOKEN => Coding::Indexed,
         _ => Coding::Token,
     };

@@ -33,7 +33,7 @@ pub(crate) struct Preview {
 
 impl Chain {
     pub(crate) fn new(cx: Context) -> Self {
-        Self::of((1..=cx.grammar.levels()).map(|level| Stage::new(level, cx)).collect())
+        Self::of((1..=cx.plan.levels()).map(|level| Stage::new(level, cx)).collect())
     }
 
     pub(crate) fn of(stages: Vec<Stage>) -> Self {

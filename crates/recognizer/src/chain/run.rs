@@ -166,7 +166,7 @@ impl Run {
         {
             self.open.remove(oldest);
         }
-        let max_span = if self.level < cx.grammar.levels() { cx.settings.max_span } else { usize::MAX };
+        let max_span = if self.level < cx.plan.levels() { cx.settings.max_span } else { usize::MAX };
         for list in [&mut self.open, &mut self.closed] {
             let mut excess = list.iter().filter(|sequence| !is_piece(sequence)).count().saturating_sub(most);
             list.retain(|sequence| {

@@ -53,7 +53,7 @@ impl Stage {
             (Engine::Search, None) => Decider::Rules(Queue::default()),
             (Engine::Run, _) => Decider::Run(Run::new(level)),
         };
-        let waiting = if level < cx.grammar.levels() { Some(VecDeque::new()) } else { None };
+        let waiting = if level < cx.plan.levels() { Some(VecDeque::new()) } else { None };
         Self { level, decider, waiting, claims: FxHashMap::default(), seen: 0, left_behind: None }
     }
 

@@ -21,6 +21,9 @@ pub(crate) struct Links {
 }
 
 impl Links {
+    /// Those of a task that has only one step.
+    pub(super) const NONE: Self = Self { variables: 0, is_wide: false, reach: Time::ZERO };
+
     pub(super) fn of(task: &Task) -> Self {
         let states = &task.automaton.states;
         let is_last = |state: &State| !state.has_edges() && state.absences == 0;
@@ -28,7 +31,7 @@ impl Links {
         let is_instant =
             task.sub_tasks().next().is_none() && first_steps().all(|edge| is_last(&states[edge.target as usize]));
         if is_instant {
-            return Self { variables: 0, is_wide: false, reach: Time::ZERO };
+            return Self::NONE;
         }
         let within = task.within.unwrap_or(Time::MAX);
         // A last `!` waits for `within`, however short the `gap`.

@@ -1,4 +1,4 @@
-//! What the engines work out about a grammar once, so that an event costs only look-ups.
+//! What the engines work out about a lane of a grammar once, so that an event costs only look-ups.
 
 mod links;
 mod pieces;
@@ -19,6 +19,16 @@ use crate::storage::bits;
 
 #[derive(Debug)]
 pub(crate) struct Plan {
+    /// The number of its lane in the grammar.
+    pub lane: usize,
+    pub only_watches: bool,
+    /// How many slots a row has.
+    pub slots: usize,
+    /// The tasks that start with a `!`.
+    pub looking_back: Vec<TaskId>,
+    /// The longest `within` or `gap`.
+    pub longest_limit: Time,
+    links: Vec<Links>,
     filters: Vec<FilterPlan>,
     tasks: Vec<TaskPlan>,
     levels: Vec<Uses>,
@@ -44,7 +54,8 @@ pub(crate) struct FilterPlan {
     pub questions: Vec<Question>,
 }
 
-#[derive(Debug)]
+/// It is empty for a task of another lane.
+#[derive(Debug, Default)]
 pub(crate) struct TaskPlan {
     /// For each state, what an attempt waits for there.
     pub waits: Vec<Vec<Wait>>,
@@ -55,6 +66,7 @@ pub(crate) struct TaskPlan {
     /// The variables that its event steps use, a bit each.
     pub event_variables: u64,
     pub has_ends: bool,
+    alone: OnceLock<Box<Uses>>,
 }
 
 /// Some of the events and sub-tasks that an attempt waits for.
@@ -69,38 +81,60 @@ pub(crate) struct Wait {
 }
 
 impl Plan {
-    pub(crate) fn of(grammar: &Grammar) -> Self {
+    /// The plan for the tasks that it `has`, which are of `lane`, and have their sub-tasks among them.
+    pub(crate) fn of(grammar: &Grammar, lane: usize, has: impl Fn(TaskId) -> bool) -> Self {
+        let own: Vec<(TaskId, &Task)> = grammar.numbered_tasks().filter(|&(id, _)| has(id)).collect();
         let mut filters = vec![FilterPlan { lowest: usize::MAX, ..FilterPlan::default() }; grammar.filters().count()];
-        for task in grammar.tasks() {
-            for pattern in task.patterns() {
-                let filter = &mut filters[pattern.filter.0 as usize];
-                (filter.lowest, filter.highest) = (filter.lowest.min(task.level), filter.highest.max(task.level));
-                for join in &pattern.joins {
-                    add_new(&mut filter.slots, join.slot);
+        let mut tasks: Vec<TaskPlan> = grammar.tasks().iter().map(|_| TaskPlan::default()).collect();
+        let mut links = vec![Links::NONE; tasks.len()];
+        for &(id, task) in &own {
+            (tasks[id.index()], links[id.index()]) = (TaskPlan::of(task), Links::of(task));
+            add_filters(task, &mut filters);
+            if grammar.parent_level(id) == 0 {
+                let most_ahead = &tasks[id.index()].most_ahead;
+                let takes = task.automaton.states.iter().flat_map(|state| &state.takes);
+                for edge in takes.filter(|edge| most_ahead[edge.target as usize] == 0) {
+                    filters[edge.trigger as usize].closing_lengths |= 1_u64.checked_shl(most_ahead[0]).unwrap_or(0);
                 }
             }
         }
-        for (filter, question) in questions::all(grammar) {
+        for (filter, question) in questions::all(&own, grammar) {
             add_new(&mut filters[filter.0 as usize].questions, question);
         }
-        let links: Vec<Links> = grammar.tasks().iter().map(Links::of).collect();
-        let tasks: Vec<TaskPlan> = grammar.tasks().iter().map(TaskPlan::of).collect();
-        for (id, task) in grammar.numbered_tasks().filter(|&(id, _)| grammar.parent_level(id) == 0) {
-            let most_ahead = &tasks[id.index()].most_ahead;
-            let takes = task.automaton.states.iter().flat_map(|state| &state.takes);
-            for edge in takes.filter(|edge| most_ahead[edge.target as usize] == 0) {
-                filters[edge.trigger as usize].closing_lengths |= 1_u64.checked_shl(most_ahead[0]).unwrap_or(0);
-            }
-        }
+        let at_level =
+            |level| Uses::of(own.iter().copied().filter(|(_, task)| task.level == level), grammar, lane, &links);
+        let limits = own.iter().flat_map(|(_, task)| task.within.into_iter().chain(task.gap));
         Self {
+            lane,
+            only_watches: grammar.lanes()[lane].only_watches,
+            slots: grammar.lanes()[lane].slots.len(),
+            looking_back: own.iter().filter(|(_, task)| !task.lookbacks.is_empty()).map(|&(id, _)| id).collect(),
+            longest_limit: limits.max().unwrap_or_default(),
             filters,
-            has_deadlines: links.iter().any(|links| links.reach != Time::MAX),
+            has_deadlines: own.iter().any(|(id, _)| links[id.index()].reach != Time::MAX),
             pieces: OnceLock::new(),
             has_ends: tasks.iter().any(|task| task.has_ends),
             tasks,
-            levels: (1..=grammar.levels()).map(|level| Uses::at_level(level, grammar, &links)).collect(),
-            family: Uses::of_families(grammar, &links),
+            levels: (1..=own.iter().map(|(_, task)| task.level).max().unwrap_or(0)).map(at_level).collect(),
+            family: Uses::of_families(own, grammar, lane, &links),
+            links,
         }
+    }
+
+    /// Whether `task`, which may be no task's number, is one of its own.
+    pub(crate) fn has(&self, task: TaskId) -> bool {
+        self.tasks.get(task.index()).is_some_and(|task| !task.waits.is_empty())
+    }
+
+    /// The highest level of any of its tasks.
+    #[inline]
+    pub(crate) fn levels(&self) -> usize {
+        self.levels.len()
+    }
+
+    /// The uses of one task, as if it had no rivals. `grammar` is the one that it was made of.
+    pub(crate) fn alone(&self, id: TaskId, grammar: &Grammar) -> &Uses {
+        self.task(id).alone.get_or_init(|| Uses::of([(id, grammar.task(id))], grammar, self.lane, &self.links).into())
     }
 
     #[inline]
@@ -115,7 +149,7 @@ impl Plan {
 
     /// `grammar` is the one that it was made of.
     pub(crate) fn pieces(&self, grammar: &Grammar) -> &Pieces {
-        self.pieces.get_or_init(|| Pieces::of(grammar))
+        self.pieces.get_or_init(|| Pieces::of(grammar.numbered_tasks().filter(|&(id, _)| self.has(id))))
     }
 
     /// The lowest level that tests one of the event's filters.
@@ -147,6 +181,24 @@ impl Plan {
     }
 }
 
+/// Notes the filters that `task` tests, and the slots that it needs of the events which pass them.
+fn add_filters(task: &Task, filters: &mut [FilterPlan]) {
+    let steps = task.steps_in_use().into_iter().filter_map(|step| match &task.steps[step] {
+        Step::Take(pattern) => Some((pattern, task.measures())),
+        Step::Observe(pattern) => Some((pattern, &[][..])),
+        Step::Call(_) | Step::End(_) => None,
+    });
+    let watched = task.unless.iter().chain(task.absences.iter().flatten());
+    for (pattern, measures) in steps.chain(watched.map(|pattern| (pattern, &[][..]))) {
+        let filter = &mut filters[pattern.filter.0 as usize];
+        (filter.lowest, filter.highest) = (filter.lowest.min(task.level), filter.highest.max(task.level));
+        let totalled = measures.iter().filter_map(|measure| Some(measure.source.as_ref()?.1));
+        for slot in pattern.joins.iter().map(|join| join.slot).chain(totalled) {
+            add_new(&mut filter.slots, slot);
+        }
+    }
+}
+
 impl TaskPlan {
     fn of(task: &Task) -> Self {
         let mut plan = Self {
@@ -157,8 +209,7 @@ impl TaskPlan {
                 .iter()
                 .chain(task.absences.iter().flatten())
                 .fold(0, |all, pattern| all | pattern.filter.bit()),
-            event_variables: 0,
-            has_ends: false,
+            ..Self::default()
         };
         for step in &task.steps {
             match step {

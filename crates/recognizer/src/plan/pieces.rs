@@ -1,6 +1,6 @@
 //! Where in which rules each observation can stand, for `run` to take a rule up in its middle.
 
-use behaviorc_grammar::{Grammar, TaskId};
+use behaviorc_grammar::{Task, TaskId};
 use rustc_hash::FxHashMap;
 
 use crate::moment::Moment;
@@ -15,9 +15,9 @@ pub(crate) struct Pieces {
 type Places = FxHashMap<u32, Vec<(TaskId, Vec<u32>)>>;
 
 impl Pieces {
-    pub(crate) fn of(grammar: &Grammar) -> Self {
+    pub(crate) fn of<'a>(tasks: impl Iterator<Item = (TaskId, &'a Task)>) -> Self {
         let mut pieces = Self::default();
-        for (id, task) in grammar.numbered_tasks() {
+        for (id, task) in tasks {
             for (state, number) in task.automaton.states.iter().zip(0..) {
                 for (edges, places) in [(&state.takes, &mut pieces.events), (&state.calls, &mut pieces.sub_tasks)] {
                     for edges in edges.chunk_by(|a, b| a.trigger == b.trigger) {

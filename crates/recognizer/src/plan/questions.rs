@@ -4,7 +4,7 @@
 //! any reading could ask is put while the event is being observed.
 
 use behaviorc_events::Name;
-use behaviorc_grammar::{Condition, FilterId, Grammar, GuardCall, Join, Operand, Step, TaskId, Variable};
+use behaviorc_grammar::{Condition, FilterId, Grammar, GuardCall, Join, Operand, Step, Task, TaskId, Variable};
 
 use super::add_new;
 
@@ -28,9 +28,9 @@ pub(crate) enum Source {
 }
 
 /// Each question, with a filter whose events it is about.
-pub(super) fn all(grammar: &Grammar) -> Vec<(FilterId, Question)> {
+pub(super) fn all(tasks: &[(TaskId, &Task)], grammar: &Grammar) -> Vec<(FilterId, Question)> {
     let mut questions = Vec::new();
-    for (id, task) in grammar.numbered_tasks() {
+    for &(id, task) in tasks {
         for pattern in task.patterns() {
             for call in &pattern.guards {
                 questions.push((pattern.filter, question(call, &pattern.joins, id, grammar)));

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use behaviorc_events::Time;
-use behaviorc_grammar::{Condition, Edge, FilterId, Grammar, Join, Step, Task, TaskId};
+use behaviorc_grammar::{Edge, FilterId, Grammar, Join, Step, Task, TaskId};
 
 use super::add_new;
 use super::links::{self, Links};
@@ -13,7 +13,7 @@ use crate::moment::{Moment, Offer, Place, Slots, Tasks};
 pub(crate) struct Uses {
     by_filter: Vec<Use>,
     by_task: Vec<Use>,
-    /// How many slots the grammar has.
+    /// How many slots the lane has.
     slots: usize,
     /// The bits of the filters that some task watches.
     pub watch_bits: u64,
@@ -21,6 +21,8 @@ pub(crate) struct Uses {
     pub spawn_bits: u64,
     /// Whether any task has a time limit.
     pub is_timed: bool,
+    /// Whether any has a `where` that needs totals.
+    pub has_totals: bool,
 }
 
 /// What the tasks do with one filter's events, or one task's instances.
@@ -50,35 +52,45 @@ pub(crate) struct Use {
 }
 
 impl Uses {
-    fn new(grammar: &Grammar) -> Self {
+    fn new(grammar: &Grammar, lane: usize) -> Self {
         Self {
             by_filter: vec![Use::default(); grammar.filters().count()],
             by_task: vec![Use { is_of_task: true, ..Use::default() }; grammar.tasks().len()],
-            slots: grammar.slots().len(),
+            slots: grammar.lanes()[lane].slots.len(),
             watch_bits: 0,
             spawn_bits: 0,
             is_timed: false,
+            has_totals: false,
         }
     }
 
-    pub(super) fn at_level(level: usize, grammar: &Grammar, links: &[Links]) -> Self {
-        let mut uses = Self::new(grammar);
-        for (id, task) in grammar.numbered_tasks().filter(|(_, task)| task.level == level) {
+    pub(super) fn of<'a>(
+        tasks: impl IntoIterator<Item = (TaskId, &'a Task)>,
+        grammar: &Grammar,
+        lane: usize,
+        links: &[Links],
+    ) -> Self {
+        let mut uses = Self::new(grammar, lane);
+        for (id, task) in tasks {
             uses.add(id, task, links[id.index()], 1);
         }
         uses
     }
 
     /// The uses of all levels at once. An event is linked as its task is, and also as any ancestor of that task may be.
-    pub(super) fn of_families(grammar: &Grammar, links: &[Links]) -> Self {
-        let mut order: Vec<(TaskId, &Task)> = grammar.numbered_tasks().collect();
+    pub(super) fn of_families(
+        mut order: Vec<(TaskId, &Task)>,
+        grammar: &Grammar,
+        lane: usize,
+        links: &[Links],
+    ) -> Self {
         order.sort_by_key(|(_, task)| task.level);
-        let mut sure = vec![0; order.len()];
+        let mut sure = vec![0; links.len()];
         for (id, task) in &order {
             sure[id.index()] = links::surely_bound(task, &sure);
         }
         order.sort_by_key(|(_, task)| Reverse(task.level));
-        let mut uses = Self::new(grammar);
+        let mut uses = Self::new(grammar, lane);
         for (id, task) in order {
             let (mut own, by_parents) = (links[id.index()], &uses.by_task[id.index()]);
             // An argument with no value matches anything, so it links nothing.
@@ -102,6 +114,7 @@ impl Uses {
 
     fn add(&mut self, id: TaskId, task: &Task, links: Links, depth: usize) {
         self.is_timed |= task.is_timed();
+        self.has_totals |= !task.measures().is_empty();
         for pattern in task.patterns() {
             self.by_filter[pattern.filter.0 as usize].link(id, &pattern.joins, links);
         }
@@ -114,7 +127,7 @@ impl Uses {
                 Step::Call(call) => {
                     let usage = &mut self.by_task[call.task.index()];
                     usage.link(id, &call.joins, links);
-                    usage.minds_end |= task.is_timed() || call.awaited_by != 0 || call.label.is_some();
+                    usage.minds_end |= task.needs_times() || call.awaited_by != 0 || call.label.is_some();
                 }
                 Step::Take(_) | Step::End(_) => {}
             }
@@ -246,6 +259,5 @@ impl Use {
 
 /// The slots whose values `joins` may give to, or find equal to, one of `variables`.
 fn linking_slots<S>(joins: &[Join<S>], variables: u64) -> impl Iterator<Item = usize> {
-    let can_bind = |join: &&Join<S>| !matches!(join.condition, Condition::Differ(_) | Condition::Compare(..));
-    joins.iter().filter(can_bind).filter(move |join| join.condition.variables() & variables != 0).map(|join| join.slot)
+    joins.iter().filter(move |join| join.condition.binds() & variables != 0).map(|join| join.slot)
 }

@@ -10,7 +10,7 @@ use crate::chain::{Chain, Decider};
 use crate::context::Context;
 use crate::decisions::Instances;
 use crate::moment::{Member, Moment, Place};
-use crate::search::{Group, Queue, Shadow};
+use crate::search::{Draft, Group, Queue, Shadow};
 use crate::settings::Engine;
 use crate::step::Track;
 use crate::symbols::Values;
@@ -42,7 +42,7 @@ struct Shape<'a> {
 
 impl Shape<'_> {
     fn level_of(&self, task: TaskId) -> Option<usize> {
-        self.cx.grammar.tasks().get(task.index()).map(|task| task.level)
+        if self.cx.plan.has(task) { Some(self.cx.task(task).level) } else { None }
     }
 
     fn saved(&self, saved: &Saved) -> Result<(), Damage> {
@@ -55,6 +55,16 @@ impl Shape<'_> {
         require(has_tasks && is_counted, "its record of updates does not fit its tasks")?;
         let is_search = self.cx.settings.engine == Engine::Search && self.cx.weights.is_none();
         match &saved.core {
+            SavedCore::Watch(drafts) if self.cx.plan.only_watches => {
+                let is_sound = |Draft { rivals, members, .. }: &Draft| {
+                    rivals.len() == 1
+                        && !members.is_empty()
+                        && self.are_rivals(rivals, members, 1)
+                        && is_whole(rivals, members)
+                };
+                require(drafts.iter().all(is_sound), "an instance does not have the events that it counts")
+            }
+            _ if self.cx.plan.only_watches => Err(Damage("it was saved by another engine")),
             SavedCore::Chain(chain) if !is_search => self.chain(chain),
             SavedCore::Search { count, latest, groups, sketch } if is_search => {
                 require(*count < MOST && *latest <= saved.events, "it counts too many events")?;
@@ -63,7 +73,7 @@ impl Shape<'_> {
                 require(heirs.count() == 0 || groups.len() == 1, "it has resumed attempts beside other groups")?;
                 groups.iter().try_for_each(|group| self.group(group, *count, *latest))?;
                 let Some(sketch) = sketch else { return Ok(()) };
-                require(sketch.levels.len() == self.cx.grammar.levels(), "it has other levels than the pack")?;
+                require(sketch.levels.len() == self.cx.plan.levels(), "it has other levels than the pack")?;
                 sketch.levels.iter().zip(1..).try_for_each(|(level, number)| self.sketch(level, number))
             }
             _ => Err(Damage("it was saved by another engine")),
@@ -102,7 +112,7 @@ impl Shape<'_> {
     }
 
     fn group(&self, group: &Group, count: usize, latest: usize) -> Result<(), Damage> {
-        require(group.queues.len() == self.cx.grammar.levels(), "it has other levels than the pack")?;
+        require(group.queues.len() == self.cx.plan.levels(), "it has other levels than the pack")?;
         require(!group.is_done(), "it has a group with nothing in it")?;
         require(
             group.last_active <= count && group.moments().all(|moment| moment.position() <= latest),
@@ -170,7 +180,7 @@ impl Shape<'_> {
     }
 
     fn chain(&self, chain: &Chain) -> Result<(), Damage> {
-        let levels = self.cx.grammar.levels();
+        let levels = self.cx.plan.levels();
         require(chain.stages.len() == levels, "it has other levels than the pack")?;
         for (stage, level) in chain.stages.iter().zip(1..) {
             let mut waiting = stage.waiting.iter().flatten();
@@ -263,10 +273,13 @@ impl Visitor for Numbers<'_> {
     }
 
     fn note_track(&mut self, Track { attempt, progress }: &Track) {
-        let Some(task) = self.shape.cx.grammar.tasks().get(attempt.task.index()) else {
+        if !self.shape.cx.plan.has(attempt.task) {
             self.is_sound = false;
             return;
-        };
+        }
+        let task = self.shape.cx.task(attempt.task);
+        self.is_sound &= attempt.totals.is_some() == task.proviso.is_some()
+            && attempt.totals.iter().all(|totals| totals.fits(task.measures().len()));
         for thread in &attempt.threads {
             self.is_sound &= thread.values.len() == task.variables
                 && thread.state.is_none_or(|state| (state as usize) < task.automaton.states.len());

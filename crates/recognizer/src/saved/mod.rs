@@ -17,12 +17,14 @@ use crate::decisions::Decisions;
 use crate::engine::{Core, State};
 use crate::model::Model;
 use crate::moment::{InstanceId, Passing, Stamp};
+use crate::recent::Recent;
 use crate::reporter::{Reporter, Told};
 use crate::search::{Draft, Group, Search};
 use crate::sketch::{Entry, Note, Sketch};
 use crate::step::Reason;
 use crate::symbols::{Symbols, Value, Values};
 use crate::walk::Visitor;
+use crate::watch::Watch;
 
 /// What is wrong with the bytes of a saved recognizer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +36,7 @@ impl fmt::Display for Damage {
     }
 }
 
+/// One lane. A recognizer is a list of them.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Saved {
     /// The spelling of each value, by its number.
@@ -43,6 +46,7 @@ pub(crate) struct Saved {
     pub now: Time,
     pub events: usize,
     pub foreseen: Option<Passing>,
+    pub recent: Recent,
     pub decisions: Decisions,
     pub host: SavedHost,
     pub core: SavedCore,
@@ -69,6 +73,7 @@ pub(crate) enum SavedCore {
         sketch: Option<SavedSketch>,
     },
     Chain(Box<Chain>),
+    Watch(Vec<Draft>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -99,6 +104,7 @@ impl Saved {
         host.answers.extend(cx.host.answers.borrow().iter().map(|(&question, &answer)| (question, answer)));
         let core = match &state.core {
             Core::Chain(chain) => SavedCore::Chain(Chain::of(chain.stages.clone()).into()),
+            Core::Watch(watch) => SavedCore::Watch(watch.drafts().into_iter().cloned().collect()),
             Core::Search(search, sketch) => {
                 host.gone.extend(sketch.iter().flat_map(|sketch| &sketch.levels).flat_map(|level| &level.gone));
                 SavedCore::Search {
@@ -116,10 +122,12 @@ impl Saved {
             now: state.now,
             events: state.events,
             foreseen,
+            recent: state.recent.clone(),
             decisions,
             host,
             core,
         };
+        saved.recent.drop_old(state.now);
         saved.tidy(cx.symbols);
         saved
     }
@@ -150,6 +158,7 @@ impl Saved {
         visitor.beside_engine(&mut self.decisions, self.host.told.iter_mut().map(|(_, told)| told), &mut self.foreseen);
         match &mut self.core {
             SavedCore::Chain(chain) => visitor.chain(chain),
+            SavedCore::Watch(drafts) => drafts.iter_mut().for_each(|draft| visitor.draft(draft)),
             SavedCore::Search { groups, sketch, .. } => {
                 groups.iter_mut().for_each(|group| visitor.group(group));
                 for level in sketch.iter_mut().flat_map(|sketch| &mut sketch.levels) {
@@ -160,22 +169,22 @@ impl Saved {
         }
     }
 
-    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+    pub(crate) fn to_bytes(lanes: &[Self]) -> Vec<u8> {
         // Numbers, strings and lists of them always serialize.
-        postcard::to_allocvec(self).unwrap_or_default()
+        postcard::to_allocvec(lanes).unwrap_or_default()
     }
 
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Self, Damage> {
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Vec<Self>, Damage> {
         postcard::from_bytes(bytes).map_err(|_| Damage("it is damaged"))
     }
 
     /// Checks it against `model`, and makes it live. Its answers go to `host`.
-    pub(crate) fn open(mut self, model: &Model, host: &Host) -> Result<(Symbols, State), Damage> {
+    pub(crate) fn open(mut self, lane: usize, model: &Model, host: &Host) -> Result<(Symbols, State), Damage> {
         let mut symbols = Symbols::default();
         for name in &self.names {
             symbols.add(name.clone());
         }
-        let cx = model.context(&symbols, host);
+        let cx = model.context(lane, &symbols, host);
         if self.slots != slots(cx) {
             return Err(Damage("it was saved with a pack whose rules bind other fields"));
         }
@@ -188,6 +197,7 @@ impl Saved {
             reporter.told.entry(first).or_default().push(told);
         }
         let core = match self.core {
+            SavedCore::Watch(drafts) => Core::Watch(Watch::restore(drafts, cx).into()),
             SavedCore::Chain(mut chain) => {
                 for stage in &mut chain.stages {
                     if let Decider::Rules(queue) = &mut stage.decider {
@@ -207,13 +217,13 @@ impl Saved {
                 Core::search(search, Some(sketch))
             }
         };
-        let Self { decisions, now, events, foreseen, .. } = self;
-        Ok((symbols, State { core, decisions, reporter, now, events, foreseen, reported_at: None }))
+        let Self { decisions, recent, now, events, foreseen, .. } = self;
+        Ok((symbols, State { core, decisions, reporter, recent, now, events, foreseen, reported_at: None }))
     }
 }
 
 pub(crate) fn slots(cx: Context) -> Vec<Key> {
-    cx.grammar.slots().iter().map(|field| field.name().key()).collect()
+    cx.grammar.lanes()[cx.plan.lane].slots.iter().map(|field| field.name().key()).collect()
 }
 
 impl SavedSketch {

@@ -14,7 +14,7 @@ use super::index::{Concerned, Index};
 use super::window::Window;
 use crate::context::Context;
 use crate::moment::{Moment, Place, Stamp};
-use crate::step::Attempt;
+use crate::step::{Attempt, Totals};
 use crate::storage::{Sets, Stack, refill};
 
 /// The work allowed for each unit of `beam`, to start with and at each row. An edge costs 1.
@@ -34,6 +34,9 @@ pub(crate) struct Chart {
     pub contests: Sets,
     /// The first row at which edges were left out, for want of allowance.
     pub pruned_at: Option<u32>,
+    manner: Manner,
+    /// The totals that have come to each loose node at this row. They are added after it, so that it counts only once.
+    arriving: Vec<(u32, Box<Totals>)>,
     index: Index,
     concerned: Concerned,
     /// The live nodes, by their digests.
@@ -48,11 +51,25 @@ pub(crate) struct Chart {
     reached: Vec<u32>,
 }
 
+/// Which paths a chart has. Only tasks that keep totals need any but the first.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Manner {
+    /// Every one that an instance can take.
+    #[default]
+    Exact,
+    /// Those and others: attempts that differ only in their totals are one node, which has the range of them all.
+    Loose,
+    /// Those on which an instance that keeps totals skips nothing that it could take.
+    Unbroken,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Node {
     pub attempt: Attempt,
     digest: u64,
     deadline: Time,
+    /// Whether an instance here can only stop, since it has skipped what it could have taken.
+    is_spent: bool,
     pub successor: Option<Successor>,
     /// Whether an instance here is finished in the end, if it takes nothing more.
     pub can_stop: bool,
@@ -96,7 +113,9 @@ pub(crate) enum Kind {
 }
 
 impl Chart {
-    pub(crate) fn build(&mut self, window: Window, cx: Context) {
+    /// Unless `is_offered` is empty, only the rows that it marks can be taken.
+    pub(crate) fn build(&mut self, window: Window, manner: Manner, is_offered: &[bool], cx: Context) {
+        self.manner = manner;
         self.nodes.clear();
         self.edges.clear();
         self.live.clear();
@@ -109,8 +128,14 @@ impl Chart {
             self.allowance = self.allowance.saturating_add(ROW_ALLOWANCE.saturating_mul(cx.settings.beam));
             self.find_concerned(row, moment, window.uses.is_timed, cx);
             self.see(row, moment, cx);
-            self.take(row, moment, cx);
-            self.begin(row, moment, window, cx);
+            if is_offered.get(row as usize) != Some(&false) {
+                self.take(row, moment, cx);
+                self.begin(row, moment, window, cx);
+            }
+            self.spawn(row, moment, window, cx);
+            while let Some((id, totals)) = self.arriving.pop() {
+                self.nodes[id as usize].attempt.totals.iter_mut().for_each(|own| own.widen(&totals));
+            }
         }
         for id in 1..self.nodes.len() as u32 {
             if self.nodes[id as usize].successor.is_none() {
@@ -189,13 +214,30 @@ impl Chart {
                 return;
             }
             let id = self.concerned.takers[at];
+            if self.nodes[id as usize].is_spent {
+                continue;
+            }
             self.allowance -= 1;
             for offer in moment.offers() {
                 if self.nodes[id as usize].attempt.take(offer, cx, &mut self.next) {
+                    if self.manner == Manner::Unbroken && self.next.totals.is_some() {
+                        self.spend(id, cx);
+                    }
                     let node = self.node_of_next(moment.stamp, cx);
                     self.add_edge(row, Kind::Take(offer.task), Some(id), node);
                 }
             }
+        }
+    }
+
+    /// The node takes no more, and so stays in the index only if it has something to watch for.
+    fn spend(&mut self, id: u32, cx: Context) {
+        let node = &mut self.nodes[id as usize];
+        node.is_spent = true;
+        self.live.remove(&node.digest);
+        let plan = cx.plan.task(node.attempt.task);
+        if plan.watch_bits == 0 && !plan.has_ends {
+            self.index.remove(id);
         }
     }
 
@@ -210,6 +252,9 @@ impl Chart {
                 }
             }
         }
+    }
+
+    fn spawn(&mut self, row: u32, moment: &Moment, window: Window, cx: Context) {
         for task in window.uses.spawned_by(moment) {
             self.blank.reset(task, &[0], moment.time(), cx);
             if self.blank.spawn(moment, cx, &mut self.next) {
@@ -235,10 +280,16 @@ impl Chart {
             return self.add_node(now, cx);
         }
         let task = cx.task(self.next.task);
-        let digest = self.next.digest(task);
-        let known = self.live.entry(digest).or_insert(self.nodes.len() as u32);
-        if self.nodes.get(*known as usize).is_some_and(|node| node.attempt.is_like(&self.next, task)) {
-            return *known;
+        let is_loose = self.manner == Manner::Loose;
+        let digest = if is_loose { self.next.loose_digest(task) } else { self.next.digest(task) };
+        let known = *self.live.entry(digest).or_insert(self.nodes.len() as u32);
+        match self.nodes.get(known as usize) {
+            Some(node) if node.attempt.is_like(&self.next, task) && !is_loose => return known,
+            Some(node) if is_loose && node.attempt.is_loosely_like(&self.next, task) => {
+                self.arriving.extend(self.next.totals.take().map(|totals| (known, totals)));
+                return known;
+            }
+            _ => {}
         }
         let id = self.add_node(now, cx);
         self.nodes[id as usize].digest = digest;
@@ -253,6 +304,7 @@ impl Chart {
         std::mem::swap(&mut node.attempt, &mut self.next);
         (node.digest, node.deadline, node.successor, node.useful_until, node.hopeful_until) =
             (0, Time::MAX, None, 0, 0);
+        node.is_spent = false;
         if !node.attempt.is_over(now) {
             node.deadline = node.attempt.deadline(cx.task(node.attempt.task)).unwrap_or(Time::MAX);
             self.index.add(id, std::iter::once(&node.attempt), cx);

@@ -139,7 +139,7 @@ impl Family {
         self.trees.clear();
         self.spawns.clear();
         self.by_row.iter_mut().for_each(Vec::clear);
-        for level in 1..=cx.grammar.levels() {
+        for level in 1..=cx.plan.levels() {
             for row in 0..self.moments.len() {
                 let uses = cx.plan.level(level);
                 let by_events = self.moments[row].filters.iter().map(|&filter| uses.of_filter(filter));

@@ -118,7 +118,7 @@ impl Judge {
                     self.is_old.push(occasion.age(moment, parts.later[place as usize], cx.settings.lag, cx).is_some());
                 }
                 // Time will close a part that it can, and the levels above can wait for that.
-                let is_awaited = occasion.level < cx.grammar.levels() && part.until == Time::MAX;
+                let is_awaited = occasion.level < cx.plan.levels() && part.until == Time::MAX;
                 if is_pressed || is_awaited || self.is_old.contains(&true) {
                     self.judge_open(window, &parts, occasion, cx, decisions);
                     if occasion.pressure == Pressure::Crowded && self.is_final.contains(&true) {

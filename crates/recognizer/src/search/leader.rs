@@ -68,6 +68,34 @@ impl Leader {
         taker
     }
 
+    /// Takes the next moment for tasks that only watch: every draft that can have it does, and it begins one of each task.
+    pub(crate) fn share(&mut self, moment: &Moment, uses: &Uses, cx: Context) {
+        let offer = Offer { moment, task: None };
+        self.changed.clear();
+        self.index.find(moment, usize::MAX, cx, &mut self.concerned);
+        // From the latest, which is the quickest to find on its shelves.
+        while let Some(id) = self.concerned.takers.pop() {
+            if self.drafts[id].take(offer, cx, &mut self.spare) {
+                self.refile(id, moment.stamp, cx);
+            }
+        }
+        while let Some(id) = self.concerned.watchers.pop() {
+            if self.drafts[id].members.last() != Some(&offer.member()) {
+                self.show(id, moment, cx);
+            }
+        }
+        uses.begun_by(offer, &mut self.tasks);
+        while let Some(task) = self.tasks.pop() {
+            let id = self.drafts.add();
+            self.drafts[id].reset(&[task], moment, cx);
+            if self.drafts[id].take(offer, cx, &mut self.spare) {
+                self.file(id, moment.stamp, cx);
+            } else {
+                self.drafts.remove(id);
+            }
+        }
+    }
+
     fn extend(&mut self, moment: &Moment, cx: Context) -> Option<u32> {
         let drafts = &self.drafts;
         if self.concerned.takers.len() > 1 {

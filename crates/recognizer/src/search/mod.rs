@@ -19,6 +19,7 @@ mod leader;
 mod packer;
 mod parts;
 mod paths;
+mod provisos;
 mod queue;
 mod shadows;
 mod solver;
@@ -211,7 +212,7 @@ impl Search {
         let id = match self.found[..] {
             [] => {
                 let id = self.groups.add();
-                self.groups[id].reset(self.latest, cx.grammar.levels());
+                self.groups[id].reset(self.latest, cx.plan.levels());
                 self.active.set(id, Some(self.count));
                 id
             }

@@ -105,7 +105,7 @@ impl Paths {
             let edges = chart.edges[chart.edges.partition_point(|edge| edge.row < row)..].iter();
             edges.take_while(move |edge| edge.row == row).filter(move |edge| edge.is_useful && edge.kind == kind)
         };
-        if cx.task(found.task).level == cx.grammar.levels() {
+        if cx.task(found.task).level == cx.plan.levels() {
             return;
         }
         for start in edges_at(found.first).filter(|edge| edge.from.is_none()) {

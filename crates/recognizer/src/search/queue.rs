@@ -355,7 +355,7 @@ impl Court {
         if cx.plan.matters_above(moment, &place, level) {
             above.push(moment.placed(place), level + 1, cx);
         } else {
-            for level in level + 1..=cx.grammar.levels() {
+            for level in level + 1..=cx.plan.levels() {
                 self.notify(Notice::Decided { position, level });
             }
         }

@@ -2,10 +2,11 @@
 
 use behaviorc_grammar::TaskId;
 
-use super::chart::Chart;
+use super::chart::{Chart, Manner};
 use super::leader::{Draft, Leader};
 use super::packer::Packer;
 use super::paths::Paths;
+use super::provisos::Contest;
 use super::window::{Claim, Finding, Found, Window};
 use crate::context::Context;
 use crate::moment::Place;
@@ -20,9 +21,14 @@ pub(crate) struct Solver {
     /// For each row, the draft of the leader's that took it.
     pub takers: Vec<Option<Taker>>,
     pub chart: Chart,
-    packer: Packer,
-    paths: Paths,
-    packed: Finding,
+    pub(super) packer: Packer,
+    pub(super) paths: Paths,
+    pub(super) packed: Finding,
+    /// These four are only for tasks that keep totals.
+    pub(super) exact_chart: Chart,
+    pub(super) by_leader: Finding,
+    pub(super) is_disputed: Vec<bool>,
+    pub(super) contests: Vec<Contest>,
     /// For each draft, its place among the instances that were found.
     numbers: Vec<Option<u32>>,
 }
@@ -84,7 +90,7 @@ impl Solver {
     }
 
     /// Makes the leader's finished instances the finding.
-    fn find_by_leader(&mut self, window: Window, cx: Context) {
+    pub(super) fn find_by_leader(&mut self, window: Window, cx: Context) {
         self.lead(window, |_| true, cx);
         self.gather_drafts(window, cx);
     }
@@ -134,7 +140,10 @@ impl Solver {
 
     /// Makes the best reading the finding, and returns a row at which there may be a better still.
     pub(crate) fn find_by_chart(&mut self, window: Window, cx: Context) -> Option<u32> {
-        self.chart.build(window, cx);
+        if window.uses.has_totals {
+            return self.find_with_provisos(window, cx);
+        }
+        self.chart.build(window, Manner::Exact, &[], cx);
         let mut doubted_at = Some(0);
         self.packed.reset(window.len());
         if self.packer.pack(&mut self.chart, window, cx.settings.beam) {

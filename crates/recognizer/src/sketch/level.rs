@@ -17,7 +17,7 @@ use crate::storage::{Agenda, Slab};
 /// A draft with more members than this is never taken apart.
 pub(super) const BIG: usize = 64;
 
-/// The lane of the moments that no value links to others.
+/// The strand of the moments that no value links to others.
 pub(super) const WIDE: Key = Key(0);
 
 #[derive(Clone, Debug)]
@@ -26,7 +26,7 @@ pub(crate) struct Level {
     pub entries: Slab<Entry>,
     by_position: FxHashMap<usize, u32>,
     /// For each linking value, the positions of the entries that have it, in order.
-    lanes: Slab<VecDeque<usize>>,
+    strands: Slab<VecDeque<usize>>,
     lane_numbers: FxHashMap<Key, u32>,
     pub leader: Leader,
     /// For each draft.
@@ -82,7 +82,7 @@ impl Level {
             number,
             entries: Slab::default(),
             by_position: FxHashMap::default(),
-            lanes: Slab::default(),
+            strands: Slab::default(),
             lane_numbers: FxHashMap::default(),
             leader,
             notes: Vec::new(),
@@ -157,11 +157,11 @@ impl Level {
         self.entry(position)?.owner
     }
 
-    pub(super) fn lane(&self, key: Key) -> Option<&VecDeque<usize>> {
-        self.lane_numbers.get(&key).map(|&lane| &self.lanes[lane])
+    pub(super) fn strand(&self, key: Key) -> Option<&VecDeque<usize>> {
+        self.lane_numbers.get(&key).map(|&strand| &self.strands[strand])
     }
 
-    /// The lanes that `moment` is in.
+    /// The strands that `moment` is in.
     pub(super) fn keys(&self, moment: &Moment, cx: Context) -> SmallVec<[Key; 4]> {
         let mut keys = SmallVec::new();
         let mut is_wide = cx.plan.has_ends && matches!(moment.place, Place::Within { .. });
@@ -180,16 +180,16 @@ impl Level {
         keys
     }
 
-    /// Adds an entry at a position that has none, and says whether it is the latest in each of its lanes.
+    /// Adds an entry at a position that has none, and says whether it is the latest in each of its strands.
     pub(crate) fn add(&mut self, entry: Entry, cx: Context) -> bool {
         let (position, mut is_latest) = (entry.moment.position(), true);
         for key in self.keys(&entry.moment, cx) {
-            let lane = *self.lane_numbers.entry(key).or_insert_with(|| self.lanes.add());
-            let lane = &mut self.lanes[lane];
-            if lane.back().is_none_or(|&last| last < position) {
-                lane.push_back(position);
+            let strand = *self.lane_numbers.entry(key).or_insert_with(|| self.strands.add());
+            let strand = &mut self.strands[strand];
+            if strand.back().is_none_or(|&last| last < position) {
+                strand.push_back(position);
             } else {
-                lane.insert(lane.partition_point(|&other| other < position), position);
+                strand.insert(strand.partition_point(|&other| other < position), position);
                 is_latest = false;
             }
         }
@@ -204,12 +204,12 @@ impl Level {
         let Some(id) = self.by_position.remove(&position) else { return };
         for key in self.keys(&self.entries[id].moment, cx) {
             let Some(&number) = self.lane_numbers.get(&key) else { continue };
-            let lane = &mut self.lanes[number];
-            if let Ok(at) = if lane.front() == Some(&position) { Ok(0) } else { lane.binary_search(&position) } {
-                lane.remove(at);
+            let strand = &mut self.strands[number];
+            if let Ok(at) = if strand.front() == Some(&position) { Ok(0) } else { strand.binary_search(&position) } {
+                strand.remove(at);
             }
-            if lane.is_empty() {
-                self.lanes.remove(number);
+            if strand.is_empty() {
+                self.strands.remove(number);
                 self.lane_numbers.remove(&key);
             }
         }
@@ -252,10 +252,10 @@ impl Level {
         is_alike && old.filters == new.filters && old.values == new.values
     }
 
-    /// Whether a big draft has the latest entry of a lane. Such a draft takes a late sub-task as if it had just begun.
+    /// Whether a big draft has the latest entry of a strand. Such a draft takes a late sub-task as if it had just begun.
     fn follows_big(&self, position: usize, cx: Context) -> bool {
         let Some(entry) = self.entry(position) else { return false };
-        let latest = self.keys(&entry.moment, cx).into_iter().filter_map(|key| self.lane(key)?.back());
+        let latest = self.keys(&entry.moment, cx).into_iter().filter_map(|key| self.strand(key)?.back());
         latest.filter_map(|&last| self.owner(last)).any(|owner| self.is_big(owner))
     }
 
@@ -349,7 +349,7 @@ impl Level {
         }
         self.file(id, cx);
         let draft = &self.leader.drafts[id];
-        if self.number < cx.grammar.levels() {
+        if self.number < cx.plan.levels() {
             let is_watched =
                 draft.best().progress.taken.filter_bits & cx.plan.family.watch_bits != 0 || cx.plan.has_ends;
             if is_watched && kept > 0 && draft.members.len() <= BIG {
@@ -419,7 +419,7 @@ impl Level {
 
     #[inline]
     fn note_stale(&mut self, position: usize, cx: Context) {
-        if self.number < cx.grammar.levels() {
+        if self.number < cx.plan.levels() {
             self.stale.push(position);
         }
     }

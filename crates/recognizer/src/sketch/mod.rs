@@ -57,7 +57,7 @@ impl Sketch {
 
     /// A sketch of what `groups` have yet to decide.
     pub(crate) fn of_groups(groups: &[Group], now: Stamp, cx: Context) -> Self {
-        let mut sketch = Self { now, ..Self::new(cx.grammar.levels()) };
+        let mut sketch = Self { now, ..Self::new(cx.plan.levels()) };
         // From the top, since a level's own moments come before those that the level below has yet to pass up.
         for at in (0..sketch.levels.len()).rev() {
             let queues = || groups.iter().map(|group| &group.queues[at]);

@@ -8,7 +8,7 @@ use crate::moment::{Moment, Place, Stamp, Tally};
 use crate::search::{Draft, Found, Solver, Window};
 use crate::step::{Attempt, Reason};
 
-/// How many entries before a seed are looked at, in each of its lanes.
+/// How many entries before a seed are looked at, in each of its strands.
 const BEFORE: usize = 12;
 
 /// The most moments that are read again for a wasted event, and for drafts that are out of date.
@@ -65,8 +65,8 @@ impl Repair {
         self.keys.push(WIDE);
         self.add_keys(level, seed.position, cx);
         let before = |key: &Key| {
-            let lane = level.lane(*key)?;
-            lane.get(lane.partition_point(|&position| position < seed.position).saturating_sub(BEFORE)).copied()
+            let strand = level.strand(*key)?;
+            strand.get(strand.partition_point(|&position| position < seed.position).saturating_sub(BEFORE)).copied()
         };
         let mut start =
             self.keys[usize::from(self.keys.len() > 1)..].iter().filter_map(before).fold(seed.position, usize::min);
@@ -96,12 +96,12 @@ impl Repair {
         }
     }
 
-    /// Lists what the lanes have from `start` on, unless that is more than `most`.
+    /// Lists what the strands have from `start` on, unless that is more than `most`.
     fn list_positions(&mut self, level: &Level, start: usize, seed: Seed, most: usize) -> bool {
         self.positions.clear();
         self.positions.push(seed.position);
-        for lane in self.keys.iter().filter_map(|&key| level.lane(key)) {
-            let rest = lane.range(lane.partition_point(|&position| position < start)..);
+        for strand in self.keys.iter().filter_map(|&key| level.strand(key)) {
+            let rest = strand.range(strand.partition_point(|&position| position < start)..);
             if rest.len() > most {
                 return false;
             }

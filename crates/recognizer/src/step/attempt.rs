@@ -5,11 +5,12 @@
 use std::hash::Hasher;
 
 use behaviorc_events::Time;
-use behaviorc_grammar::{Task, TaskId};
+use behaviorc_grammar::{Inputs, Task, TaskId};
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
 use super::thread::{self, Thread};
+use super::totals::Totals;
 use crate::context::Context;
 use crate::moment::{Moment, Offer, Stamp};
 use crate::short::Short;
@@ -31,6 +32,8 @@ pub(crate) struct Attempt {
     pub holding: Short<usize, 2>,
     /// False while it has only observed.
     pub has_member: bool,
+    /// What its members add up to, if its task has a `where`.
+    pub totals: Option<Box<Totals>>,
 }
 
 /// What an event did to an attempt that does not own it.
@@ -51,6 +54,7 @@ impl Attempt {
     pub(crate) fn reset(&mut self, task: TaskId, states: &[u32], now: Time, cx: Context) {
         (self.task, self.began, self.active, self.ripe_at, self.has_member) = (task, now, now, Stamp::MIN, false);
         self.holding.clear();
+        self.totals = cx.task(task).proviso.as_ref().map(|proviso| Totals::new(&proviso.measures).into());
         self.threads.clear();
         self.threads.reserve_exact(states.len());
         for &state in states {
@@ -132,8 +136,22 @@ impl Attempt {
                 next.holding.push(end.position);
             }
         }
+        if next.totals.is_some() && !next.add_to_totals(offer, task, cx) {
+            return false;
+        }
         next.merge_threads(moment.position(), cx);
         true
+    }
+
+    /// False if it can then never meet its `where`.
+    #[inline(never)]
+    fn add_to_totals(&mut self, offer: Offer, task: &Task, cx: Context) -> bool {
+        if self.totals.as_mut().is_some_and(|totals| !totals.add(offer, task.measures(), cx)) {
+            return false;
+        }
+        weigh(&mut self.threads, self.totals.as_deref(), task, cx);
+        self.threads.retain(|thread| !thread.is_hopeless(task));
+        !self.has_failed()
     }
 
     /// Takes the event as a first step that is an `&`. Nothing else can affect an attempt that has yet to take a step.
@@ -165,6 +183,10 @@ impl Attempt {
         if effect == Effect::Observed {
             next.active = next.active.max(moment.time());
         }
+        if self.totals.is_some() {
+            weigh(&mut next.threads, self.totals.as_deref(), task, cx);
+            next.threads.retain(|thread| !thread.is_hopeless(task));
+        }
         next.merge_threads(moment.position(), cx);
         Some(effect)
     }
@@ -195,6 +217,7 @@ impl Attempt {
         }
         let is_ripe = self.ripe_at <= moment.stamp;
         if !next.threads.is_empty() {
+            weigh(&mut next.threads, self.totals.as_deref(), task, cx);
             // An `&` step is no choice, so the other alternatives are lost. What had finished stays so.
             if !next.threads.iter().any(|thread| thread.may_end(task)) {
                 for (thread, &is_cancelled) in self.threads.iter().zip(&cancelled) {
@@ -283,6 +306,12 @@ impl Attempt {
     /// Whether both will go on in the same ways.
     #[inline]
     pub(crate) fn is_like(&self, other: &Self, task: &Task) -> bool {
+        self.is_loosely_like(other, task) && self.totals == other.totals
+    }
+
+    /// Whether they would, but for their totals.
+    #[inline]
+    pub(crate) fn is_loosely_like(&self, other: &Self, task: &Task) -> bool {
         self.task == other.task
             && self.clocks(task) == other.clocks(task)
             && (self.ripe_at, self.has_member) == (other.ripe_at, other.has_member)
@@ -294,12 +323,27 @@ impl Attempt {
     #[inline]
     pub(crate) fn digest(&self, task: &Task) -> u64 {
         let mut hasher = FxHasher::default();
+        if let Some(totals) = &self.totals {
+            totals.digest(&mut hasher);
+        }
+        self.finish_digest(hasher, task)
+    }
+
+    /// The same, for those that are [loosely alike](Self::is_loosely_like).
+    pub(crate) fn loose_digest(&self, task: &Task) -> u64 {
+        self.finish_digest(FxHasher::default(), task)
+    }
+
+    #[inline]
+    fn finish_digest(&self, mut hasher: FxHasher, task: &Task) -> u64 {
         let [began, active] = self.clocks(task);
         for word in [self.task.0.into(), began.micros(), active.micros(), self.ripe_at.position as i64] {
             hasher.write_i64(word);
         }
         for thread in &self.threads {
-            hasher.write_u64(u64::from(thread.state.unwrap_or(u32::MAX)) ^ thread.broken << 32);
+            hasher.write_u64(
+                u64::from(thread.state.unwrap_or(u32::MAX)) ^ thread.broken << 32 ^ u64::from(thread.falls_short) << 31,
+            );
             for value in &thread.values {
                 hasher.write_usize(value.map_or(usize::MAX, |value| value.index()));
             }
@@ -324,6 +368,9 @@ impl Attempt {
     fn inherit(&mut self, earlier: &Self, now: Stamp) {
         (self.task, self.began, self.active) = (earlier.task, earlier.began, earlier.active);
         self.has_member = earlier.has_member;
+        if self.totals.is_some() || earlier.totals.is_some() {
+            self.totals.clone_from(&earlier.totals);
+        }
         self.ripe_at = if earlier.ripe_at > now { earlier.ripe_at } else { Stamp::MIN };
         self.holding.clear();
         for &last in earlier.holding.iter().filter(|&&last| last > now.position) {
@@ -350,6 +397,15 @@ impl Attempt {
     }
 }
 
+/// Notes whether each of `threads` falls short of the task's `where`, with these `totals`.
+fn weigh(threads: &mut [Thread], totals: Option<&Totals>, task: &Task, cx: Context) {
+    let Some((proviso, totals)) = task.proviso.as_ref().zip(totals) else { return };
+    for thread in threads {
+        let inputs = Inputs { table: cx.symbols, values: &thread.values, totals: &totals.ranges };
+        thread.falls_short = !proviso.criterion.may_hold(&inputs);
+    }
+}
+
 /// Whether all that it needs is for a last `!` to hold, which no `gap` can interrupt.
 fn waits_out_absence(thread: &Thread, task: &Task) -> bool {
     thread.may_end_in_time(task) && !thread.may_end(task)
@@ -365,13 +421,14 @@ impl Default for Attempt {
             ripe_at: Stamp::MIN,
             holding: Short::new(),
             has_member: false,
+            totals: None,
         }
     }
 }
 
 impl Clone for Attempt {
     fn clone(&self) -> Self {
-        Self { threads: self.threads.clone(), holding: self.holding.clone(), ..*self }
+        Self { threads: self.threads.clone(), holding: self.holding.clone(), totals: self.totals.clone(), ..*self }
     }
 
     fn clone_from(&mut self, source: &Self) {

@@ -2,9 +2,11 @@
 
 mod attempt;
 mod thread;
+mod totals;
 mod track;
 
 pub(crate) use self::thread::MOST_WAYS;
+pub(crate) use self::totals::Totals;
 pub(crate) use attempt::{Attempt, Effect};
 pub(crate) use thread::{Running, Thread};
 pub use track::Reason;

@@ -1,7 +1,9 @@
 //! One way of reading an instance's steps against its rule: an automaton state, and the values bound on the way.
 
 use behaviorc_events::Name;
-use behaviorc_grammar::{Call, Condition, Edge, FilterId, GuardCall, Operand, Pattern, State, Step, Task, TaskId};
+use behaviorc_grammar::{
+    Call, Condition, Criterion, Edge, FilterId, GuardCall, Inputs, Operand, Pattern, State, Step, Task, TaskId, limits,
+};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -13,7 +15,7 @@ use crate::storage::bits;
 use crate::symbols::{Value, Values};
 
 /// How many threads one instance may have. Only a long list, or a rule that binds in many ways, comes near it.
-pub(crate) const MOST_WAYS: usize = 1024;
+pub(crate) const MOST_WAYS: usize = limits::WAYS;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Thread {
@@ -21,6 +23,8 @@ pub(crate) struct Thread {
     pub state: Option<u32>,
     /// The `!` steps whose events have happened since the last step.
     pub broken: u64,
+    /// Whether its task's `where` fails, as things stand.
+    pub falls_short: bool,
     pub values: Values,
     /// The sub-tasks whose ends a later step may wait for.
     pub running: Short<Running, 2>,
@@ -40,7 +44,7 @@ impl Thread {
     #[inline]
     pub(crate) fn at(state: u32, task: &Task) -> Self {
         let values = Values::blank(task.variables);
-        Self { state: Some(state), broken: 0, values, running: Short::new() }
+        Self { state: Some(state), broken: 0, falls_short: false, values, running: Short::new() }
     }
 
     #[inline]
@@ -51,17 +55,23 @@ impl Thread {
     /// Whether it has met its rule.
     #[inline]
     pub(crate) fn may_end(&self, task: &Task) -> bool {
-        self.state(task).is_none_or(State::may_end)
+        !self.falls_short && self.state(task).is_none_or(State::may_end)
     }
 
     /// Whether it will have met its rule if time runs out with no more events.
     pub(super) fn may_end_in_time(&self, task: &Task) -> bool {
-        self.state(task).is_none_or(|state| state.exits.iter().any(|absences| absences & self.broken == 0))
+        !self.falls_short
+            && self.state(task).is_none_or(|state| state.exits.iter().any(|absences| absences & self.broken == 0))
+    }
+
+    /// Whether it falls short, and can take no step that might mend that.
+    pub(super) fn is_hopeless(&self, task: &Task) -> bool {
+        self.falls_short && !self.state(task).is_some_and(State::has_edges)
     }
 
     /// It with no more steps to take.
     pub(super) fn closed(&self) -> Self {
-        Self { state: None, broken: 0, values: self.values.clone(), running: Short::new() }
+        Self { state: None, broken: 0, falls_short: false, values: self.values.clone(), running: Short::new() }
     }
 
     /// Adds to `next` what it becomes along each of `edges` that the event matches.
@@ -110,6 +120,7 @@ impl Thread {
             // An argument that comes late is known only at the sub-task's last event, so the host is asked there.
             let asked_at = [moment.stamp, root.extent.last];
             if !binds_arguments(call, root, &mut thread.values, cx)
+                || !hold(&call.criteria, &thread.values, cx)
                 || !confirmed(&call.guards, &thread.values, &asked_at, cx)
             {
                 continue;
@@ -151,7 +162,7 @@ impl Thread {
         }
         let mut values = self.values.clone();
         forget(&mut values, edge.marks.forget);
-        Some(Self { state: Some(edge.target), broken: self.broken & edge.carried, values, running })
+        Some(Self { state: Some(edge.target), broken: self.broken & edge.carried, falls_short: false, values, running })
     }
 
     /// Drops what can no longer matter, so that threads with the same future are equal.
@@ -260,12 +271,18 @@ fn binds(pattern: &Pattern, values: &mut [Option<Value>], moment: &Moment, cx: C
             return false;
         }
     }
-    pattern.guards.is_empty() || confirmed(&pattern.guards, values, &[moment.stamp], cx)
+    (pattern.criteria.is_empty() || hold(&pattern.criteria, values, cx))
+        && (pattern.guards.is_empty() || confirmed(&pattern.guards, values, &[moment.stamp], cx))
+}
+
+#[inline(never)]
+fn hold(criteria: &[Criterion], values: &[Option<Value>], cx: Context) -> bool {
+    criteria.iter().all(|criterion| criterion.may_hold(&Inputs::of(cx.symbols, values)))
 }
 
 #[inline]
 fn has_lists(moment: &Moment, cx: Context) -> bool {
-    moment.slots(cx.grammar.slots().len()).has_lists()
+    moment.slots(cx.plan.slots).has_lists()
 }
 
 /// The same as [`binds`], for an event that has lists: all that `values` may become.
@@ -274,7 +291,7 @@ fn ways_to_bind(pattern: &Pattern, values: &Values, moment: &Moment, cx: Context
     let mut ways = vec![values.clone()];
     forget(&mut ways[0], pattern.private);
     for join in &pattern.joins {
-        let members: Vec<Value> = moment.slots(cx.grammar.slots().len()).at(join.slot).collect();
+        let members: Vec<Value> = moment.slots(cx.plan.slots).at(join.slot).collect();
         for way in std::mem::take(&mut ways) {
             if ways.len() > MOST_WAYS {
                 cx.host.missed.set(Some(Doubt { position: moment.position(), limit: Limit::Ways }));
@@ -283,7 +300,7 @@ fn ways_to_bind(pattern: &Pattern, values: &Values, moment: &Moment, cx: Context
             join.condition.apply_to_list(cx.symbols, &members, &way, &mut ways);
         }
     }
-    ways.retain(|way| confirmed(&pattern.guards, way, &[moment.stamp], cx));
+    ways.retain(|way| hold(&pattern.criteria, way, cx) && confirmed(&pattern.guards, way, &[moment.stamp], cx));
     ways
 }
 

@@ -28,6 +28,12 @@ pub enum Cause {
     Binding(Demand, Option<Name>, Name),
     /// The host answered no to one of the step's guards.
     Guard,
+    /// The step's `if` does not hold.
+    Condition,
+    /// It would be the last step, but the task's `where` does not hold with it.
+    Proviso,
+    /// It is a first step, and came too soon after an event that a `!` before that forbids.
+    TooSoon,
     /// It came while a sub-task that must end first was still going on, or after an event that a `!` forbids.
     Order,
     /// It is a sub-task that runs on past the `within`.
@@ -55,12 +61,32 @@ impl Level<'_> {
                 Some(owner) if could_take => Cause::Taken(owner),
                 _ if could_take => continue,
                 _ if overruns => Cause::Overrun,
+                _ if self.is_barred(task, awaited, position) => Cause::TooSoon,
+                _ if self.fails_condition(task, awaited, position) => Cause::Condition,
                 _ if !guards.is_empty() => Cause::Guard,
+                _ if task.proviso.is_some() && track.attempt.threads.iter().all(|thread| thread.broken == 0) => {
+                    Cause::Proviso
+                }
                 _ => Cause::Order,
             };
             if awaited.miss.as_ref().is_none_or(|nearest| distance < nearest.distance) {
                 awaited.miss = Some(Miss { position, cause, distance });
             }
+        }
+    }
+
+    fn is_barred(&self, task: &Task, awaited: &Awaited, position: usize) -> bool {
+        let (Step::Take(pattern) | Step::Observe(pattern)) = &task.steps[awaited.step] else { return false };
+        !self.sights[position].moment.passes(pattern.filter)
+    }
+
+    fn fails_condition(&self, task: &Task, awaited: &Awaited, position: usize) -> bool {
+        match &task.steps[awaited.step] {
+            Step::Take(pattern) | Step::Observe(pattern) => {
+                !pattern.criteria.is_empty() && pattern.ways(&self.tracer.events[position], &awaited.values).is_empty()
+            }
+            Step::Call(call) => !call.criteria.is_empty(),
+            Step::End(_) => false,
         }
     }
 

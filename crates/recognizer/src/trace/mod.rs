@@ -3,17 +3,20 @@
 //! An attempt takes the first thing that fits and that no other task owns. That is how an author reads a rule, and it
 //! needs no record of the search, which forgets the readings that it drops.
 
+mod leftovers;
 mod misses;
 
-use behaviorc_events::{Event, Name, Reading};
-use behaviorc_grammar::{Grammar, Span, Step, Task, TaskId};
+use behaviorc_events::{Event, Instance, Name, Reading};
+use behaviorc_grammar::{Grammar, Span, State, Step, Task, TaskId};
 
+pub use self::leftovers::Abandoned;
 pub use self::misses::{Cause, Miss};
 use crate::context::{Asking, Context, GuardFn, Host};
 use crate::model::Model;
-use crate::moment::{Extent, Moment, Place, Root, Stamp, Tasks};
+use crate::moment::{Extent, Moment, Place, Root, Stamp, Tally, Tasks};
+use crate::recent::Recent;
 use crate::rows;
-use crate::step::{Attempt, Effect, Track};
+use crate::step::{Attempt, Effect, Thread, Track};
 use crate::symbols::{Symbols, Values};
 
 /// For how many events that matter to a task one attempt at it is followed.
@@ -51,6 +54,8 @@ pub enum Fate {
     TooSlow(usize),
     /// It had only to wait out a last `!`, but the log ended first.
     Unconfirmed,
+    /// It had the steps that its rule asks for, but never met its `where`.
+    FellShort,
     /// No next step came.
     Waiting,
 }
@@ -66,9 +71,10 @@ pub struct Awaited {
     pub miss: Option<Miss>,
 }
 
-/// Follows attempts through one session.
+/// Follows attempts through one session, in one lane.
 pub struct Tracer<'a> {
     model: &'a Model,
+    lane: usize,
     grammar: &'a Grammar,
     host: Host,
     symbols: Symbols,
@@ -76,6 +82,8 @@ pub struct Tracer<'a> {
     rows: Vec<Moment>,
     /// Each instance's arguments.
     arguments: Vec<Values>,
+    /// How many events each has.
+    sizes: Vec<usize>,
     reading: &'a Reading,
     owners: Vec<Option<usize>>,
     /// Each instance's task, unless the grammar lacks it.
@@ -97,23 +105,61 @@ pub struct Level<'a> {
 }
 
 impl<'a> Tracer<'a> {
-    /// A tracer for `events`, of which `reading` was made.
-    pub fn new(model: &'a Model, guards: &[GuardFn], events: &'a [Event], reading: &'a Reading) -> Self {
+    /// A tracer for `events`, of which `reading` was made in `lane`.
+    pub fn new(model: &'a Model, lane: usize, guards: &[GuardFn], events: &'a [Event], reading: &'a Reading) -> Self {
         let (grammar, mut symbols) = (&**model.grammar(), Symbols::default());
-        let task_of = |name: &Name| grammar.numbered_tasks().find(|(_, task)| task.name == *name).map(|(id, _)| id);
-        let stamps = events.iter().enumerate().map(|(position, event)| (event, Stamp { time: event.time, position }));
+        let (plan, host) = (model.plan(lane), Host::new(guards.to_vec(), Asking::Anytime));
+        let (mut rows, mut passed, mut recent) = (Vec::with_capacity(events.len()), Vec::new(), Recent::default());
+        for (position, event) in events.iter().enumerate() {
+            passed.clear();
+            grammar.filters().find(event, &mut passed);
+            let cx = model.context(lane, &symbols, &host);
+            let mut row = rows::bare(event, Stamp { time: event.time, position }, &passed, &recent, cx);
+            recent.add(event, event.time, &passed, cx);
+            rows::fill_values(&mut row, event, grammar, plan, &mut symbols);
+            rows.push(row);
+        }
         Self {
-            rows: stamps.map(|(event, stamp)| rows::row(event, stamp, model, &mut symbols)).collect(),
+            rows,
+            sizes: reading.sizes(),
             arguments: reading.instances().iter().map(|instance| symbols.values(&instance.arguments)).collect(),
-            owners: reading.owners(events.len()),
-            tasks: reading.instances().iter().map(|instance| task_of(&instance.task)).collect(),
-            host: Host::new(guards.to_vec(), Asking::Anytime),
+            owners: if plan.only_watches { vec![None; events.len()] } else { reading.owners(events.len()) },
+            tasks: reading
+                .instances()
+                .iter()
+                .map(|instance| grammar.task_named(&instance.task).filter(|&task| plan.has(task)))
+                .collect(),
+            host,
+            lane,
             model,
             grammar,
             symbols,
             events,
             reading,
         }
+    }
+
+    /// The task of an instance of the reading, unless the lane lacks it.
+    pub fn task_of(&self, instance: usize) -> Option<TaskId> {
+        self.tasks[instance]
+    }
+
+    /// The number of its lane.
+    pub fn lane(&self) -> usize {
+        self.lane
+    }
+
+    /// Whether each event is in an instance of `task`, if that only watches.
+    fn watched_by(&self, task: TaskId) -> Vec<bool> {
+        let mut is_watched = vec![false; if self.grammar.task(task).only_watches { self.events.len() } else { 0 }];
+        for (instance, _) in self.instances_of(task).filter(|_| self.grammar.task(task).only_watches) {
+            instance.events.iter().for_each(|&position| is_watched[position] = true);
+        }
+        is_watched
+    }
+
+    fn instances_of(&self, task: TaskId) -> impl Iterator<Item = (&Instance, usize)> {
+        self.reading.instances().iter().zip(0..).filter(move |&(_, number)| self.tasks[number] == Some(task))
     }
 
     /// The session, with the levels below `level` as the reading has them.
@@ -128,14 +174,14 @@ impl<'a> Tracer<'a> {
                 let argument = |parameter| self.arguments[at].get(parameter).copied().flatten();
                 let arguments = (0..self.grammar.task(task).parameters).map(argument).collect();
                 let (last, finished_at) = (self.rows[instance.last].stamp, self.rows[instance.first].stamp);
-                let extent =
-                    Extent { members: 1, last, finished_at, filter_bits: u64::MAX, arguments, ..Extent::default() };
+                let tally = Tally([self.sizes[at] as u32, 0, 0, 0]);
+                let extent = Extent { members: 1, last, finished_at, tally, filter_bits: u64::MAX, arguments };
                 place = Place::inside(&Root { task, extent, aliases: Tasks::new() }, instance.first, position);
                 owner = instance.parent;
             }
             sights.push(Sight { moment: row.placed(place), owner });
         }
-        Level { tracer: self, cx: self.model.context(&self.symbols, &self.host), sights }
+        Level { tracer: self, cx: self.model.context(self.lane, &self.symbols, &self.host), sights }
     }
 }
 
@@ -160,8 +206,12 @@ impl Level<'_> {
     /// anything that is owned, and no time is spent on near misses.
     pub fn attempts(&self, id: TaskId, only_free: bool) -> Vec<Trace> {
         let (tracer, mut traces, mut used) = (self.tracer, Vec::new(), vec![false; self.sights.len()]);
+        // A task that only watches begins at every first event, whatever else that is in.
+        let only_watches = self.cx.task(id).only_watches;
+        let mut watchers = tracer.instances_of(id).filter(|_| only_watches).peekable();
         for (position, sight) in self.sights.iter().enumerate() {
-            let own = sight.owner.filter(|&owner| tracer.tasks[owner] == Some(id));
+            let watcher = watchers.next_if(|(instance, _)| instance.first == position).map(|(_, number)| number);
+            let own = sight.owner.filter(|&owner| tracer.tasks[owner] == Some(id)).or(watcher);
             if let Some(owner) = own.filter(|&owner| tracer.reading.instances()[owner].first == position && !only_free)
             {
                 traces.push(Trace {
@@ -188,7 +238,7 @@ impl Level<'_> {
                     .filter(|&&(_, step)| !matches!(tracer.grammar.task(id).steps[step], Step::Observe(_)));
                 let mut owns_any = false;
                 for &(position, _) in owned {
-                    (used[position], owns_any) = (true, true);
+                    (used[position], owns_any) = (!only_watches, true);
                 }
                 if owns_any || !only_free && !trace.awaited.iter().any(led_to_one) {
                     traces.push(trace);
@@ -211,10 +261,21 @@ impl Level<'_> {
     }
 
     fn follow(&self, mut track: Track, step: usize, start: usize, quick: bool) -> Trace {
+        let mut trace = self.follow_to_fate(&mut track, step, start, quick);
+        let task = self.cx.task(trace.task);
+        let has_steps = |thread: &Thread| thread.falls_short && thread.state(task).is_none_or(State::may_end);
+        if track.attempt.threads.iter().any(has_steps) && !track.attempt.is_finished(task) {
+            trace.fate = Fate::FellShort;
+        }
+        trace
+    }
+
+    /// It leaves `track` as it was just before that fate.
+    fn follow_to_fate(&self, track: &mut Track, step: usize, start: usize, quick: bool) -> Trace {
         let (id, mut spare) = (track.attempt.task, Attempt::default());
         let task = self.cx.task(id);
         let mut trace =
-            Trace { task: id, steps: vec![(start, step)], fate: Fate::Waiting, awaited: self.awaited(&track) };
+            Trace { task: id, steps: vec![(start, step)], fate: Fate::Waiting, awaited: self.awaited(track) };
         let matters = |sight: &&Sight| !sight.moment.filters.is_empty() || sight.moment.holder_last().is_some();
         let horizon = self.sights[start..].iter().filter(matters).nth(HORIZON);
         let end = horizon.map_or(self.sights.len(), |sight| sight.moment.position());
@@ -226,7 +287,7 @@ impl Level<'_> {
             if track.attempt.expire(moment.time(), self.cx, &mut spare) && spare.has_failed() {
                 // The step itself may have come, only late: that is the event to point at.
                 let mut later = (position..end).take(if quick { 0 } else { HORIZON });
-                let late = later.find(|&later| self.fits_but_for_time(&track, later)).unwrap_or(position);
+                let late = later.find(|&later| self.fits_but_for_time(track, later)).unwrap_or(position);
                 trace.fate = if track.attempt.is_in_time(task, moment.time()) {
                     Fate::TooSlow(late)
                 } else {
@@ -235,23 +296,23 @@ impl Level<'_> {
                 return trace;
             }
             track.expire(moment.time(), self.cx, &mut spare);
-            if let Some(taken) = self.taking(&track, position).filter(|_| owner.is_none()) {
-                trace.steps.push((position, self.step_taken(&track, position)));
-                (trace.awaited, track) = (self.awaited(&taken), taken);
+            if let Some(taken) = self.taking(track, position).filter(|_| owner.is_none()) {
+                trace.steps.push((position, self.step_taken(track, position)));
+                (trace.awaited, *track) = (self.awaited(&taken), taken);
                 continue;
             }
             let effect = track.attempt.see(moment, self.cx, &mut spare);
             if effect.is_some() && spare.has_failed() {
-                trace.fate = self.stopped_by(&track, moment);
+                trace.fate = self.stopped_by(track, moment);
                 return trace;
             }
             if effect == Some(Effect::Observed) {
-                trace.steps.push((position, self.step_taken(&track, position)));
+                trace.steps.push((position, self.step_taken(track, position)));
             } else if !quick && !self.is_inside(&trace, moment) {
-                self.note_misses(&track, &mut trace.awaited, position);
+                self.note_misses(track, &mut trace.awaited, position);
             }
             if matches!(track.see(moment, self.cx, &mut spare), Some(Effect::Observed | Effect::Ended)) {
-                trace.awaited = self.awaited(&track);
+                trace.awaited = self.awaited(track);
             }
         }
         let is_finished = track.attempt.is_finished(task);

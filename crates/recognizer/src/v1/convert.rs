@@ -73,8 +73,9 @@ impl<'a> Converter<'a> {
             return Err(DAMAGED);
         }
         let mut moment = Moment { stamp: Stamp { time: old.event.time, position: old.position }, ..Moment::default() };
-        moment.filters.extend(old.filters.iter().map(|&filter| FilterId(filter)));
-        rows::fill_values(&mut moment, &event(&old.event), self.model, &mut self.symbols);
+        let (filters, plan) = (old.filters.iter().map(|&filter| FilterId(filter)), self.model.plan(0));
+        moment.filters.extend(filters.filter(|&filter| plan.filter(filter).highest > 0));
+        rows::fill_values(&mut moment, &event(&old.event), self.model.grammar(), plan, &mut self.symbols);
         if let Some(root) = &old.root {
             moment.place = Place::inside(&self.root(root), root.id.first, old.position);
         }
@@ -101,6 +102,7 @@ impl<'a> Converter<'a> {
             attempt.threads.push(Thread {
                 state: thread.state,
                 broken: thread.broken,
+                falls_short: false,
                 values: self.symbols.values(&thread.values),
                 running,
             });

@@ -52,9 +52,19 @@ pub(crate) fn translate(bytes: &[u8], model: &Model) -> Result<Saved, Damage> {
     }
     host.answers = std::mem::take(&mut converter.answers);
     host.unasked_before = progress.events;
-    let slots = crate::saved::slots(model.context(&Symbols::default(), &Host::default()));
+    let slots = crate::saved::slots(model.context(0, &Symbols::default(), &Host::default()));
     let (now, events) = (progress.now, progress.events);
-    let mut saved = Saved { names: Vec::<Name>::new(), slots, now, events, foreseen: None, decisions, host, core };
+    let mut saved = Saved {
+        names: Vec::<Name>::new(),
+        slots,
+        now,
+        events,
+        foreseen: None,
+        recent: Default::default(),
+        decisions,
+        host,
+        core,
+    };
     saved.tidy(&converter.symbols);
     Ok(saved)
 }

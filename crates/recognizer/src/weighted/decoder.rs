@@ -99,7 +99,7 @@ impl Decoder {
     pub(crate) fn new(level: usize, cx: Context) -> Option<Self> {
         let known = &cx.weights?.levels.get(level - 1).filter(|weights| !weights.tasks.is_empty())?.tasks;
         let mut tasks = vec![None; known.len() + 1];
-        for (id, task) in cx.grammar.numbered_tasks().filter(|(_, task)| task.level == level) {
+        for (id, task) in cx.grammar.numbered_tasks().filter(|(id, task)| task.level == level && cx.plan.has(*id)) {
             match known.iter().position(|name| *name == task.name) {
                 Some(index) => tasks[index + 1] = Some(id),
                 None => tasks.push(Some(id)),
@@ -236,7 +236,7 @@ impl Decoder {
 
     fn expire(&mut self, moment: &Moment, cx: Context) {
         self.tracks.begin_moment();
-        let max_span = if self.level < cx.grammar.levels() { cx.settings.max_span } else { usize::MAX };
+        let max_span = if self.level < cx.plan.levels() { cx.settings.max_span } else { usize::MAX };
         // An instance gains at most one member at each position.
         let age = self.first_undecided().map_or(0, |first| moment.position().saturating_sub(first));
         if cx.plan.level(self.level).is_timed || age > max_span.min(MOST_MEMBERS) {

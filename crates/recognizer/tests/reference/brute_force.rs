@@ -4,7 +4,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use crate::random::{Expr, Happening, Pattern, Rule, Test};
+use crate::random::{Expr, Happening, Pattern, Proviso, Rule, Test, Total};
 
 /// For each event, the instances around it from the innermost out, each as its task and its first event.
 pub(crate) type Labels = Vec<Vec<(usize, usize)>>;
@@ -52,6 +52,30 @@ impl Readings {
     pub(crate) fn best(&self) -> &Labels {
         self.0.iter().fold(&self.0[0], |best, labels| if merit(labels) > merit(best) { labels } else { best })
     }
+}
+
+/// The events of each match of a rule that only watches. One begins at each first event, and takes the next that fits.
+pub(crate) fn watched(rule: &Rule, log: &[Happening]) -> Vec<Vec<usize>> {
+    let matcher = Matcher { task: 0, rule, words: words(&rule.body, usize::MAX), has_parent: false, log };
+    let item = |position| Item { task: None, events: vec![position], parts: Vec::new(), value: None, finished_at: 0 };
+    let from = |first: usize| {
+        let start =
+            Cursor { rest: &matcher.words[0], values: (None, None), last_step: log[first].time, shared_until: None };
+        let (mut cursor, mut events) = (*matcher.take(start, &[item(first)])?.first()?, vec![first]);
+        for position in first + 1..log.len() {
+            if cursor.rest.is_empty() || rule.within.is_some_and(|within| log[position].time - log[first].time > within)
+            {
+                break;
+            } else if let Some(&next) = matcher.take(cursor, &[item(position)]).unwrap_or_default().first() {
+                cursor = next;
+                events.push(position);
+            } else {
+                cursor = *matcher.see(vec![cursor], position).first()?;
+            }
+        }
+        cursor.rest.is_empty().then_some(events)
+    };
+    (0..log.len()).filter_map(from).collect()
 }
 
 /// An event that no task owns, or an instance with no parent.
@@ -184,6 +208,8 @@ fn apply(test: Test, object: Option<char>, value: Option<char>) -> Option<Option
         (Test::Is(wanted), _) => (object == Some(wanted)).then_some(value),
         (Test::Equal, _) => value.is_none_or(|_| value == object).then_some(object),
         (Test::Differ, _) => (value != object).then_some(value),
+        (Test::Above, _) => (value.is_some() && object > value).then_some(value),
+        (Test::EqualAndN, _) => apply(Test::Equal, object, value).filter(|_| object == Some('n')),
     }
 }
 
@@ -229,7 +255,7 @@ impl Matcher<'_> {
         events.sort_unstable();
         let began = self.log[events[0]].time;
         let late = |position: usize| self.rule.within.is_some_and(|within| self.log[position].time - began > within);
-        if late(events[events.len() - 1]) {
+        if late(events[events.len() - 1]) || !self.is_enough(&parts) {
             return Some(None);
         }
         let mut cursors: Vec<_> = self
@@ -246,6 +272,7 @@ impl Matcher<'_> {
             } else if parts.get(taken).is_some_and(|part| part.events[0] == position) {
                 cursors = cursors.iter().filter_map(|&cursor| self.take(cursor, &parts[..=taken])).flatten().collect();
                 taken += 1;
+                cursors.retain(|cursor| taken > 1 || !self.is_too_soon(cursor, position));
             } else if !events.contains(&position) {
                 // Until its sub-tasks have finished, an `unless` cancels it even if it has met its rule.
                 if ripe > position && cursors.iter().any(|cursor| self.is_cancelled(cursor, position)) {
@@ -260,7 +287,7 @@ impl Matcher<'_> {
             }
             let finished: HashSet<_> =
                 cursors.iter().filter(|cursor| cursor.rest.is_empty()).map(|cursor| cursor.values.0).collect();
-            if !finished.is_empty() {
+            if !finished.is_empty() && self.is_enough(&parts[..taken]) {
                 finished_at.get_or_insert(position);
                 values = if taken == parts.len() { finished } else { values };
             }
@@ -269,6 +296,30 @@ impl Matcher<'_> {
         (values.len() <= 1 || !self.has_parent).then(|| {
             values.into_iter().next().map(|value| Item { task: Some(self.task), events, parts, value, finished_at })
         })
+    }
+
+    /// Whether these parts meet the rule's `where`.
+    fn is_enough(&self, parts: &[Item]) -> bool {
+        let Some(Proviso(total, is_least, bound)) = self.rule.proviso else { return true };
+        let events: Vec<Happening> = parts.iter().flat_map(|part| &part.events).map(|&at| self.log[at]).collect();
+        let spread =
+            |of: fn(&Happening) -> i64| events.iter().map(of).max().unwrap() - events.iter().map(of).min().unwrap();
+        let total = match total {
+            Total::Duration => spread(|event| event.time),
+            Total::Count => events.len() as i64,
+            Total::CountOfA => events.iter().filter(|event| event.verb == 'a').count() as i64,
+            Total::Sum => events.iter().map(Happening::amount).sum(),
+            Total::Spread => spread(Happening::amount),
+            Total::Distinct => events.iter().map(Happening::amount).collect::<HashSet<_>>().len() as i64,
+        };
+        if is_least { total >= bound } else { total <= bound }
+    }
+
+    /// Whether a first step, at `position`, came too soon after what the rule's first `!` forbids.
+    fn is_too_soon(&self, cursor: &Cursor, position: usize) -> bool {
+        let Some((forbidden, within)) = self.rule.before.zip(self.rule.within) else { return false };
+        let mut recent = (0..position).filter(|&earlier| self.log[position].time - self.log[earlier].time <= within);
+        recent.any(|earlier| !self.matches(forbidden, earlier, cursor.values).is_empty())
     }
 
     fn stalled(&self, cursor: &Cursor, position: usize) -> bool {

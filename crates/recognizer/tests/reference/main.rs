@@ -26,7 +26,9 @@ fn event(happening: &Happening) -> Event {
     let name = |letter: char| Name::new(&letter.to_string());
     let list = |also| Name::list("a list", vec![name(happening.object), name(also)]);
     let object = happening.also.map_or_else(|| name(happening.object), list);
-    let fields = [(field::OBJECT.clone(), object), (field::ACTOR.clone(), name(happening.actor))];
+    let [actor, amount] =
+        [u32::from(happening.actor).into(), happening.amount()].map(|number: i64| Name::new(&number.to_string()));
+    let fields = [(field::OBJECT.clone(), object), (field::ACTOR.clone(), actor), (Name::new("n"), amount)];
     Event::new(Time::from_micros(happening.time * 1_000_000), name(happening.verb), fields)
 }
 
@@ -81,6 +83,17 @@ fn by_player(labels: &Labels, log: &[Happening], player: char) -> Labels {
     places.iter().map(|&place| labels[place].iter().map(own).collect()).collect()
 }
 
+/// The text of each of `layers`, of which the first is the main one, and then of `watcher`, in the last of them.
+fn in_layers(layers: &[Vec<Rule>], watcher: &Rule) -> Vec<String> {
+    let mut texts = vec![grammar_text(&layers[0])];
+    for (rules, letter) in layers[1..].iter().zip('u'..) {
+        let rename = |text: String, number| text.replace(&format!("t{number}"), &format!("{letter}{number}"));
+        texts.push(format!("layer {letter};\n{}", (0..rules.len()).fold(grammar_text(rules), rename)));
+    }
+    texts.push(random::watching_text(watcher).replace("t0", "watcher"));
+    texts
+}
+
 fn config(cases: u32) -> ProptestConfig {
     let mut config =
         ProptestConfig { max_global_rejects: 1 << 24, failure_persistence: None, ..ProptestConfig::default() };
@@ -112,6 +125,18 @@ proptest! {
         log in random::log_with_lists(2..=7),
     ) {
         holds_against_the_reference(&rules, &log)?;
+    }
+
+    #[test]
+    fn search_finds_the_best_reading_with_totals_and_a_first_absence(rules in random::grammar_with_clauses(), log in random::log(2..=7)) {
+        holds_against_the_reference(&rules, &log)?;
+    }
+
+    #[test]
+    fn a_rule_that_only_watches_finds_every_match(rule in random::watching_rule(), log in random::log(2..=30)) {
+        let text = random::watching_text(&rule);
+        let found: Vec<_> = read(&text, &log, Settings::default())?.others[0].instances().iter().map(|one| one.events.clone()).collect();
+        prop_assert_eq!(found, brute_force::watched(&rule, &log), "\n{}{:?}", text, log);
     }
 
     #[test]
@@ -165,6 +190,24 @@ proptest! {
     }
 
     #[test]
+    fn adding_a_layer_changes_no_other(
+        layers in proptest::collection::vec(random::grammar_with_clauses(), 2..=3),
+        watcher in random::watching_rule(),
+        log in random::log(2..=100),
+        lag in prop_oneof![Just(64_usize), 1..6_usize],
+    ) {
+        let (settings, texts) = (Settings { lag, beam: 4, ..Settings::default() }, in_layers(&layers, &watcher));
+        let mut together = read(&texts.concat(), &log, settings.clone())?.into_readings();
+        together.retain(|reading| !reading.instances().is_empty());
+        let mut alone = Vec::new();
+        for text in &texts {
+            alone.extend(read(text, &log, settings.clone())?.into_readings());
+        }
+        alone.retain(|reading| !reading.instances().is_empty());
+        prop_assert_eq!(together, alone, "\n{}{:?}", texts.concat(), log);
+    }
+
+    #[test]
     fn adding_a_parent_never_lowers_the_events_owned(rules in random::nested_grammar(), log in random::log(2..=100)) {
         let [without, with] = [&rules[..2], &rules[..]].map(|rules| read(&grammar_text(rules), &log, Settings::default()));
         let (without, with) = (without?, with?);
@@ -174,13 +217,15 @@ proptest! {
 
     #[test]
     fn a_live_recognizer_ends_with_the_same_reading_through_saves(
-        rules in random::nested_grammar(),
-        log in prop_oneof![3 => random::log(2..=80), 1 => random::log_with_lists(2..=80)],
+        (text, log) in prop_oneof![
+            (random::nested_grammar().prop_map(|rules| grammar_text(&rules)), prop_oneof![3 => random::log(2..=80), 1 => random::log_with_lists(2..=80)]),
+            ((proptest::collection::vec(random::grammar_with_clauses(), 1..=2), random::watching_rule()).prop_map(|(layers, watcher)| in_layers(&layers, &watcher).concat()), random::log(2..=40)),
+        ],
+        end_expires in any::<bool>(),
         lag in prop_oneof![Just(64_usize), 1..6_usize],
         max_open in prop_oneof![Just(100_usize), 2..6_usize],
     ) {
-        let text = grammar_text(&rules);
-        let settings = Settings { lag, max_open, max_span: 10 * max_open, beam: 8, ..Settings::default() };
+        let settings = Settings { lag, max_open, max_span: 10 * max_open, beam: 8, end_expires, ..Settings::default() };
         let model = model(&text, settings.clone())?;
         let (mut steady, mut restored) = (Recognizer::live(model.clone(), Vec::new()), Recognizer::live(model.clone(), Vec::new()));
         let mut has_ended = std::collections::BTreeMap::new();
@@ -204,14 +249,14 @@ proptest! {
             }
         }
         prop_assert!(has_ended.values().all(|&has_ended| has_ended));
-        prop_assert_eq!(steady.take_outcome().reading, read(&text, &log, settings)?.reading);
+        prop_assert_eq!(steady.take_outcome().into_readings(), read(&text, &log, settings)?.into_readings());
     }
 }
 
 #[test]
 fn a_parents_own_event_can_bind_a_sub_tasks_value_and_test_it() {
     let a = |test| Pattern('a', test, Test::Any);
-    let rule = |body| Rule { body, within: None, gap: None, unless: None };
+    let rule = |body| Rule { body, within: None, gap: None, unless: None, before: None, proviso: None };
     let choice = Expr::Choice(vec![Expr::Take(a(Test::Any)), Expr::Observe(a(Test::Equal))]);
     let rules = [
         rule(Expr::Sequence(vec![Expr::Take(Pattern('b', Test::Any, Test::Any)), choice])),

@@ -23,6 +23,30 @@ pub(crate) struct Rule {
     pub within: Option<i64>,
     pub gap: Option<i64>,
     pub unless: Option<Pattern>,
+    /// A `!` before its first step.
+    pub before: Option<Pattern>,
+    pub proviso: Option<Proviso>,
+}
+
+/// A `where`: whether the total is at least, or with `false` at most, so much.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Proviso(pub Total, pub bool, pub i64);
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Total {
+    Duration,
+    Count,
+    CountOfA,
+    Sum,
+    Spread,
+    Distinct,
+}
+
+impl Happening {
+    /// The field `n`, which may be below zero.
+    pub(crate) fn amount(&self) -> i64 {
+        (self.time + i64::from(self.object == 'p') + i64::from(self.verb == 'a')) % 4 - 1
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -52,6 +76,10 @@ pub(crate) enum Test {
     Equal,
     Differ,
     Rebind,
+    /// Of an actor, who is a number: it is above `$w`, by arithmetic.
+    Above,
+    /// Of an actor: it equals `$w`, and an `if` needs that to be `n`.
+    EqualAndN,
 }
 
 pub(crate) fn log(lengths: RangeInclusive<usize>) -> impl Strategy<Value = Vec<Happening>> {
@@ -83,14 +111,50 @@ pub(crate) fn nested_grammar() -> impl Strategy<Value = Vec<Rule>> {
         .prop_map(|(a, b, c, d)| [a, b, c].into_iter().chain(d).collect())
 }
 
+/// A grammar of either kind, in which most rules have a `where`, and some start with a `!`.
+pub(crate) fn grammar_with_clauses() -> impl Strategy<Value = Vec<Rule>> {
+    use Total::*;
+    let total = sample::select(&[Duration, Count, CountOfA, Sum, Sum, Spread, Distinct][..]);
+    let proviso = (total, proptest::bool::weighted(0.7), 1..4_i64)
+        .prop_map(|(total, is_least, bound)| Proviso(total, is_least, bound));
+    let clauses = collection::vec((option::weighted(0.3, pattern()), option::weighted(0.7, proviso)), 4);
+    (prop_oneof![2 => flat_grammar(), 1 => nested_grammar()], clauses).prop_map(|(mut rules, clauses)| {
+        for (rule, (before, proviso)) in rules.iter_mut().zip(clauses) {
+            let has_sub_tasks = ["t0(", "t1(", "t2("].iter().any(|call| rule.body.to_string().contains(call));
+            rule.proviso = proviso.filter(|proviso| !has_sub_tasks || matches!(proviso.0, Duration | Count));
+            rule.before = before.filter(|_| !has_sub_tasks);
+            rule.within = rule.within.or(rule.before.map(|_| 2));
+        }
+        rules
+    })
+}
+
+/// A rule of only `&` steps, which are here written as any others.
+pub(crate) fn watching_rule() -> impl Strategy<Value = Rule> {
+    let take = || pattern().prop_map(Expr::Take);
+    let later = (option::weighted(0.3, pattern().prop_map(Expr::Absent)), take());
+    let body = (take(), collection::vec(later, 0..=2)).prop_map(|(first, later)| {
+        let later = later.into_iter().flat_map(|(absent, step)| absent.into_iter().chain([step]));
+        Expr::Sequence([first].into_iter().chain(later).collect())
+    });
+    (body, option::of(1..6_i64), option::weighted(0.3, 0..3_i64), option::weighted(0.3, pattern()))
+        .prop_map(|(body, within, gap, unless)| Rule { body, within, gap, unless, before: None, proviso: None })
+}
+
+/// The text of a [`watching_rule`].
+pub(crate) fn watching_text(rule: &Rule) -> String {
+    let Expr::Sequence(steps) = &rule.body else { unreachable!("a rule that watches is a sequence") };
+    let watch = |step: &Expr| if let Expr::Take(pattern) = step { Expr::Observe(*pattern) } else { step.clone() };
+    grammar_text(&[Rule { body: Expr::Sequence(steps.iter().map(watch).collect()), ..rule.clone() }])
+}
+
 fn verb() -> impl Strategy<Value = char> {
     sample::select(&['a', 'a', 'b', 'b', 'c'][..])
 }
 
 fn pattern() -> impl Strategy<Value = Pattern> {
     let tests = &[Test::Any, Test::Any, Test::Any, Test::Is('p'), Test::Equal, Test::Equal, Test::Differ, Test::Rebind];
-    let of_actor =
-        prop_oneof![4 => Just(Test::Any), 3 => Just(Test::Equal), 1 => Just(Test::Differ), 1 => Just(Test::Rebind)];
+    let of_actor = prop_oneof![4 => Just(Test::Any), 3 => Just(Test::Equal), 1 => Just(Test::Differ), 1 => Just(Test::Rebind), 1 => Just(Test::Above), 1 => Just(Test::EqualAndN)];
     (verb(), sample::select(&tests[..]), of_actor).prop_map(|(verb, object, actor)| Pattern(verb, object, actor))
 }
 
@@ -122,7 +186,7 @@ fn rule(
     let body = (first, collection::vec(rest, 0..=2))
         .prop_map(|(first, rest)| Expr::Sequence([first].into_iter().chain(rest).collect()));
     (body, option::weighted(0.3, 1..5_i64), gap, option::weighted(0.2, unless))
-        .prop_map(|(body, within, gap, unless)| Rule { body, within, gap, unless })
+        .prop_map(|(body, within, gap, unless)| Rule { body, within, gap, unless, before: None, proviso: None })
 }
 
 fn leaf_rule() -> impl Strategy<Value = Rule> {
@@ -180,9 +244,14 @@ pub(crate) fn grammar_text(rules: &[Rule]) -> String {
     for (number, rule) in rules.iter().enumerate() {
         let limit = |word, seconds: Option<i64>| seconds.map_or(String::new(), |seconds| format!(" {word} {seconds}s"));
         let unless = rule.unless.map_or(String::new(), |pattern| format!(" unless {pattern}"));
+        let before = rule.before.map_or(String::new(), |pattern| format!("!{pattern} "));
+        let proviso = rule.proviso.map_or(String::new(), |Proviso(total, is_least, bound)| {
+            let total = ["duration", "count()", "count(a)", "sum(n)", "max(n) - min(n)", "distinct(n)"][total as usize];
+            if is_least { format!(" where {total} >= {bound}") } else { format!(" where not {total} > {bound}") }
+        });
         _ = writeln!(
             text,
-            "t{number}($x){}{} : {}{unless} ;",
+            "t{number}($x){}{} : {before}{}{unless}{proviso} ;",
             limit("within", rule.within),
             limit("gap", rule.gap),
             rule.body
@@ -196,13 +265,15 @@ impl fmt::Display for Pattern {
         let spell = |test, field, variable| match test {
             Test::Any => None,
             Test::Is(value) => Some(format!("{field}: {value}")),
-            Test::Equal => Some(format!("{field}: {variable}")),
+            Test::Equal | Test::EqualAndN => Some(format!("{field}: {variable}")),
+            Test::Above => Some(format!("{field} >= {variable} + 2 / 4")),
             Test::Differ => Some(format!("{field}: !{variable}")),
             Test::Rebind => Some(format!("{field} -> {variable}")),
         };
         let tests: Vec<String> =
             spell(self.1, "object", "$x").into_iter().chain(spell(self.2, "actor", "$w")).collect();
-        write!(f, "{}({})", self.0, tests.join(", "))
+        let condition = if self.2 == Test::EqualAndN { " if $w * 2 = 220 or not abs(-$w) > 0" } else { "" };
+        write!(f, "{}({}){condition}", self.0, tests.join(", "))
     }
 }
 

@@ -15,14 +15,15 @@ pub(crate) use self::robust::mapping;
 
 /// A tree's nodes, each before its children.
 #[derive(Clone, Debug)]
-pub(crate) struct Tree {
+pub struct Tree {
+    /// Each node's, by a number of the caller's.
     pub labels: Vec<u32>,
     /// The size of each node's subtree.
     pub sizes: Vec<usize>,
 }
 
 /// The cost of renaming one label to another. It is symmetric.
-pub(crate) type Rename<'a> = &'a (dyn Fn(u32, u32) -> f32 + Sync);
+pub type Rename<'a> = &'a (dyn Fn(u32, u32) -> f32 + Sync);
 
 /// How many forests make a batch of columns, so that the rows being read stay in the first cache; and a batch of rows.
 const COLUMNS: usize = 1024;
@@ -59,6 +60,11 @@ pub(crate) fn all_pairs(trees: &[Tree], rename: Rename) -> Vec<Vec<f32>> {
             .for_each(|(b, cell)| *cell = robust::distance(&trees[a], &trees[b], rename));
     });
     distances
+}
+
+/// The distance of each tree from that at `one`.
+pub fn distances_from(one: usize, trees: &[Tree], rename: Rename) -> Vec<f32> {
+    trees.par_iter().map(|other| all_pairs(&[trees[one].clone(), other.clone()], rename)[1][0]).collect()
 }
 
 /// Works out the distance from each of `these` to each of `those`.

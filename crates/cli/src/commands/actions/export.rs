@@ -54,7 +54,7 @@ enum Format {
 impl Export {
     pub(super) fn run(self, console: &Console) -> Result {
         let only = self.sources.only();
-        let given = only.filter(|path| starts_like_library(path));
+        let given = only.filter(|path| Opened::is_library(path));
         let mut opened = given.or(self.library.as_deref()).map(Opened::new).transpose()?;
         let pack = match (&opened, only) {
             (Some(opened), _) if given.is_some() => opened.pack(console)?,
@@ -129,13 +129,6 @@ impl Export {
         }
         Ok(selected)
     }
-}
-
-fn starts_like_library(path: &std::path::Path) -> bool {
-    let mut start = [0; 8];
-    path.is_file()
-        && std::fs::File::open(path).and_then(|mut file| std::io::Read::read_exact(&mut file, &mut start)).is_ok()
-        && behaviorc_library::is_library(&start)
 }
 
 fn episode(name: &str, opened: &mut Opened, pack: Option<&Pack>) -> Result<Abilities> {

@@ -114,7 +114,12 @@ impl Workspace {
         let labelled =
             self.all().flat_map(|(_, session)| &session.labels).filter_map(Label::path).flatten().map(Name::kind_str);
         let tasks: IndexSet<&str> = labelled
-            .chain(pack.iter().flat_map(|pack| pack.grammar().tasks()).map(|task| task.name.as_str()))
+            .chain(
+                pack.iter()
+                    .flat_map(|pack| pack.grammar().tasks())
+                    .filter(|task| task.lane == 0)
+                    .map(|task| task.name.as_str()),
+            )
             .collect();
         let known =
             pack.and_then(|pack| pack.classifier.as_ref()).into_iter().flat_map(|classifier| classifier.labels.acts());

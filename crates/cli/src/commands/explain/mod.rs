@@ -73,34 +73,30 @@ impl Explain {
         let (compiled, text, guards) = (compiler.compile(log, || {}), input.text(), pack.assumed_guards());
         console.report_log(&compiled.log.diagnostics);
         let colored = Output::stdout().is_colored();
-        let story = |(session, reading)| Story {
-            grammar: pack.grammar(),
-            table: &compiled.log.table,
-            text: &text,
-            session,
-            reading,
-            paths: behaviorc_events::Reading::paths(reading),
-            colored,
-        };
-        let stories: Vec<Story> = compiled.sessions().map(story).collect();
-        let tracers: Vec<Tracer> = stories
-            .iter()
-            .map(|story| Tracer::new(&pack.model, &guards, &story.session.events, story.reading))
-            .collect();
-        Output::print(match (self.line, &self.task) {
+        let (grammar, mut stories, mut tracers) = (pack.grammar(), Vec::new(), Vec::new());
+        let task = self.task.as_ref().map(|name| find(name, grammar)).transpose()?;
+        for (session, readings) in compiled.sessions() {
+            let is_wanted = |&(lane, _): &(usize, _)| task.is_none_or(|task| grammar.task(task).lane == lane);
+            for (lane, reading) in readings.iter().enumerate().filter(is_wanted) {
+                let (table, paths, lane_title) = (&compiled.log.table, reading.paths(), grammar.lanes()[lane].title());
+                stories.push(Story { grammar, table, text: &text, session, reading, paths, lane_title, colored });
+                tracers.push(Tracer::new(&pack.model, lane, &guards, &session.events, reading));
+            }
+        }
+        Output::print(match (self.line, task) {
             (Some(line), _) => {
+                let told = stories
+                    .iter()
+                    .zip(&tracers)
+                    .filter_map(|(story, tracer)| story.event(story.on_line(line)?, tracer));
                 let missing = || {
                     Diagnostic::error(format!("no event starts on line {line}"))
                         .hint("a header, a comment and a change of state are not events")
                 };
-                stories
-                    .iter()
-                    .zip(&tracers)
-                    .find_map(|(story, tracer)| Some(story.event(story.on_line(line)?, tracer)))
-                    .ok_or_else(missing)?
+                told.reduce(|all, more| all + &more).ok_or_else(missing)?
             }
-            (None, Some(name)) => self.task(find(name, pack.grammar())?, &stories, &tracers),
-            (None, None) => overview(pack.grammar(), &tracers),
+            (None, Some(task)) => self.task(task, &stories, &tracers),
+            (None, None) => overview(grammar, &tracers),
         })
     }
 
@@ -133,7 +129,7 @@ fn find(name: &str, grammar: &Grammar) -> Result<TaskId> {
             "tokens and fragments are not tasks",
         )
     };
-    Ok(TaskId(grammar.tasks().iter().position(|task| task.name == Name::verbatim(name)).ok_or_else(missing)? as u32))
+    Ok(grammar.task_named(&Name::verbatim(name)).ok_or_else(missing)?)
 }
 
 fn overview(grammar: &Grammar, tracers: &[Tracer]) -> String {
@@ -158,6 +154,7 @@ fn words(failure: Failure) -> &'static str {
         Failure::LogEnded => "log ended",
         Failure::WrongField => "wrong field",
         Failure::WrongBinding => "wrong binding",
+        Failure::Condition => "condition",
         Failure::Guard => "guard",
         Failure::OutOfOrder => "out of order",
         Failure::NeverCame => "step never came",

@@ -15,7 +15,7 @@ const STEPS: usize = 6;
 const AWAITED: usize = 3;
 const RIVALS: usize = 3;
 
-/// One session, with all that is needed to point into it.
+/// One lane of one session, with all that is needed to point into it.
 pub(super) struct Story<'a> {
     pub grammar: &'a Grammar,
     pub table: &'a Table,
@@ -23,6 +23,8 @@ pub(super) struct Story<'a> {
     pub session: &'a Session,
     pub reading: &'a Reading,
     pub paths: Vec<String>,
+    /// `None` for the main lane.
+    pub lane_title: Option<String>,
     pub colored: bool,
 }
 
@@ -116,6 +118,10 @@ impl Story<'_> {
                 marks.extend(limit(0));
                 "had only to wait out its last `!`, but the log ended first".to_owned()
             }
+            Fate::FellShort => {
+                marks.extend(task.origin.proviso.map(|span| self.in_rule(span, "does not hold", true)));
+                "had its steps, but never met its `where`".to_owned()
+            }
             Fate::Waiting => self.waiting(task, &trace.awaited, &mut marks),
         };
         if matches!(trace.fate, Fate::TooLong(_) | Fate::TooSlow(_)) {
@@ -165,6 +171,9 @@ impl Story<'_> {
             Cause::Binding(demand, found, variable) => {
                 format!("its `{}` is {}, and `${variable}` asks for `{demand}`", demand.field, value(found.as_ref()))
             }
+            Cause::Condition => "the step's `if` does not hold".to_owned(),
+            Cause::Proviso => "the `where` would not hold with it".to_owned(),
+            Cause::TooSoon => "it came too soon after an event that the first `!` forbids".to_owned(),
             Cause::Guard => "a guard does not hold".to_owned(),
             Cause::Order => "it came too early: an earlier sub-task had not ended, or a `!` was broken".to_owned(),
             Cause::Overrun => "it runs on past the `within`".to_owned(),
@@ -173,11 +182,14 @@ impl Story<'_> {
         format!("could not take line {}: {why}", self.line(*position))
     }
 
-    /// Why the event at `position` went where it did.
-    pub(super) fn event(&self, position: usize, tracer: &Tracer) -> String {
+    /// Why the event at `position` went where it did. `None` if this is a further lane that has nothing to do with it.
+    pub(super) fn event(&self, position: usize, tracer: &Tracer) -> Option<String> {
         let events = &self.session.events;
         let Diagnosis { verdict, fitting, attempts } =
             Diagnosis::of(position, events, self.reading, self.grammar, tracer, RIVALS);
+        if self.lane_title.is_some() && matches!(verdict, Verdict::UnknownVerb) {
+            return None;
+        }
         let mut marks = vec![self.in_log(position, "this event", true)];
         let title = match verdict {
             Verdict::Owned(owner) => {
@@ -205,13 +217,17 @@ impl Story<'_> {
                 }
                 "is noise: it fails a test of every step that has its verb".to_owned()
             }
+            Verdict::UnknownVerb if self.grammar.lanes().len() > 1 => {
+                format!("is in no task of the main layer: none there takes the verb `{}`", events[position].action)
+            }
             Verdict::UnknownVerb => format!("is noise: no step has the verb `{}`", events[position].action),
         };
-        let mut text = self.draw("event", &format!("line {} {title}", self.line(position)), marks);
+        let kind = printable(self.lane_title.as_deref().unwrap_or("event"));
+        let mut text = self.draw(&kind, &format!("line {} {title}", self.line(position)), marks);
         for trace in &attempts {
             text += &self.attempt(trace);
         }
-        text
+        Some(text)
     }
 
     /// The log's marks first and then the rules', with the marks of one line drawn together.

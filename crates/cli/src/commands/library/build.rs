@@ -62,7 +62,7 @@ impl Gathering {
         name: &str,
         table: &behaviorc_lexer::Table,
         rows: Vec<usize>,
-        tasks: Option<&[String]>,
+        labels: &[(String, Vec<String>)],
         console: &Console,
     ) {
         if !self.names.insert(name.to_owned()) && self.names.len() == self.sessions {
@@ -70,7 +70,7 @@ impl Gathering {
             console.report(&warning.hint(format!("both are kept, and an export calls the second `{name} (2)`")));
         }
         (self.sessions, self.rows) = (self.sessions + 1, self.rows + rows.len());
-        self.builder.add(name, table, rows, tasks);
+        self.builder.add(name, table, rows, labels);
     }
 
     fn finish(self, pack: Option<PackFiles>, mut output: Output, path: &Path, console: &Console) -> Result {
@@ -125,7 +125,10 @@ impl Build {
                 };
                 for (compiled, kept) in batch.par_iter().map(compile).collect::<Vec<_>>() {
                     console.report_log(&compiled.log.diagnostics);
-                    let (table, tasks) = (&*compiled.log.self_contained(), compiled.task_cells());
+                    let (table, mut labels) = (&*compiled.log.self_contained(), Vec::new());
+                    if let Some(grammar) = compiler.as_ref().map(|compiler| compiler.pack().grammar()) {
+                        labels.extend(grammar.label_columns().into_iter().zip(compiled.label_cells(grammar)));
+                    }
                     let (mut sessions, column) = (IndexMap::<&str, Vec<usize>>::new(), table.column("session"));
                     for row in (0..table.row_count()).filter(|row| compiled.log.refused.binary_search(row).is_err()) {
                         sessions
@@ -134,7 +137,7 @@ impl Build {
                             .push(row);
                     }
                     sessions.into_iter().for_each(|(name, rows)| {
-                        gathering.add(name, table, rows, (!kept.contains(name)).then_some(&tasks), console)
+                        gathering.add(name, table, rows, if kept.contains(name) { &[] } else { &labels }, console)
                     });
                 }
             }
@@ -164,7 +167,7 @@ impl Merge {
             }
             for session in 0..opened.library.names().len() {
                 let rows = opened.rows(session)?;
-                gathering.add(&rows.name, &rows.table, (0..rows.table.row_count()).collect(), None, console);
+                gathering.add(&rows.name, &rows.table, (0..rows.table.row_count()).collect(), &[], console);
             }
         }
         gathering.finish(pack.map(|(files, _)| files), output, &self.output, console)

@@ -4,6 +4,7 @@ mod build;
 mod stats;
 
 use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
@@ -43,6 +44,14 @@ pub(crate) struct Opened {
 }
 
 impl Opened {
+    /// Whether `path` is a file that starts as a library does.
+    pub(crate) fn is_library(path: &Path) -> bool {
+        let mut start = [0; 8];
+        path.is_file()
+            && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && behaviorc_library::is_library(&start)
+    }
+
     pub(crate) fn new(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(|error| unreadable(&path.display().to_string(), &error))?;
         Ok(Self {

@@ -1,6 +1,7 @@
 //! Warns of tests that a stream's events cannot pass, without waiting for an end that may never come.
 
 use behaviorc_diagnostic::Diagnostic;
+use behaviorc_events::field::StateField;
 use behaviorc_events::{Event, field, fold};
 use behaviorc_grammar::{Field, Grammar};
 use behaviorc_learn::audit::{Census, Findings};
@@ -25,6 +26,10 @@ impl<'a> Fields<'a> {
         let is_in_line = |tested: &Field| {
             let (name, of_act) = (tested.name(), [&*field::ACT, &field::SPEECH, &field::CONTENT, &field::REFERENT]);
             let is_state = [field::PRE, field::POST].iter().any(|prefix| fold(name.as_str()).starts_with(prefix));
+            let of_player = |state: &StateField| {
+                state.name == *name && [&*field::ACTOR, &field::TARGET, &field::OBJECT].contains(&&state.owner)
+            };
+            let is_state = is_state || pack.options.states.iter().any(of_player);
             !(is_state || pack.classifier.is_some() && of_act.contains(&name))
         };
         let census = Census::new(pack.grammar(), is_in_line);

@@ -74,6 +74,9 @@ fn write_update(update: &Update, grammar: &Grammar, out: &mut Vec<u8>) {
     put(r#","final":"#, update.is_final, out);
     put(r#","id":"#, update.id, out);
     put(r#","task":"#, update.task.as_str(), out);
+    if let Some(layer) = &update.layer {
+        put(r#","layer":"#, layer.as_str(), out);
+    }
     put_list(r#","arguments":"#, update.arguments.iter().map(|value| value.as_ref().map(Name::as_str)), out);
     put_list(r#","events":"#, &update.events, out);
     put_list(r#","children":"#, &update.children, out);

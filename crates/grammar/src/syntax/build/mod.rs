@@ -1,23 +1,24 @@
 //! pest's pairs to the syntax tree. `None` stands for a shape that `bhv.pest` cannot produce.
 
 mod actions;
+mod formulas;
 
-use behaviorc_events::{Name, Time};
+use behaviorc_events::Name;
 use pest::iterators::Pair;
 
 use super::Rule;
 use super::ast::{
-    Argument, Class, Condition, Definition, Expr, ExprKind, Limit, LimitKind, Operand, Reference, Span, Statement,
-    Test, TestKind, Word,
+    Argument, Class, Definition, Expr, ExprKind, Limit, LimitKind, Operand, Reference, Span, Statement, Test, TestKind,
+    Word,
 };
 use super::spell::unquote;
-use crate::filter::Comparison;
 
 /// The statement that `pair` matched in the text at `chunk`.
 pub(super) fn statement(pair: Pair<Rule>, chunk: Span) -> Option<Statement> {
     let node = Node { pair, chunk };
     Some(match node.rule() {
         Rule::import => Statement::Use(node.child(Rule::quoted)?.word()),
+        Rule::layer => Statement::Layer(node.name()?),
         Rule::class => Statement::Class(node.class()?),
         Rule::guard => Statement::Guard { name: node.name()?, arity: node.each(Rule::name).count() - 1 },
         Rule::action => Statement::Action(node.action()?),
@@ -91,21 +92,14 @@ impl<'a> Node<'a> {
             limits: self.each(Rule::limit).map(|limit| limit.limit()).collect::<Option<_>>()?,
             body: self.child(Rule::choice)?.expr()?,
             unless: self.each(Rule::unless).map(|clause| clause.child(Rule::choice)?.expr()).collect::<Option<_>>()?,
+            proviso: self.child(Rule::proviso).and_then(|clause| Some((clause.criterion()?, clause.span()))),
         })
     }
 
     fn limit(&self) -> Option<Limit> {
-        let duration = self.child(Rule::duration)?.pair.as_str().to_ascii_lowercase();
-        let (amount, unit) = duration.split_at(duration.find(char::is_alphabetic)?);
-        let seconds = match unit {
-            "ms" => 0.001,
-            "s" => 1.0,
-            "m" => 60.0,
-            _ => 3600.0,
-        };
         Some(Limit {
             kind: if self.child(Rule::gap_word).is_some() { LimitKind::Gap } else { LimitKind::Within },
-            time: Time::from_seconds(amount.trim().parse::<f64>().ok()? * seconds),
+            time: self.child(Rule::duration)?.time(),
             span: self.span(),
         })
     }
@@ -154,7 +148,7 @@ impl<'a> Node<'a> {
             expr = wrap(ExprKind::Absent(expr.into()));
         }
         let conditions: Vec<_> =
-            self.each(Rule::condition).map(|condition| condition.condition()).collect::<Option<_>>()?;
+            self.each(Rule::condition).map(|condition| condition.criterion()).collect::<Option<_>>()?;
         if !conditions.is_empty() {
             expr = wrap(ExprKind::Guarded { step: expr.into(), conditions });
         }
@@ -179,10 +173,6 @@ impl<'a> Node<'a> {
         Some(Reference { name: self.name()?, arguments: arguments.collect() })
     }
 
-    fn condition(&self) -> Option<Condition> {
-        Some(Condition { guard: self.name()?, negated: self.child(Rule::bang).is_some(), arguments: self.operands() })
-    }
-
     fn operand(&self) -> Option<Operand> {
         match self.rule() {
             Rule::value => Some(Operand::Value(self.word())),
@@ -202,15 +192,7 @@ impl<'a> Node<'a> {
             Rule::none_of => TestKind::NoneOf(test.operands()),
             Rule::contains => TestKind::Contains(test.child(Rule::value)?.word()),
             Rule::rebind => TestKind::Rebind(test.child(Rule::variable)?.word()),
-            _ => {
-                let comparison = match test.child(Rule::comparison)?.pair.as_str() {
-                    "<" => Comparison::Less,
-                    "<=" => Comparison::AtMost,
-                    ">" => Comparison::Greater,
-                    _ => Comparison::AtLeast,
-                };
-                TestKind::Compare(comparison, test.operands().pop()?)
-            }
+            _ => TestKind::Compare(test.child(Rule::comparison)?.comparison(), test.children().last()?.amount()?),
         };
         Some(Test { field: self.name()?, kind })
     }

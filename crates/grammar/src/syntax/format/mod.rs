@@ -76,7 +76,7 @@ impl<'a> Layout<'a> {
         let text = pair.as_str().trim_end();
         self.at = self.offset + pair.as_span().start() + text.len();
         docs.push(Doc::Text(match pair.as_rule() {
-            Rule::repetition | Rule::duration if !text.contains('/') => {
+            Rule::repetition | Rule::duration | Rule::period if !text.contains('/') => {
                 text.split_whitespace().collect::<String>().to_lowercase()
             }
             rule if format!("{rule:?}").ends_with("_word") => text.to_lowercase(),
@@ -125,7 +125,7 @@ impl<'a> Layout<'a> {
             | Rule::cast
             | Rule::given
             | Rule::wants => Some(2),
-            Rule::class | Rule::action_class | Rule::one_of | Rule::none_of => Some(4),
+            Rule::class | Rule::action_class | Rule::one_of | Rule::none_of | Rule::proviso => Some(4),
             Rule::group => None,
             Rule::choice => Some(0),
             _ if is_list(rule) => Some(0),
@@ -171,7 +171,9 @@ fn separator(whole: Rule, previous: Rule, next: Rule) -> Option<Doc> {
     use Rule::*;
     let space = || Some(Doc::Text(" ".to_owned()));
     match (whole, previous, next) {
-        (production, _, colon | unless | semicolon) | (token, _, equals) | (choice, _, bar) => Some(Doc::Line(" ")),
+        (production, _, colon | unless | proviso | semicolon) | (token, _, equals) | (choice, _, bar) => {
+            Some(Doc::Line(" "))
+        }
         (action | scene, _, requires | asserts | component | does | cast | given | wants) => Some(Doc::Line(" ")),
         (group, open, _) => Some(Doc::Broken(" ")),
         (group, _, close) => Some(Doc::Line("")),
@@ -182,9 +184,10 @@ fn separator(whole: Rule, previous: Rule, next: Rule) -> Option<Doc> {
         (_, comma, _) if is_list(whole) => Some(Doc::Line(" ")),
         (class | action_class | requires | asserts | component | cast | given | wants, comma, _)
         | (sequence, _, _)
+        | (criterion | conjunction, _, and_word | or_word)
         | (one_of | none_of, _, bar) => Some(Doc::Fill),
         (class | action_class, _, colon) | (none_of, colon, _) => space(),
-        (_, bang | observe, _) | (test, _, one_of | none_of) => None,
+        (_, bang | observe | minus, _) | (test, _, one_of | none_of) => None,
         (
             _,
             _,
