@@ -49,7 +49,7 @@ fn main() {
 /// The library of the games in `text`, with no pack, so that retrieval alone is measured.
 fn advisor(text: &str) -> Advisor {
     let (log, mut builder) = (Log::read("games.log", text.as_bytes(), &Options::default()), Builder::default());
-    log.sessions.iter().for_each(|session| builder.add(&session.name, &log.table, session.rows.iter().copied(), None));
+    log.sessions.iter().for_each(|session| builder.add(&session.name, &log.table, session.rows.iter().copied(), &[]));
     let library = builder.finish(None).and_then(|bytes| Library::open(Cursor::new(bytes)));
     library.and_then(|mut library| Advisor::new(&mut library)).expect("the games make a library")
 }

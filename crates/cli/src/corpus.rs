@@ -6,6 +6,7 @@ use behaviorc_answers::Compiled;
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Name;
 use behaviorc_lexer::Options;
+use indexmap::IndexSet;
 use rayon::prelude::*;
 
 use crate::commands::library::Opened;
@@ -25,6 +26,12 @@ pub(crate) struct Sources {
     /// Logs, folders of them, or libraries
     #[arg(required = true)]
     logs: Vec<PathBuf>,
+}
+
+impl Sources {
+    pub(crate) fn folders(&self) -> Vec<PathBuf> {
+        self.logs.iter().filter(|path| path.is_dir()).cloned().collect()
+    }
 }
 
 pub(crate) struct Corpus {
@@ -105,7 +112,7 @@ impl Corpus {
     /// The error for a `key` that nothing in it has. It has been [read](Self::map).
     pub(crate) fn lacks(&self, key: &Name, also_known: &[&str]) -> Diagnostic {
         let columns = self.compiler.columns();
-        let mut known: Vec<&str> = also_known.iter().copied().chain(columns.iter().map(String::as_str)).collect();
+        let mut known: IndexSet<&str> = also_known.iter().copied().chain(columns.iter().map(String::as_str)).collect();
         known.retain(|name| *name != key.as_str() && !["action", "time", "task"].contains(name));
         let some = known.iter().take(12).map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ");
         Diagnostic::error(format!("nothing in these logs has a value of `{key}`")).suggest(

@@ -87,6 +87,8 @@ impl Grammar {
         let demands = filter
             .tests
             .iter()
+            // `f: !$v` leaves a test that excludes nothing.
+            .filter(|test| !matches!(&test.check, Check::NotIn(values) if values.written().is_empty()))
             .map(demand)
             .chain(joins.filter_map(|join| joined(join.source.name(), &join.condition, values)));
         Want {

@@ -152,7 +152,12 @@ impl Criterion {
                 None => Truth::of(false),
             },
             Self::Same(left, right, expected) => match (left.range(inputs), right.range(inputs)) {
-                (Some(left), Some(right)) => left.equal(right, *expected),
+                // An id of many digits has more than a number can hold.
+                (Some(one), Some(other))
+                    if one.low.abs() < 1e15 || left.name(inputs).and(right.name(inputs)).is_none() =>
+                {
+                    one.equal(other, *expected)
+                }
                 _ => {
                     let names = left.name(inputs).zip(right.name(inputs));
                     Truth::of(names.is_some_and(|(left, right)| left.agrees_with(right) == *expected))

@@ -63,7 +63,6 @@ impl Grammar {
             }
         }
         warnings.extend(self.shadowed());
-        warnings.extend(self.tasks().iter().filter_map(endless_watch));
         warnings.sort_by_cached_key(|warning| {
             warning.place.as_ref().map(|place| (place.file.clone(), place.line, place.span.start))
         });
@@ -91,19 +90,6 @@ impl Grammar {
         };
         self.tasks().iter().zip(0..).filter_map(warn).collect()
     }
-}
-
-/// A rule that only watches begins at every first event, so with nothing to stop it, its output grows as their square.
-fn endless_watch(task: &Task) -> Option<Diagnostic> {
-    let states = task.automaton.states.iter().zip(0..);
-    let repeats = states.into_iter().any(|(state, number)| state.edges().any(|edge| edge.target == number));
-    if !task.only_watches || !repeats || task.is_timed() || !task.unless.is_empty() || !task.absences.is_empty() {
-        return None;
-    }
-    let warning =
-        format!("`{}` begins at every first event, and each instance goes on to the end of the session", task.name);
-    let hint = "give it `within`, `gap` or `unless`; or for one instance to a run, drop the `&` and give it a layer";
-    Some(Diagnostic::warning(warning).at(task.place.clone()).hint(hint))
 }
 
 fn can_finish(task: &Task, possible: &[bool]) -> bool {

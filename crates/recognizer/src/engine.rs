@@ -68,7 +68,16 @@ impl State {
         Stamp { time: self.now, position: self.events }
     }
 
+    /// False if moving on to `now` would change nothing but the time.
     #[inline]
+    pub(crate) fn may_be_due(&self, now: Time) -> bool {
+        match &self.core {
+            Core::Search(search, sketch) => sketch.is_some() || search.is_due(self.now.max(now)),
+            Core::Chain(_) => false,
+            Core::Watch(watch) => watch.is_due(self.now.max(now)),
+        }
+    }
+
     pub(crate) fn advance(&mut self, now: Time, cx: Context) {
         self.now = self.now.max(now);
         let (present, known) = (self.present(), self.decisions.instances.list.len());

@@ -58,12 +58,15 @@ impl Lane {
     #[inline]
     pub(crate) fn observe(&mut self, event: &Event, passed: &[FilterId], model: &Model) {
         self.advance(event.time, model);
-        if !passed.is_empty() || model.weights().is_some() {
+        let plan = model.plan(self.number);
+        // An event may have passed a filter when it was foreseen that it fails now, with all of its effects.
+        let is_awaited = self.state.foreseen.is_some() || model.weights().is_some();
+        if is_awaited || passed.iter().any(|&filter| plan.filter(filter).highest > 0) {
             self.give(event, passed, model, State::observe);
-            if !model.plan(self.number).looking_back.is_empty() {
-                let cx = model.context(self.number, &self.symbols, &self.host);
-                self.state.recent.add(event, self.state.now, passed, cx);
-            }
+        }
+        if !plan.looking_back.is_empty() {
+            let cx = model.context(self.number, &self.symbols, &self.host);
+            self.state.recent.add(event, self.state.now, passed, cx);
         }
         self.state.foreseen = None;
         self.state.events += 1;
@@ -99,7 +102,11 @@ impl Lane {
 
     #[inline]
     pub(crate) fn advance(&mut self, now: Time, model: &Model) {
-        self.state.advance(now, model.context(self.number, &self.symbols, &self.host));
+        if self.state.may_be_due(now) {
+            self.state.advance(now, model.context(self.number, &self.symbols, &self.host));
+        } else {
+            self.state.now = self.state.now.max(now);
+        }
     }
 
     pub(crate) fn so_far(&self, model: &Model) -> Outcome {

@@ -97,6 +97,7 @@ impl Recognizer {
     }
 
     /// Takes `count` events that the model does not [heed](Model::heeds), the last of them at `now`.
+    #[inline]
     pub fn pass(&mut self, count: usize, now: Time) {
         for lane in &mut self.lanes {
             lane.advance(now, &self.model);

@@ -4,6 +4,7 @@
 //! fits. It is final as soon as it can take no more.
 
 use behaviorc_events::Time;
+use behaviorc_grammar::TaskId;
 use rustc_hash::FxHashSet;
 
 use crate::context::Context;
@@ -14,6 +15,9 @@ use crate::settings::MOST_MEMBERS;
 use crate::step::Reason;
 use crate::storage::Agenda;
 use crate::view::View;
+
+/// No instance comes before it.
+const FIRST: InstanceId = InstanceId { first: 0, task: TaskId(0) };
 
 #[derive(Clone, Debug)]
 pub(crate) struct Watch {
@@ -51,9 +55,14 @@ impl Watch {
         drafts
     }
 
+    /// False if no instance's time runs out before `now`.
+    #[inline]
+    pub(crate) fn is_due(&self, now: Time) -> bool {
+        self.deadlines.may_have_before((now, FIRST))
+    }
+
     pub(crate) fn advance(&mut self, now: Stamp, cx: Context, decisions: &mut Decisions) {
-        let before_all = InstanceId { first: 0, task: Default::default() };
-        while let Some((_, id)) = self.deadlines.pop_before((now.time, before_all)) {
+        while let Some((_, id)) = self.deadlines.pop_before((now.time, FIRST)) {
             self.leader.changed.clear();
             self.leader.expire(id, now, cx);
             self.review(id, now, cx, decisions);
@@ -69,7 +78,7 @@ impl Watch {
         for at in 0..self.leader.changed.len() {
             self.review(self.leader.changed[at], moment.stamp, cx, decisions);
         }
-        let after_all = (usize::MAX, InstanceId { first: usize::MAX, task: Default::default() });
+        let after_all = (usize::MAX, FIRST);
         while self.leader.drafts.len() > cx.settings.max_open
             && let Some((_, id)) = self.by_age.pop_before(after_all)
         {

@@ -1,10 +1,9 @@
 //! Two cohorts side by side.
 
-use behaviorc_events::Name;
 use behaviorc_grammar::{Grammar, TaskId};
 
 use super::intervals::{Interval, Risk};
-use super::{Figures, Question, Sample, Tally, in_order};
+use super::{Figures, Question, Sample, Tally, Value, in_order};
 
 /// The chance of calling any difference real, in a whole comparison of cohorts that do not differ.
 const RISK: f64 = 0.05;
@@ -15,7 +14,7 @@ pub struct Contrast {
     /// The task.
     pub task: TaskId,
     /// The value of [`Question::by`].
-    pub group: Option<Name>,
+    pub group: Option<Value>,
     /// What is measured.
     pub measure: Measure,
     /// Its value in each cohort.
@@ -61,14 +60,14 @@ impl Contrast {
 
 /// Each measure of each task and group that both `cohorts` have. The intervals share one risk (Bonferroni), so that
 /// asking about many tasks does not turn up a change by chance.
-pub fn compare(samples: &[Sample], grammar: &Grammar, question: &Question, cohorts: &[Name; 2]) -> Vec<Contrast> {
+pub fn compare(samples: &[Sample], grammar: &Grammar, question: &Question, cohorts: &[Value; 2]) -> Vec<Contrast> {
     let sessions =
         cohorts.each_ref().map(|cohort| samples.iter().filter(|sample| sample.cohorts.contains(cohort)).count());
     let mut pairs = Vec::new();
     for tally in Tally::of_each_task(samples, grammar, question) {
         let mut sides =
             cohorts.each_ref().map(|cohort| tally.by_group(|record| record.cohort.as_ref() == Some(cohort)));
-        let mut groups: Vec<Option<Name>> = sides.iter().flat_map(|side| side.keys().cloned()).collect();
+        let mut groups: Vec<Option<Value>> = sides.iter().flat_map(|side| side.keys().cloned()).collect();
         groups.sort_by(|a, b| in_order(a.as_ref(), b.as_ref()));
         for group in groups {
             let figures = sides.each_mut().map(|side| side.swap_remove(&group).unwrap_or_default());

@@ -9,7 +9,6 @@ mod sample;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use behaviorc_events::Name;
 use behaviorc_grammar::{FilterId, Grammar, State, Task, TaskId};
 use behaviorc_recognizer::Reason;
 use indexmap::IndexMap;
@@ -17,7 +16,7 @@ use indexmap::IndexMap;
 pub use self::compare::{Contrast, Measure, Verdict, compare};
 pub use self::intervals::Interval;
 use self::sample::Record;
-pub use self::sample::{Question, Sample};
+pub use self::sample::{Question, Sample, Value};
 
 /// Lone first steps are set aside, whatever their verb, if they are this many times as many as all other attempts.
 const DROWNING: usize = 10;
@@ -39,7 +38,7 @@ pub struct TaskStats {
     /// Over all sessions.
     pub all: Figures,
     /// For each value of [`Question::by`], or for none, those with the most attempts given up first.
-    pub groups: Vec<(Option<Name>, Figures)>,
+    pub groups: Vec<(Option<Value>, Figures)>,
 }
 
 /// What became of some attempts at one task.
@@ -107,9 +106,9 @@ impl Stats {
 }
 
 /// Numbers by size, and then words.
-fn in_order(a: Option<&Name>, b: Option<&Name>) -> std::cmp::Ordering {
-    let number = |name: Option<&Name>| name.and_then(Name::number).unwrap_or(f64::INFINITY);
-    number(a).total_cmp(&number(b)).then_with(|| a.map(Name::as_str).cmp(&b.map(Name::as_str)))
+fn in_order(a: Option<&Value>, b: Option<&Value>) -> std::cmp::Ordering {
+    let number = |name: Option<&Value>| name.and_then(|name| name.0.number()).unwrap_or(f64::INFINITY);
+    number(a).total_cmp(&number(b)).then_with(|| a.map(|a| a.0.as_str()).cmp(&b.map(|b| b.0.as_str())))
 }
 
 /// One task's records, each with the number of its session.
@@ -138,8 +137,8 @@ impl<'a> Tally<'a> {
     }
 
     /// The figures of each value of `by`, over the records that `counts`.
-    fn by_group(&self, counts: impl Fn(&Record) -> bool) -> IndexMap<Option<Name>, Figures> {
-        let mut groups = IndexMap::<&Option<Name>, Vec<_>>::new();
+    fn by_group(&self, counts: impl Fn(&Record) -> bool) -> IndexMap<Option<Value>, Figures> {
+        let mut groups = IndexMap::<&Option<Value>, Vec<_>>::new();
         for &(session, record) in self.records.iter().filter(|(_, record)| counts(record)) {
             groups.entry(&record.group).or_default().push((session, record));
         }

@@ -1,6 +1,8 @@
 //! What statistics need of one session.
 
-use std::path::Path;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
 
 use behaviorc_events::{Name, fold};
 use behaviorc_grammar::TaskId;
@@ -16,8 +18,34 @@ pub struct Question {
     pub by: Option<Name>,
     /// The key whose values are the cohorts to compare.
     pub cohort: Option<Name>,
+    /// The folders that were named. If there are several, a file's `folder` is the one that it is anywhere below.
+    pub folders: Vec<PathBuf>,
     /// Whether lone first steps always count as attempts.
     pub counts_lone: bool,
+}
+
+/// The value of a key. Case makes no difference, but a last zero does, since build 1.10 is not build 1.1.
+#[derive(Clone, Debug)]
+pub struct Value(pub Name);
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0 && (self.0.number().is_none() || self.0.as_str().len() == other.0.as_str().len())
+    }
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
 }
 
 /// One session's attempts.
@@ -25,7 +53,7 @@ pub struct Sample {
     pub(super) events: usize,
     pub(super) records: Vec<Record>,
     /// The values of [`Question::cohort`] that it has anywhere.
-    pub cohorts: IndexSet<Name>,
+    pub cohorts: IndexSet<Value>,
     /// Whether it has a value of [`Question::by`] anywhere.
     pub has_groups: bool,
 }
@@ -38,14 +66,15 @@ pub(super) struct Record {
     pub last_step: usize,
     pub state: u32,
     pub seconds: Option<f64>,
-    pub group: Option<Name>,
-    pub cohort: Option<Name>,
+    pub group: Option<Value>,
+    pub cohort: Option<Value>,
 }
 
 impl Sample {
     /// The attempts in `compiled`, finished or not.
     pub fn of(compiled: &Compiled, question: &Question) -> Self {
-        let [by, cohort] = [&question.by, &question.cohort].map(|name| Key::new(name.as_ref(), compiled));
+        let [by, cohort] =
+            [&question.by, &question.cohort].map(|name| Key::new(name.as_ref(), &question.folders, compiled));
         let record = |occurrence: Occurrence| Record {
             task: occurrence.task,
             failure: occurrence.failure,
@@ -67,34 +96,41 @@ impl Sample {
 struct Key<'a> {
     name: Option<&'a Name>,
     /// The values that the session's events have in that field; or else the name of the session, its file or its folder.
-    in_session: IndexSet<Name>,
+    in_session: IndexSet<Value>,
 }
 
 impl<'a> Key<'a> {
-    fn new(name: Option<&'a Name>, compiled: &Compiled) -> Self {
+    fn new(name: Option<&'a Name>, folders: &[PathBuf], compiled: &Compiled) -> Self {
         let Some(field) = name else { return Self { name, in_session: IndexSet::new() } };
-        let mut in_session: IndexSet<Name> =
-            compiled.session.events.iter().filter_map(|event| event.get(field.key())).cloned().collect();
+        let mut in_session: IndexSet<Value> =
+            compiled.session.events.iter().filter_map(|event| event.get(field.key())).cloned().map(Value).collect();
         if in_session.is_empty() {
-            let folder = Path::new(compiled.file).parent().and_then(Path::to_str).filter(|folder| !folder.is_empty());
-            in_session.extend(match &*fold(field.as_str()) {
-                "session" => Some(Name::verbatim(&compiled.session.name)),
-                "file" => Some(Name::verbatim(compiled.file)),
-                "folder" => Some(Name::verbatim(folder.unwrap_or("."))),
+            let file = Path::new(compiled.file);
+            let named = folders.iter().find(|folder| folders.len() > 1 && file.starts_with(folder));
+            let folder = named
+                .map(PathBuf::as_path)
+                .or(file.parent())
+                .and_then(Path::to_str)
+                .filter(|folder| !folder.is_empty());
+            let own = match &*fold(field.as_str()) {
+                "session" => Some(&*compiled.session.name),
+                "file" => Some(compiled.file),
+                "folder" => Some(folder.map_or(".", |folder| folder.trim_end_matches(['/', '\\']))),
                 _ => None,
-            });
+            };
+            in_session.extend(own.map(|own| Value(Name::verbatim(own))));
         }
         Self { name, in_session }
     }
 
     /// Its parameter of that name; or else that field of its first event, of its last, or of the whole session.
-    fn value(&self, occurrence: &Occurrence, compiled: &Compiled) -> Option<Name> {
+    fn value(&self, occurrence: &Occurrence, compiled: &Compiled) -> Option<Value> {
         let (name, task) = (self.name?, compiled.model.grammar().task(occurrence.task));
         if let Some(parameter) = task.parameter_names().iter().position(|own| own == name) {
-            return occurrence.arguments[parameter].clone();
+            return occurrence.arguments[parameter].clone().map(Value);
         }
         let field = |position: usize| compiled.session.events[position].get(name.key());
         let throughout = self.in_session.first().filter(|_| self.in_session.len() == 1);
-        field(occurrence.first).or_else(|| field(occurrence.last)).or(throughout).cloned()
+        field(occurrence.first).or_else(|| field(occurrence.last)).cloned().map(Value).or_else(|| throughout.cloned())
     }
 }

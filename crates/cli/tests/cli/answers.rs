@@ -138,6 +138,29 @@ fn a_comparison_finds_the_change_and_no_other() {
 }
 
 #[test]
+fn cohorts_are_builds_as_they_are_spelled_or_the_folders_that_were_named() {
+    let scratch = Scratch::new();
+    scratch
+        .write("a.bhv", "t : a() ;")
+        .write("old/x/a.csv", "action,build\na,1.1\n")
+        .write("old/y/b.csv", "action,build\na,1.1\n");
+    scratch.write("new/x/c.csv", "action,build\na,1.10\na,1.10\n");
+    for (key, cohorts) in [("build", ",1.1,1,2,1.10,2,1,"), ("folder", ",old,1,2,new,2,1,")] {
+        let table = scratch.run(&format!("stats -g a.bhv old new --compare {key} --format csv")).ok();
+        assert!(table.contains(cohorts) && table.contains("too_few_sessions"), "{table}");
+    }
+}
+
+#[test]
+fn explain_blames_a_where_that_kept_out_the_last_step() {
+    let scratch = Scratch::new();
+    scratch
+        .write("a.bhv", "t within 5s : a() b() where sum(n) > 9 ;")
+        .write("a.csv", "time,action,n\n0,a,1\n1,b,1\n20,c,\n");
+    assert!(scratch.run("explain -g a.bhv a.csv --task t").ok().contains("never met its `where`"));
+}
+
+#[test]
 fn a_key_that_is_not_there_is_refused() {
     let scratch = two_builds();
     assert!(scratch.run("stats -g a.bhv a.csv --by buld").refused().contains("`build`"));

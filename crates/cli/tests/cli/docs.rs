@@ -49,9 +49,9 @@ fn the_cookbook_gives_the_answers_that_it_shows() {
 
 /// A block that comes after a file's name and a colon is saved as that file, and a `console` block is run.
 fn follow(page: &str) -> Scratch {
-    let (scratch, page) = (Scratch::new(), std::fs::read_to_string(root().join(page)).unwrap());
+    let (scratch, page) = (Scratch::new(), std::fs::read_to_string(root().join(page)).expect("the page is there"));
     for part in page.split("```").collect::<Vec<_>>().chunks_exact(2) {
-        let (language, block) = part[1].split_once('\n').unwrap();
+        let (language, block) = part[1].split_once('\n').expect("a block has lines");
         if language == "console" {
             let commands = block.lines().filter(|line| line.starts_with("$ "));
             let transcript = commands.map(|line| {

@@ -7,8 +7,10 @@ use serde_json::Value;
 use crate::telemetry::gzip;
 use crate::{Scratch, root, run_in};
 
-/// Each session's name, and its tasks with the lines that they own.
-fn sessions(jsonl: &str) -> Vec<(String, Vec<(String, Vec<String>)>)> {
+/// A session's name, and its tasks with the lines that they own.
+type Session = (String, Vec<(String, Vec<String>)>);
+
+fn sessions(jsonl: &str) -> Vec<Session> {
     let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let task = |task: &Value| {
@@ -21,7 +23,7 @@ fn sessions(jsonl: &str) -> Vec<(String, Vec<(String, Vec<String>)>)> {
 }
 
 fn spell(jsonl: &str) -> String {
-    let line = |(name, tasks): (String, Vec<(String, Vec<String>)>)| {
+    let line = |(name, tasks): Session| {
         let tasks: String = tasks.iter().map(|(task, lines)| format!(" {task} {}", lines.join(" "))).collect();
         format!("{name}:{tasks}\n")
     };

@@ -54,7 +54,9 @@ impl Inliner<'_, '_, '_> {
             let (left, right) = (self.amount(left), self.amount(right));
             return Some(Criterion::Same(left?, right?, expected));
         };
-        if let (ast::Operand::Value(word), ast::Operand::Value(_)) = (one, other) {
+        if let (ast::Operand::Value(word), ast::Operand::Value(_)) = (one, other)
+            && word.name.number().is_none()
+        {
             let hint = format!("to test a field, bind it in a step, as in `{0}: ${0}`", word.name);
             return self.mistake(word.span, "this compares two plain words, so it never changes", hint);
         }
@@ -157,7 +159,7 @@ impl Inliner<'_, '_, '_> {
                 return Some(Amount::Chain(end.into(), vec![(Operator::Subtract, start)]));
             }
             ("count", None) => (Aggregate::Events, None),
-            ("count", Some(counted)) => self.counted(counted)?,
+            ("count", Some(counted)) => self.counted(counted),
             (_, None) => {
                 return self.mistake(span, format!("`{name}` needs a field"), format!("as in `{name}(damage)`"));
             }
@@ -174,27 +176,12 @@ impl Inliner<'_, '_, '_> {
     }
 
     /// What `count(word)` counts, and the field that it needs for that.
-    fn counted(&mut self, word: &Word) -> Option<(Aggregate, Option<Field>)> {
+    fn counted(&mut self, word: &Word) -> (Aggregate, Option<Field>) {
         let is_called = |task| self.steps.iter().any(|step| matches!(step, Step::Call(call) if call.task == task));
         match self.context.definitions.kind(&word.name) {
-            _ if word.is_wildcard() => Some((Aggregate::Events, None)),
-            Some(Kind::Task(task)) if is_called(task) => Some((Aggregate::SubTasks(task), None)),
-            kind => {
-                let verbs = self.verbs(word);
-                let can_have = |step: &Step| match step {
-                    Step::Take(pattern) => self.context.filters.get(pattern.filter).may_have_verb(&verbs),
-                    Step::Call(_) => true,
-                    Step::Observe(_) | Step::End(_) => false,
-                };
-                if self.steps.iter().any(can_have) {
-                    return Some((Aggregate::Verbs(verbs), Some(Field::Action)));
-                }
-                let hint = match kind {
-                    Some(Kind::Token | Kind::Fragment) => "`count` takes a verb, a class of verbs or a sub-task",
-                    _ => "`count` is of the instance's own events; to forbid another, write `unless` or `!`",
-                };
-                self.mistake(word.span, format!("no step of this rule has the verb `{}`", word.name), hint)
-            }
+            _ if word.is_wildcard() => (Aggregate::Events, None),
+            Some(Kind::Task(task)) if is_called(task) => (Aggregate::SubTasks(task), None),
+            _ => (Aggregate::Verbs(self.verbs(word)), Some(Field::Action)),
         }
     }
 

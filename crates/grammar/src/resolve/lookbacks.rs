@@ -3,8 +3,10 @@
 //! Whether it holds depends only on the first event and on those before it. So the first step gets a filter of its own,
 //! which a recognizer takes off an event that came too soon after a forbidden one. No engine need know more.
 
+use behaviorc_diagnostic::Diagnostic;
+
 use super::Report;
-use crate::{Edge, Filters, Lookback, Pattern, State, Step, Task};
+use crate::{Edge, Filters, Lookback, Pattern, Span, State, Step, Task};
 
 /// The `!` steps that stand before a first step, and after none, a bit each.
 pub(super) fn leading(task: &Task) -> u64 {
@@ -41,8 +43,25 @@ pub(super) fn separate(task: &mut Task, leading: u64, filters: &mut Filters, rep
         edges.sort_by_key(|edge| edge.trigger);
     }
     task.automaton.states[0] = start;
+    if let Some(number) = numbers(leading).next() {
+        check_variables(task, task.origin.absences[number], report);
+    }
     for number in numbers(leading) {
         task.absences[number].clear();
+    }
+}
+
+/// A variable that only a later step binds has no value yet, and so anyone's event would match.
+fn check_variables(task: &Task, span: Span, report: &mut Report) {
+    let bound_by = |pattern: &Pattern| pattern.joins.iter().fold(0, |bits, join| bits | join.condition.binds());
+    let in_steps = task.taken().fold(0, |bits, pattern| bits | bound_by(pattern));
+    for Lookback { first, forbidden } in &task.lookbacks {
+        let used = forbidden.iter().fold(0, |bits, pattern| bits | pattern.variables & !pattern.private);
+        if let Some(name) = task.origin.variables.get((used & in_steps & !bound_by(first)).trailing_zeros() as usize) {
+            let warning =
+                Diagnostic::warning(format!("the first step does not bind `${name}`, so here it matches any value"));
+            report.add(span, warning.hint("a `!` that comes first has only the variables of the first event"));
+        }
     }
 }
 

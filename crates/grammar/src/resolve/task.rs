@@ -8,7 +8,7 @@ use super::inline::Inliner;
 use super::{Context, Report, lookbacks};
 use crate::lower::{TooLarge, lower};
 use crate::syntax::ast::{LimitKind, Span, Word};
-use crate::{Automaton, Origin, State, Step, Task, liveness};
+use crate::{Aggregate, Automaton, Filters, Origin, State, Step, Task, liveness};
 
 pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Task {
     let mut inliner = Inliner::new(entry, context);
@@ -70,6 +70,10 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
     if !damaged {
         check_ownership(&task, *span, report);
         check_absences(&task, leading, report);
+        check_counts(&task, context.filters, report);
+        if let Some(warning) = endless_watch(&task) {
+            report.add(*span, warning);
+        }
         check_bound(&task, *span, &variables, report);
         for [start, end] in labels.values() {
             if let (None, Some(Word { name, span, .. })) = (start, end) {
@@ -131,6 +135,31 @@ fn check_ownership(task: &Task, span: Span, report: &mut Report) {
             format!("`{}` has no event, so it can never be found", task.name),
             "give it a step with no `!`",
         );
+    }
+}
+
+/// A rule that only watches begins at every first event, so with nothing to stop it, its output grows as their square.
+fn endless_watch(task: &Task) -> Option<Diagnostic> {
+    let repeats =
+        task.automaton.states.iter().zip(0..).any(|(state, number)| state.edges().any(|edge| edge.target == number));
+    if !task.only_watches || !repeats || task.is_timed() || !task.unless.is_empty() || !task.absences.is_empty() {
+        return None;
+    }
+    let warning =
+        format!("`{}` begins at every first event, and each instance goes on to the end of the session", task.name);
+    let hint = "give it `within`, `gap` or `unless`; or for one instance to a run, drop the `&` and give it a layer";
+    Some(Diagnostic::warning(warning).hint(hint))
+}
+
+fn check_counts(task: &Task, filters: &Filters, report: &mut Report) {
+    for measure in task.measures() {
+        if let Aggregate::Verbs(verbs) = &measure.aggregate
+            && let Some((verb, span)) = verbs.written().first().zip(task.origin.proviso)
+            && !task.taken().any(|pattern| filters.get(pattern.filter).may_have_verb(verbs))
+        {
+            let hint = "`count` takes a verb, a class or a sub-task, and counts the instance's own, not those after `&` or `!`";
+            report.error(span, format!("`{}` takes no event with the verb `{verb}`", task.name), hint);
+        }
     }
 }
 

@@ -116,6 +116,16 @@ fn hint(before: &str, found: &str, expected: &[Rule]) -> &'static str {
         "“" | "”" | "‘" | "’" | "'" => "write text between plain double quotes, \"like this\"",
         ")" if before.strip_suffix('(').is_some_and(|rest| rest.ends_with(' ')) => TOUCH,
         "$" if wants(Rule::close) && !wants(Rule::comma) && !wants(Rule::variable) || before.ends_with(" (") => TOUCH,
+        "+" | "-" | "*"
+            if wants(Rule::bar)
+                && wants(Rule::comma)
+                && before.rsplit(':').next().is_some_and(|test| test.contains('$')) =>
+        {
+            "for a field to equal a sum, bind it and compare, as in `verb(level: $m) if $m = $n + 1`"
+        }
+        _ if before.strip_suffix("if").is_some_and(|step| step.trim_end().ends_with(['?', '*', '+', '}'])) => {
+            "an `if` belongs to one event, so repeat the two together, as in `(hit(hp: $hp) if $hp < 30)+`"
+        }
         "%" | "^" if is_in_formula => "arithmetic has `+ - * /`, `abs`, `min`, `max` and `hypot`",
         "&" | "|"
             if wants(Rule::and_word) || wants(Rule::equality) || before.ends_with(['&', '|']) && is_in_formula =>

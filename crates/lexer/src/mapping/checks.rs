@@ -117,7 +117,9 @@ impl Options {
 
     /// Those of `names` that no field comes from yet.
     fn free<'a>(&self, names: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
-        names.filter(|name| !self.is_mapped(name) && !(is_standard(&Name::new(name)) && self.sources(name).is_empty()))
+        let is_taken =
+            |name: &str| self.is_mapped(name) || (is_standard(&Name::new(name)) && self.sources(name).is_empty());
+        names.filter(move |name| !is_taken(name))
     }
 }
 

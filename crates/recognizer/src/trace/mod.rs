@@ -264,7 +264,9 @@ impl Level<'_> {
         let mut trace = self.follow_to_fate(&mut track, step, start, quick);
         let task = self.cx.task(trace.task);
         let has_steps = |thread: &Thread| thread.falls_short && thread.state(task).is_none_or(State::may_end);
-        if track.attempt.threads.iter().any(has_steps) && !track.attempt.is_finished(task) {
+        let lacked_last = |awaited: &Awaited| awaited.miss.as_ref().is_some_and(|miss| miss.cause == Cause::Proviso);
+        let had_steps = track.attempt.threads.iter().any(has_steps) || trace.awaited.iter().any(lacked_last);
+        if had_steps && !track.attempt.is_finished(task) {
             trace.fate = Fate::FellShort;
         }
         trace

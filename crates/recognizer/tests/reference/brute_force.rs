@@ -302,8 +302,9 @@ impl Matcher<'_> {
     fn is_enough(&self, parts: &[Item]) -> bool {
         let Some(Proviso(total, is_least, bound)) = self.rule.proviso else { return true };
         let events: Vec<Happening> = parts.iter().flat_map(|part| &part.events).map(|&at| self.log[at]).collect();
-        let spread =
-            |of: fn(&Happening) -> i64| events.iter().map(of).max().unwrap() - events.iter().map(of).min().unwrap();
+        let spread = |of: fn(&Happening) -> i64| {
+            events.iter().map(of).max().expect("an event") - events.iter().map(of).min().expect("an event")
+        };
         let total = match total {
             Total::Duration => spread(|event| event.time),
             Total::Count => events.len() as i64,

@@ -3,7 +3,7 @@
 mod report;
 mod sheets;
 
-use behaviorc_answers::stats::{self, Contrast, Question, Sample};
+use behaviorc_answers::stats::{self, Contrast, Question, Sample, Value};
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Name;
 use behaviorc_grammar::Grammar;
@@ -58,14 +58,14 @@ enum Format {
 #[derive(Clone)]
 struct Cohorts {
     key: Name,
-    values: Option<[Name; 2]>,
+    values: Option<[Value; 2]>,
 }
 
 fn cohorts(text: &str) -> std::result::Result<Cohorts, &'static str> {
     let Some((key, values)) = text.split_once('=') else {
         return Ok(Cohorts { key: Name::verbatim(text), values: None });
     };
-    match <[Name; 2]>::try_from(values.split(',').map(|value| Name::new(value.trim())).collect::<Vec<_>>()) {
+    match <[Value; 2]>::try_from(values.split(',').map(|value| Value(Name::new(value.trim()))).collect::<Vec<_>>()) {
         Ok([one, other]) if one != other => Ok(Cohorts { key: Name::verbatim(key.trim()), values: Some([one, other]) }),
         _ => Err("give two different values, as in build=1.2,1.3"),
     }
@@ -82,14 +82,19 @@ struct Findings<'a> {
 
 struct Comparison {
     key: Name,
-    cohorts: [Name; 2],
+    cohorts: [Value; 2],
     contrasts: Vec<Contrast>,
 }
 
 impl Stats {
     pub(super) fn run(self, console: &Console) -> Result {
         let cohort = self.compare.as_ref().map(|cohorts| cohorts.key.clone());
-        let question = Question { by: self.by.as_deref().map(Name::verbatim), cohort, counts_lone: self.lone };
+        let question = Question {
+            by: self.by.as_deref().map(Name::verbatim),
+            cohort,
+            folders: self.sources.folders(),
+            counts_lone: self.lone,
+        };
         self.threads.run(|| {
             let corpus =
                 Corpus::open(&self.sources, question.by.iter().chain(&question.cohort), &self.mapping, console)?;
@@ -123,17 +128,19 @@ impl Stats {
 
 fn lacks(key: &Name, corpus: &Corpus) -> Diagnostic {
     let parameters = corpus.compiler.pack().grammar().tasks().iter().flat_map(|task| task.parameter_names());
-    let known: IndexSet<&str> = parameters.map(Name::as_str).chain(["session", "file", "folder"]).collect();
-    corpus.lacks(key, &Vec::from_iter(known))
+    corpus.lacks(key, &parameters.map(Name::as_str).chain(["session", "file", "folder"]).collect::<Vec<_>>())
 }
 
 fn compare(asked: &Cohorts, samples: &[Sample], question: &Question, corpus: &Corpus) -> Result<Comparison> {
-    let (key, values) = (&asked.key, samples.iter().flat_map(|sample| &sample.cohorts).collect::<IndexSet<&Name>>());
+    let (key, values) = (&asked.key, samples.iter().flat_map(|sample| &sample.cohorts).collect::<IndexSet<&Value>>());
     let some = values.iter().take(8).map(|value| format!("`{value}`")).collect::<Vec<_>>().join(", ");
     let cohorts = match (&asked.values, values.len()) {
         (_, 0) => return Err(lacks(key, corpus).into()),
         (Some(named), _) => named.clone(),
-        (None, 2) => [values[0].clone(), values[1].clone()],
+        (None, 2) => {
+            let is_reversed = values[0].0.number().zip(values[1].0.number()).is_some_and(|(one, other)| one > other);
+            [is_reversed, !is_reversed].map(|second| values[usize::from(second)].clone())
+        }
         (None, count) => {
             let error = Diagnostic::error(format!("two cohorts can be compared, but `{key}` has {count}"));
             return Err(error.hint(format!("name two, as in `--compare {key}=A,B`; it has {some}")).into());

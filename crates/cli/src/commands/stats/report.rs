@@ -10,7 +10,7 @@ use crate::render::escape_markup as escape;
 
 const FRAME: &str = include_str!("../../../page/report.html");
 
-/// How many columns a histogram has.
+/// How many columns a histogram has, before its last.
 const BINS: usize = 20;
 
 impl Findings<'_> {
@@ -105,11 +105,11 @@ fn interval(contrast: &Contrast) -> String {
     )
 }
 
-/// The durations up to the 95th percentile. The last column has the longer ones too.
+/// The durations up to the 95th percentile. The last column has the longer ones.
 fn histogram(figures: &Figures) -> Option<String> {
     let top = figures.seconds_quantile(0.95).filter(|&top| top > 0.0)?;
-    let mut counts = [0_usize; BINS];
-    figures.seconds.iter().for_each(|seconds| counts[((seconds / top * BINS as f64) as usize).min(BINS - 1)] += 1);
+    let mut counts = [0_usize; BINS + 1];
+    figures.seconds.iter().for_each(|seconds| counts[((seconds / top * BINS as f64) as usize).min(BINS)] += 1);
     let (most, mut html) = (counts.iter().copied().max()?, String::new());
     for (bin, count) in counts.into_iter().enumerate() {
         let (from, height) = (top * bin as f64 / BINS as f64, 100.0 * count as f64 / most as f64);

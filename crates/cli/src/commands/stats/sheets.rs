@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use behaviorc_answers::stats::{Contrast, Figures, Measure, Stage, TaskStats, Verdict};
+use behaviorc_answers::stats::{Contrast, Figures, Measure, Stage, TaskStats, Value, Verdict};
 use behaviorc_diagnostic::counted;
 use behaviorc_events::Name;
 use behaviorc_grammar::TaskId;
@@ -151,7 +151,7 @@ impl Findings<'_> {
         })
     }
 
-    fn lead(&self, task: TaskId, group: &Option<Name>) -> Vec<String> {
+    fn lead(&self, task: TaskId, group: &Option<Value>) -> Vec<String> {
         let layer = self.grammar.layer_of(self.grammar.task(task)).map(Name::to_string).unwrap_or_default();
         [self.name(task).to_owned(), layer].into_iter().chain(self.by.as_ref().map(|_| value_of(group, ""))).collect()
     }
@@ -189,7 +189,7 @@ pub(super) fn funnel(figures: &Figures) -> Sheet {
             [stage.depth as usize, stage.remaining, stage.abandoned()].map(|count| count.to_string());
         vec![depth, stage.step.clone(), remaining, abandoned, why.join(", ")]
     };
-    Sheet::new(&["step", "after", "still going", "gave up", "why"], figures.funnel.iter().map(row))
+    Sheet::new(&["step", "after", "not yet given up", "gave up", "why"], figures.funnel.iter().map(row))
 }
 
 pub(super) fn lone_note(task: &TaskStats) -> Option<String> {
@@ -197,8 +197,8 @@ pub(super) fn lone_note(task: &TaskStats) -> Option<String> {
     Some(format!("{} of a common verb set aside; `--lone` counts them as given up", counted(lone, "lone first step")))
 }
 
-fn value_of(value: &Option<Name>, none: &str) -> String {
-    value.as_ref().map_or(none.to_owned(), Name::to_string)
+fn value_of(value: &Option<Value>, none: &str) -> String {
+    value.as_ref().map_or(none.to_owned(), Value::to_string)
 }
 
 /// To a millionth, or empty if there is none.
