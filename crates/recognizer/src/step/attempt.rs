@@ -215,7 +215,8 @@ impl Attempt {
                 thread.follow(&state.observes, task, moment, cx, &mut next.threads);
             }
         }
-        let is_ripe = self.ripe_at <= moment.stamp;
+        // What comes after its `within` is no part of it, even if a sub-task still waits out a last `!`.
+        let is_ripe = self.ripe_at <= moment.stamp || !self.is_in_time(task, moment.time());
         if !next.threads.is_empty() {
             weigh(&mut next.threads, self.totals.as_deref(), task, cx);
             // An `&` step is no choice, so the other alternatives are lost. What had finished stays so.
