@@ -105,12 +105,15 @@ impl Similar {
     }
 
     fn groups(&self, groups: &[Group], names: &[String]) -> String {
-        let (mut text, mut rows) = (String::new(), Vec::new());
+        match self.format {
+            Format::Text => self.groups_text(groups, names),
+            Format::Csv => groups_csv(groups, names),
+        }
+    }
+
+    fn groups_text(&self, groups: &[Group], names: &[String]) -> String {
+        let mut text = String::new();
         for (group, number) in groups.iter().zip(1..) {
-            let traits = listed(&group.traits, GROUP_TRAITS, 1);
-            for &(member, distance) in &group.members {
-                rows.push(vec![names[member].clone(), number.to_string(), format!("{distance:.2}"), traits.clone()]);
-            }
             let typical: Vec<&str> = group.members.iter().take(self.top).map(|&(member, _)| &*names[member]).collect();
             let (size, separation) = (counted(group.members.len(), "member"), group.separation);
             let doubt = if separation < 0.1 { ", so it hardly stands apart" } else { "" };
@@ -129,11 +132,19 @@ impl Similar {
                 );
             }
         }
-        match self.format {
-            Format::Text => text,
-            Format::Csv => columns::csv(&["name", "group", "distance", "traits"], rows),
+        text
+    }
+}
+
+fn groups_csv(groups: &[Group], names: &[String]) -> String {
+    let mut rows = Vec::new();
+    for (group, number) in groups.iter().zip(1..) {
+        let traits = listed(&group.traits, GROUP_TRAITS, 1);
+        for &(member, distance) in &group.members {
+            rows.push(vec![names[member].clone(), number.to_string(), format!("{distance:.2}"), traits.clone()]);
         }
     }
+    columns::csv(&["name", "group", "distance", "traits"], rows)
 }
 
 /// As in `serve 4 against 2; stray eat() 0 against 3`.

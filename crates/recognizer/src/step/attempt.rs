@@ -149,9 +149,14 @@ impl Attempt {
         if self.totals.as_mut().is_some_and(|totals| !totals.add(offer, task.measures(), cx)) {
             return false;
         }
+        self.drop_hopeless(task, cx);
+        !self.has_failed()
+    }
+
+    /// Drops the threads that fall short of its `where` and can go no further.
+    fn drop_hopeless(&mut self, task: &Task, cx: Context) {
         weigh(&mut self.threads, self.totals.as_deref(), task, cx);
         self.threads.retain(|thread| !thread.is_hopeless(task));
-        !self.has_failed()
     }
 
     /// Takes the event as a first step that is an `&`. Nothing else can affect an attempt that has yet to take a step.
@@ -184,8 +189,7 @@ impl Attempt {
             next.active = next.active.max(moment.time());
         }
         if self.totals.is_some() {
-            weigh(&mut next.threads, self.totals.as_deref(), task, cx);
-            next.threads.retain(|thread| !thread.is_hopeless(task));
+            next.drop_hopeless(task, cx);
         }
         next.merge_threads(moment.position(), cx);
         Some(effect)
