@@ -122,6 +122,8 @@ pub struct InstanceTable {
     pub header: Vec<String>,
     /// For each task, the column of each parameter.
     places: Vec<Vec<usize>>,
+    /// That of the assumed steps, if any task may miss some.
+    assumed: Option<usize>,
 }
 
 impl InstanceTable {
@@ -149,7 +151,11 @@ impl InstanceTable {
         };
         let places =
             grammar.tasks().iter().map(|task| task.parameter_names().iter().map(&mut place).collect()).collect();
-        Self { header: header.into_iter().collect(), places }
+        let mut header: Vec<String> = header.into_iter().collect();
+        let assumed = Some(header.len()).filter(|_| grammar.tasks().iter().any(|task| task.missing > Some(0)));
+        // No parameter's name can have a space.
+        header.extend(assumed.map(|_| "assumed steps".to_owned()));
+        Self { header, places, assumed }
     }
 
     /// The row of one of the occurrences of `compiled`.
@@ -172,6 +178,11 @@ impl InstanceTable {
         row.push(occurrence.events.to_string());
         row.push(grammar.want(task, &task.steps[occurrence.last_step], &[]).to_string());
         row.resize(self.header.len(), String::new());
+        if let Some((place, instance)) =
+            self.assumed.zip(compiled.readings[task.lane].instances().get(occurrence.number - 1))
+        {
+            row[place] = instance.assumed.join("; ");
+        }
         for (&place, value) in self.places[occurrence.task.index()].iter().zip(&occurrence.arguments) {
             row[place] = value.as_ref().map(Name::to_string).unwrap_or_default();
         }

@@ -27,6 +27,7 @@
 mod doubt;
 mod error;
 mod event;
+mod goal;
 mod guards;
 mod library;
 mod pack;
@@ -36,11 +37,15 @@ mod update;
 
 pub use behaviorc_pack::Files;
 pub use doubt::Doubt;
-pub use error::Error;
+pub use error::{Diagnostic, Error};
 pub use event::{Event, Symbol};
+pub use goal::{Demand, Goal, Goals, NextStep, Question};
 pub use guards::Guards;
 pub use library::{Advisor, Library, Suggestion};
-pub use pack::Pack;
+pub use pack::{Pack, Rule};
 pub use reading::{Expected, Reading, Task};
 pub use recognizer::Recognizer;
 pub use update::{Change, Reason, Update};
+
+/// The version of behaviorc.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::{Key, Name};
 use behaviorc_library::Follower;
+use behaviorc_recognizer::GuardFn;
 
 use crate::{Error, Event, Guards, Pack};
 
@@ -32,7 +33,7 @@ impl Library {
 
     /// The pack that travels in it, if it was built with one.
     pub fn pack(&self) -> Option<Pack> {
-        self.0.pack().cloned().map(Pack)
+        self.0.pack().map(|pack| Pack(pack.clone(), Arc::default()))
     }
 
     /// An advisor for one game. It is an error if the library's pack has guards.
@@ -42,8 +43,18 @@ impl Library {
 
     /// An advisor for one game, with answers to the guards of the library's pack.
     pub fn advisor_with(&self, guards: &Guards) -> Result<Advisor, Error> {
-        let answers = self.0.pack().map(|pack| guards.answers(pack.grammar())).transpose()?;
-        Ok(Advisor(Follower::new(self.0.clone(), answers.unwrap_or_default())))
+        Ok(Advisor(Follower::new(self.0.clone(), self.answers(guards)?)))
+    }
+
+    /// An advisor that goes on from [`Advisor::save`], even if that was with another library. It is an error if the bytes
+    /// are damaged.
+    pub fn restore(&self, saved: &[u8], guards: &Guards) -> Result<Advisor, Error> {
+        let refuse = |cause| Error(vec![Diagnostic::error(format!("cannot restore this advisor: {cause}"))]);
+        Follower::restore(self.0.clone(), self.answers(guards)?, saved).map(Advisor).map_err(refuse)
+    }
+
+    fn answers(&self, guards: &Guards) -> Result<Vec<GuardFn>, Error> {
+        self.0.pack().map_or(Ok(Vec::new()), |pack| guards.answers(pack.grammar()))
     }
 }
 
@@ -55,6 +66,11 @@ impl Advisor {
     /// Takes the next event, whoever's it is: the advised character's own too.
     pub fn observe(&mut self, event: &Event) {
         self.0.observe(event.inner.clone());
+    }
+
+    /// All that it remembers of its game. [`Library::restore`] goes on from it.
+    pub fn save(&self) -> Vec<u8> {
+        self.0.save()
     }
 
     /// The best `top` things for `actor` to do or say next, best first. `allow` vetoes what is impossible just now.
@@ -86,6 +102,11 @@ impl<'a> Suggestion<'a> {
     /// identity was another game's.
     pub fn get(&self, field: &str) -> Option<&'a str> {
         self.0.event.get(Key::of(field)).map(Name::kind_str)
+    }
+
+    /// Each of those, after its name.
+    pub fn fields(&self) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        self.0.event.fields().iter().map(|(name, value)| (name.as_str(), value.kind_str()))
     }
 
     /// The session that it comes from, and its position among that session's events, from 0.

@@ -2,8 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use behaviorc_diagnostic::Diagnostic;
+use behaviorc_events::Name;
+use behaviorc_grammar::{Grammar, Task};
 use behaviorc_live::Live;
 use behaviorc_pack::Disk;
 
@@ -11,10 +14,10 @@ use crate::{Error, Files, Guards, Recognizer};
 
 /// A set of rules. It never changes: clone it, or share it between threads.
 #[derive(Clone, Debug)]
-pub struct Pack(pub(crate) behaviorc_pack::Pack);
+pub struct Pack(pub(crate) behaviorc_pack::Pack, pub(crate) Arc<[Diagnostic]>);
 
 impl Pack {
-    /// Loads a folder of `.bhv` files, or one such file, from the file system.
+    /// Loads a folder of `.bhv` or `.hddl` files, or one such file, from the file system.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::load_from(&Disk, path)
     }
@@ -22,13 +25,32 @@ impl Pack {
     /// Loads a pack, and the packs that it uses, through `files`.
     pub fn load_from(files: &dyn Files, path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut diagnostics = Vec::new();
-        behaviorc_pack::Pack::load(files, path.as_ref(), &mut diagnostics).map(Self).ok_or(Error(diagnostics))
+        match behaviorc_pack::Pack::load(files, path.as_ref(), &mut diagnostics) {
+            Some(pack) => Ok(Self(pack, diagnostics.into())),
+            None => Err(Error(diagnostics)),
+        }
     }
 
     /// Loads the text of one `.bhv` file.
     pub fn from_text(rules: &str) -> Result<Self, Error> {
         let path = PathBuf::from("rules.bhv");
         Self::load_from(&BTreeMap::from([(path.clone(), rules.into())]), path)
+    }
+
+    /// What loading it found that may not be as its author meant.
+    pub fn warnings(&self) -> impl Iterator<Item = crate::Diagnostic<'_>> {
+        self.1.iter().map(crate::Diagnostic)
+    }
+
+    /// Its tasks, in order.
+    pub fn rules(&self) -> impl Iterator<Item = Rule<'_>> {
+        let grammar = self.0.grammar();
+        grammar.tasks().iter().map(move |task| Rule { task, grammar })
+    }
+
+    /// The name of each guard that the host must answer, and how many arguments it takes.
+    pub fn guards(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.0.grammar().guards().iter().map(|guard| (guard.name.as_str(), guard.arity))
     }
 
     /// A recognizer for one game. It is an error if the pack has guards.
@@ -41,10 +63,36 @@ impl Pack {
         Ok(Recognizer(Live::new(self.0.setup(), guards.answers(self.0.grammar())?)))
     }
 
-    /// A recognizer that goes on from [`Recognizer::save`]. It is an error if the bytes are damaged, or if rules have
-    /// since gained, lost or reordered steps. Other changes to the pack, such as to a time limit or a value, are allowed.
+    /// A recognizer that goes on from [`Recognizer::save`]. It is an error if the bytes are damaged.
+    ///
+    /// The rules may have changed since. What can go on under these does, with the same ids, and the next updates abandon
+    /// the rest as [`Reason::RulesChanged`](crate::Reason::RulesChanged).
     pub fn restore(&self, saved: &[u8], guards: &Guards) -> Result<Recognizer, Error> {
         let refuse = |cause| Error(vec![Diagnostic::error(format!("cannot restore this recognizer: {cause}"))]);
         Live::restore(self.0.setup(), guards.answers(self.0.grammar())?, saved).map(Recognizer).map_err(refuse)
+    }
+}
+
+/// One of a pack's tasks.
+#[derive(Clone, Copy, Debug)]
+pub struct Rule<'a> {
+    task: &'a Task,
+    grammar: &'a Grammar,
+}
+
+impl<'a> Rule<'a> {
+    /// Its name.
+    pub fn name(&self) -> &'a str {
+        self.task.name.as_str()
+    }
+
+    /// The layer that it is in, unless that is the main one.
+    pub fn layer(&self) -> Option<&'a str> {
+        self.grammar.layer_of(self.task).map(Name::as_str)
+    }
+
+    /// Its parameters' names, with no `$`.
+    pub fn parameters(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.task.parameter_names().iter().map(Name::as_str)
     }
 }

@@ -73,6 +73,11 @@ impl<'a> Task<'a> {
         self.reading.outcome.expects(self.lane, self.index, &self.reading.grammar).into_iter().map(Expected)
     }
 
+    /// The steps that it takes to have gone unreported, as a rule would spell them.
+    pub fn assumed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.instance().assumed.iter().map(String::as_str)
+    }
+
     /// Whether it has met its rule. It may still grow.
     pub fn is_finished(&self) -> bool {
         self.instance().finished
@@ -113,8 +118,7 @@ impl Expected {
 
     /// The value or class that a field, or a sub-task's parameter, must have, if only one will do.
     pub fn get(&self, field: &str) -> Option<&str> {
-        let mut demands = self.0.demands.iter().filter(|demand| demand.field.key() == Key::of(field));
-        demands.find_map(|demand| demand.value.as_ref()).map(Name::as_str)
+        self.0.value(Key::of(field)).map(Name::as_str)
     }
 }
 

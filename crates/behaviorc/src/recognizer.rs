@@ -1,10 +1,12 @@
 //! Following one game.
 
+use std::num::NonZeroUsize;
+
 use behaviorc_events::Name;
 use behaviorc_live::Live;
 
 use crate::event::time;
-use crate::{Doubt, Event, Reading, Update};
+use crate::{Doubt, Error, Event, Goals, Guards, Pack, Reading, Update};
 
 /// Follows one game, an event at a time. [`Pack::recognizer`](crate::Pack::recognizer) makes one.
 #[derive(Clone)]
@@ -47,6 +49,45 @@ impl Recognizer {
         self.0.final_updates().into_iter().map(Update)
     }
 
+    /// Works out [`Goals`] from now on, as events come, and has updates say when one is [given up](crate::Change::GaveUp).
+    /// Called in the middle of a game, it starts from the events that no final task has.
+    pub fn follow_goals(&mut self) {
+        self.0.recognizer_mut().follow_goals();
+    }
+
+    /// Everyone's goals. They are [followed](Self::follow_goals) from then on.
+    pub fn goals(&mut self) -> Goals {
+        self.goals_with(None)
+    }
+
+    /// The goals that have `value` as an argument or as their actor. What this costs does not depend on other players.
+    pub fn goals_for(&mut self, value: &str) -> Goals {
+        self.goals_with(Some(&Name::new(value)))
+    }
+
+    fn goals_with(&mut self, value: Option<&Name>) -> Goals {
+        Goals { inner: self.0.recognizer_mut().goals(value), grammar: self.0.model().grammar().clone() }
+    }
+
+    /// Bounds what each later call to [`observe`](Self::observe) or [`advance`](Self::advance) does, in units of about one
+    /// event looked at. The rest waits for the next call. With 0 there is no bound, and what is waiting is done now.
+    ///
+    /// Work is counted and not timed, so machines that make the same calls stay in step.
+    pub fn set_budget(&mut self, units: usize) {
+        self.0.recognizer_mut().set_budget(NonZeroUsize::new(units));
+    }
+
+    /// How many events and ticks are waiting for want of [budget](Self::set_budget).
+    pub fn backlog(&self) -> usize {
+        self.0.recognizer().backlog()
+    }
+
+    /// Goes on under another `pack`, just as [`Pack::restore`] would from a save. After an error it is as it was.
+    pub fn swap_pack(&mut self, pack: &Pack, guards: &Guards) -> Result<(), Error> {
+        *self = pack.restore(&self.save(), guards)?;
+        Ok(())
+    }
+
     /// Each place where a limit of the search may have changed the final reading, since the last
     /// [`forget`](Self::forget). With none, nothing was pruned or evicted that could have mattered.
     pub fn doubts(&self) -> impl Iterator<Item = Doubt> {
@@ -63,7 +104,7 @@ impl Recognizer {
         Reading { outcome: self.0.recognizer().so_far(), grammar: self.0.model().grammar().clone() }
     }
 
-    /// Lets go of the tasks that are final, which readings and updates then leave out. A game that calls this after
+    /// Lets go of the tasks that are final, which readings, updates and goals then leave out. A game that calls this after
     /// [`updates`](Self::updates) runs for any length of time in the same memory.
     pub fn forget(&mut self) {
         self.0.forget();

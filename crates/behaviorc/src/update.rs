@@ -22,6 +22,7 @@ impl Update {
             inner::Change::Finished => Change::Finished,
             inner::Change::Closed => Change::Closed,
             inner::Change::Abandoned => Change::Abandoned,
+            inner::Change::GaveUp => Change::GaveUp,
         }
     }
 
@@ -61,6 +62,16 @@ impl Update {
         &self.0.children
     }
 
+    /// The steps that it takes to have gone unreported, as a rule would spell them.
+    pub fn assumed(&self) -> impl Iterator<Item = &str> {
+        self.0.assumed.iter().map(String::as_str)
+    }
+
+    /// If it was abandoned, the occurrence that has just gained its first event or sub-task, and that it is now read as.
+    pub fn read_as(&self) -> Option<u64> {
+        self.0.read_as
+    }
+
     /// Why it was abandoned; or that it was closed by an eviction.
     pub fn reason(&self) -> Option<Reason> {
         Some(match self.0.reason? {
@@ -70,6 +81,7 @@ impl Update {
             inner::Reason::Evicted => Reason::Evicted,
             inner::Reason::Revised => Reason::Revised,
             inner::Reason::Ended => Reason::Ended,
+            inner::Reason::RulesChanged => Reason::RulesChanged,
         })
     }
 }
@@ -98,6 +110,10 @@ pub enum Change {
     Closed,
     /// It has come to nothing, and holds no events or sub-tasks.
     Abandoned,
+    /// The player has given up: the last of the goals that their steps could have been has come to nothing. It is said
+    /// once, of the likeliest, and only by a recognizer that [follows goals](crate::Recognizer::follow_goals). It is no
+    /// part of the reading, and so stands beside any `Abandoned`.
+    GaveUp,
 }
 
 /// Why an occurrence of a task came to nothing.
@@ -116,4 +132,6 @@ pub enum Reason {
     Revised,
     /// The game ended first.
     Ended,
+    /// The pack was changed, and its events no longer make it.
+    RulesChanged,
 }

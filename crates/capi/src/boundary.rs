@@ -1,23 +1,56 @@
 //! Values and failures on their way across.
 
+use std::any::Any;
 use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub(crate) type Result<T> = std::result::Result<T, String>;
+use behaviorc::Error;
 
-thread_local!(static LAST_ERROR: RefCell<CString> = RefCell::default());
+pub(crate) type Result<T> = std::result::Result<T, Failure>;
+
+/// Why a call failed.
+#[derive(Default)]
+pub(crate) struct Failure {
+    message: CString,
+    /// Unless the call itself was at fault.
+    error: Option<Error>,
+}
+
+impl From<&str> for Failure {
+    fn from(message: &str) -> Self {
+        Self { message: to_c(message), error: None }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { message: to_c(&error.to_string()), error: Some(error) }
+    }
+}
+
+thread_local!(static LAST_FAILURE: RefCell<Failure> = RefCell::default());
 
 /// Why the last call that failed on this thread did. It is valid until another fails there.
 #[unsafe(no_mangle)]
 pub extern "C" fn bhv_last_error() -> *const c_char {
-    LAST_ERROR.try_with(|error| error.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+    LAST_FAILURE.try_with(|failure| failure.borrow().message.as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// The version of behaviorc, such as "1.2.3".
+#[unsafe(no_mangle)]
+pub extern "C" fn bhv_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+pub(crate) fn last_error() -> Option<Error> {
+    LAST_FAILURE.try_with(|failure| failure.borrow().error.clone()).ok()?
 }
 
 /// Runs `work`, and keeps the cause if it fails or panics.
 fn attempt<T>(work: impl FnOnce() -> Result<T>) -> Option<T> {
-    let panicked = |_| Err("behaviorc has a fault, and this object must now only be freed".to_owned());
-    let keep = |cause: String| _ = LAST_ERROR.try_with(|error| error.replace(to_c(&cause)));
+    let panicked = |_| Err("behaviorc has a fault, and this object must now only be freed".into());
+    let keep = |cause: Failure| _ = LAST_FAILURE.try_with(|failure| failure.replace(cause));
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked).map_err(keep).ok()
 }
 
@@ -41,13 +74,13 @@ pub(crate) unsafe fn free<T>(object: *mut T) {
 }
 
 pub(crate) fn needed<T>(value: Option<T>, name: &str) -> Result<T> {
-    value.ok_or_else(|| format!("`{name}` is NULL"))
+    value.ok_or_else(|| format!("`{name}` is NULL").as_str().into())
 }
 
 /// `pointer` is null, or points to text that ends in a zero and outlives `'a`.
 pub(crate) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str> {
     let text = needed((!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }), name)?;
-    text.to_str().map_err(|_| format!("`{name}` is not UTF-8"))
+    text.to_str().map_err(|_| format!("`{name}` is not UTF-8").as_str().into())
 }
 
 /// `pointer` is null, or points to `count` items that outlive `'a`.
@@ -58,20 +91,42 @@ pub(crate) unsafe fn items<'a, T>(pointer: *const T, count: usize, name: &str) -
     needed((!pointer.is_null()).then(|| unsafe { std::slice::from_raw_parts(pointer, count) }), name)
 }
 
-pub(crate) fn to_c(text: &str) -> CString {
+fn to_c(text: &str) -> CString {
     CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default()
 }
 
-/// An array of texts, some of which may be null.
-pub(crate) struct Texts {
-    pub pointers: Vec<*const c_char>,
-    _owned: Vec<Option<CString>>,
+/// Keeps texts and arrays for as long as a callback may look at them.
+#[derive(Default)]
+pub(crate) struct Arena {
+    texts: Vec<CString>,
+    lists: Vec<Box<dyn Any>>,
 }
 
-impl Texts {
-    pub(crate) fn new<T: AsRef<str>>(texts: impl Iterator<Item = Option<T>>) -> Self {
-        let owned: Vec<_> = texts.map(|text| text.map(|text| to_c(text.as_ref()))).collect();
-        let pointers = owned.iter().map(|text| text.as_deref().map_or(std::ptr::null(), CStr::as_ptr)).collect();
-        Self { pointers, _owned: owned }
+impl Arena {
+    pub(crate) fn text(&mut self, text: &str) -> *const c_char {
+        self.texts.push(to_c(text));
+        self.texts[self.texts.len() - 1].as_ptr()
+    }
+
+    pub(crate) fn text_or_null(&mut self, text: Option<impl AsRef<str>>) -> *const c_char {
+        text.map_or(std::ptr::null(), |text| self.text(text.as_ref()))
+    }
+
+    /// An array of texts, some of which may be null, and its length.
+    pub(crate) fn texts(
+        &mut self,
+        texts: impl Iterator<Item = Option<impl AsRef<str>>>,
+    ) -> (*const *const c_char, usize) {
+        let pointers = texts.map(|text| self.text_or_null(text)).collect();
+        self.list(pointers)
+    }
+
+    /// An array, and its length.
+    pub(crate) fn list<T: 'static>(&mut self, items: Vec<T>) -> (*const T, usize) {
+        let array = (items.as_ptr(), items.len());
+        if !items.is_empty() {
+            self.lists.push(Box::new(items));
+        }
+        array
     }
 }

@@ -5,9 +5,12 @@
 #![allow(clippy::missing_safety_doc, reason = "the contract is stated once, at the head of the header")]
 
 mod boundary;
+pub mod diagnostics;
 pub mod event;
+pub mod goals;
+pub mod library;
 pub mod pack;
 pub mod recognizer;
 pub mod results;
 
-pub use boundary::bhv_last_error;
+pub use boundary::{bhv_last_error, bhv_version};

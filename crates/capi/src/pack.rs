@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use behaviorc::{Guards, Pack};
 
-use crate::boundary::{self, Result, Texts, items, make, needed, text};
+use crate::boundary::{self, Arena, Result, items, make, needed, succeeds, text};
 
 /// A set of rules. It never changes.
 pub struct BhvPack(pub(crate) Pack);
@@ -20,6 +20,19 @@ pub struct BhvFile {
     pub bytes: *const u8,
     /// How many bytes they are.
     pub size: usize,
+}
+
+/// One of a pack's tasks.
+#[repr(C)]
+pub struct BhvRule {
+    /// Its name.
+    pub name: *const c_char,
+    /// The layer that it is in, or NULL for the main one.
+    pub layer: *const c_char,
+    /// Its parameters' names, with no `$`.
+    pub parameters: *const *const c_char,
+    /// How many.
+    pub parameter_count: usize,
 }
 
 /// The host's answer to a guard.
@@ -38,7 +51,7 @@ pub struct BhvGuard {
 /// Loads a folder of .bhv files, or one such file, from the file system.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bhv_pack_load(path: *const c_char) -> *mut BhvPack {
-    make(|| Pack::load(unsafe { text(path, "path") }?).map(BhvPack).map_err(|error| error.to_string()))
+    make(|| Pack::load(unsafe { text(path, "path") }?).map(BhvPack).map_err(Into::into))
 }
 
 /// Loads the folder or file `path` from among `files`.
@@ -49,7 +62,48 @@ pub unsafe extern "C" fn bhv_pack_load_from(files: *const BhvFile, count: usize,
     };
     make(|| {
         let files: BTreeMap<_, _> = unsafe { items(files, count, "files") }?.iter().map(read).collect::<Result<_>>()?;
-        Pack::load_from(&files, unsafe { text(path, "path") }?).map(BhvPack).map_err(|error| error.to_string())
+        Pack::load_from(&files, unsafe { text(path, "path") }?).map(BhvPack).map_err(Into::into)
+    })
+}
+
+/// Loads the text of one .bhv file.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_pack_from_text(rules: *const c_char) -> *mut BhvPack {
+    make(|| Ok(BhvPack(Pack::from_text(unsafe { text(rules, "rules") }?)?)))
+}
+
+/// Calls `visit` with each of a pack's tasks, in order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_pack_rules(
+    pack: *const BhvPack,
+    visit: Option<unsafe extern "C" fn(context: *mut c_void, rule: *const BhvRule)>,
+    context: *mut c_void,
+) -> bool {
+    succeeds(|| {
+        let visit = needed(visit, "visit")?;
+        for rule in needed(unsafe { pack.as_ref() }, "pack")?.0.rules() {
+            let mut arena = Arena::default();
+            let (parameters, parameter_count) = arena.texts(rule.parameters().map(Some));
+            let (name, layer) = (arena.text(rule.name()), arena.text_or_null(rule.layer()));
+            unsafe { visit(context, &BhvRule { name, layer, parameters, parameter_count }) };
+        }
+        Ok(())
+    })
+}
+
+/// Calls `visit` with the name of each guard that the host must answer, and how many arguments it takes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_pack_guards(
+    pack: *const BhvPack,
+    visit: Option<unsafe extern "C" fn(context: *mut c_void, name: *const c_char, count: usize)>,
+    context: *mut c_void,
+) -> bool {
+    succeeds(|| {
+        let (visit, mut arena) = (needed(visit, "visit")?, Arena::default());
+        for (name, count) in needed(unsafe { pack.as_ref() }, "pack")?.0.guards() {
+            unsafe { visit(context, arena.text(name), count) };
+        }
+        Ok(())
     })
 }
 
@@ -76,8 +130,9 @@ pub(crate) unsafe fn guards(guards: *const BhvGuard, count: usize) -> Result<Gua
     unsafe { items(guards, count, "guards") }?.iter().try_fold(Guards::new(), |guards, guard| {
         let (answer, context) = (needed(guard.answer, "a guard's answer")?, Context(guard.context));
         Ok(guards.with(unsafe { text(guard.name, "a guard's name") }?, move |seconds, values| {
-            let values = Texts::new(values.iter().map(Some));
-            unsafe { answer(context.get(), seconds, values.pointers.as_ptr(), values.pointers.len()) }
+            let mut arena = Arena::default();
+            let (values, count) = arena.texts(values.iter().map(Some));
+            unsafe { answer(context.get(), seconds, values, count) }
         }))
     })
 }

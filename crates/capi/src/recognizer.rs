@@ -16,7 +16,7 @@ pub(crate) unsafe fn with(recognizer: *mut BhvRecognizer, work: impl FnOnce(&mut
     succeeds(|| work(&mut needed(unsafe { recognizer.as_mut() }, "recognizer")?.0))
 }
 
-unsafe fn act(recognizer: *mut BhvRecognizer, action: impl FnOnce(&mut Recognizer)) -> bool {
+pub(crate) unsafe fn act(recognizer: *mut BhvRecognizer, action: impl FnOnce(&mut Recognizer)) -> bool {
     let work = |recognizer: &mut Recognizer| {
         action(recognizer);
         Ok(())
@@ -33,11 +33,11 @@ pub unsafe extern "C" fn bhv_recognizer_new(
 ) -> *mut BhvRecognizer {
     make(|| {
         let (pack, guards) = unsafe { (needed(pack.as_ref(), "pack")?, pack::guards(guards, count)?) };
-        pack.0.recognizer_with(&guards).map(BhvRecognizer).map_err(|error| error.to_string())
+        pack.0.recognizer_with(&guards).map(BhvRecognizer).map_err(Into::into)
     })
 }
 
-/// Makes a recognizer that goes on from what bhv_save() wrote.
+/// Makes a recognizer that goes on from what bhv_save() wrote, even if the rules have changed since.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bhv_recognizer_restore(
     pack: *const BhvPack,
@@ -49,8 +49,38 @@ pub unsafe extern "C" fn bhv_recognizer_restore(
     make(|| {
         let (pack, guards) = unsafe { (needed(pack.as_ref(), "pack")?, pack::guards(guards, count)?) };
         let saved = unsafe { items(saved, size, "saved") }?;
-        pack.0.restore(saved, &guards).map(BhvRecognizer).map_err(|error| error.to_string())
+        pack.0.restore(saved, &guards).map(BhvRecognizer).map_err(Into::into)
     })
+}
+
+/// Goes on under another pack, just as bhv_recognizer_restore() would from a save. If it fails, nothing changes.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_swap_pack(
+    recognizer: *mut BhvRecognizer,
+    pack: *const BhvPack,
+    guards: *const BhvGuard,
+    count: usize,
+) -> bool {
+    unsafe {
+        with(recognizer, |recognizer| {
+            Ok(recognizer.swap_pack(&needed(pack.as_ref(), "pack")?.0, &pack::guards(guards, count)?)?)
+        })
+    }
+}
+
+/// Bounds what each later bhv_observe() or bhv_advance() does, in units of about one event looked at. The rest waits for
+/// the next. With 0 there is no bound, and what is waiting is done now.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_set_budget(recognizer: *mut BhvRecognizer, units: usize) -> bool {
+    unsafe { act(recognizer, |recognizer| recognizer.set_budget(units)) }
+}
+
+/// How many events and ticks are waiting for want of budget; or 0, if the call fails.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_backlog(recognizer: *mut BhvRecognizer) -> usize {
+    let mut count = 0;
+    unsafe { act(recognizer, |recognizer| count = recognizer.backlog()) };
+    count
 }
 
 /// Frees a recognizer, or does nothing with NULL.

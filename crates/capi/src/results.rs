@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use behaviorc::{Change, Reason, Recognizer, Update};
 
-use crate::boundary::{Texts, needed, to_c};
+use crate::boundary::{Arena, needed};
 use crate::recognizer::{BhvRecognizer, with};
 
 /// What can happen to an occurrence of a task.
@@ -22,6 +22,8 @@ pub enum BhvChange {
     Closed,
     /// It has come to nothing.
     Abandoned,
+    /// The last of the goals that a player's steps could have been has come to nothing. See bhv_follow_goals().
+    GaveUp,
 }
 
 /// Why it came to nothing, or was closed early.
@@ -41,6 +43,8 @@ pub enum BhvReason {
     Revised,
     /// The game ended first.
     Ended,
+    /// The pack was changed, and its events no longer make it.
+    RulesChanged,
 }
 
 /// Something that has happened to one occurrence of a task.
@@ -70,6 +74,12 @@ pub struct BhvUpdate {
     pub child_count: usize,
     /// The layer that its rule is in, or NULL for the main one.
     pub layer: *const c_char,
+    /// If it was abandoned, the number of the occurrence that it is now read as; or 0.
+    pub read_as: u64,
+    /// The steps that it takes to have gone unreported, as a rule would spell them.
+    pub assumed: *const *const c_char,
+    /// How many.
+    pub assumed_count: usize,
 }
 
 /// One occurrence of a task, in the best reading so far.
@@ -97,6 +107,10 @@ pub struct BhvTask {
     pub expect_count: usize,
     /// The layer that its rule is in, or NULL for the main one.
     pub layer: *const c_char,
+    /// The steps that it takes to have gone unreported, as a rule would spell them.
+    pub assumed: *const *const c_char,
+    /// How many.
+    pub assumed_count: usize,
 }
 
 /// A place where the final reading may not be the best that the rules allow.
@@ -140,13 +154,9 @@ pub unsafe extern "C" fn bhv_doubts(
     let work = |recognizer: &mut Recognizer| {
         let visit = needed(visit, "visit")?;
         for doubt in recognizer.doubts() {
-            let (setting, message) = (Texts::new([doubt.setting()].into_iter()), to_c(&doubt.to_string()));
-            unsafe {
-                visit(
-                    context,
-                    &BhvDoubt { event: doubt.event(), setting: setting.pointers[0], message: message.as_ptr() },
-                )
-            };
+            let mut arena = Arena::default();
+            let (setting, message) = (arena.text_or_null(doubt.setting()), arena.text(&doubt.to_string()));
+            unsafe { visit(context, &BhvDoubt { event: doubt.event(), setting, message }) };
         }
         Ok(())
     };
@@ -163,21 +173,25 @@ unsafe fn visit_updates<Updates: Iterator<Item = Update>>(
         let visit = needed(visit, "visit")?;
         for update in updates(recognizer) {
             let Some(change) = change(update.change()) else { continue };
-            let (task, arguments) = (to_c(update.task()), Texts::new(update.arguments()));
-            let layer = update.layer().map(to_c);
+            let mut arena = Arena::default();
+            let (arguments, argument_count) = arena.texts(update.arguments());
+            let (assumed, assumed_count) = arena.texts(update.assumed().map(Some));
             let update = BhvUpdate {
                 change,
                 reason: reason(update.reason()),
                 is_final: update.is_final(),
                 id: update.id(),
-                task: task.as_ptr(),
-                arguments: arguments.pointers.as_ptr(),
-                argument_count: arguments.pointers.len(),
+                task: arena.text(update.task()),
+                arguments,
+                argument_count,
                 events: update.events().as_ptr(),
                 event_count: update.events().len(),
                 children: update.children().as_ptr(),
                 child_count: update.children().len(),
-                layer: layer.as_ref().map_or(std::ptr::null(), |layer| layer.as_ptr()),
+                layer: arena.text_or_null(update.layer()),
+                read_as: update.read_as().unwrap_or(0),
+                assumed,
+                assumed_count,
             };
             unsafe { visit(context, &update) };
         }
@@ -196,21 +210,24 @@ pub unsafe extern "C" fn bhv_tasks(
     let work = |recognizer: &mut Recognizer| {
         let visit = needed(visit, "visit")?;
         for task in recognizer.so_far().tasks() {
-            let (name, arguments) = (to_c(task.name()), Texts::new(task.arguments()));
-            let expects = Texts::new(task.expects().map(|step| Some(step.to_string())));
-            let layer = task.layer().map(to_c);
+            let mut arena = Arena::default();
+            let (arguments, argument_count) = arena.texts(task.arguments());
+            let (expects, expect_count) = arena.texts(task.expects().map(|step| Some(step.to_string())));
+            let (assumed, assumed_count) = arena.texts(task.assumed().map(Some));
             let task = BhvTask {
                 id: task.id(),
                 parent: task.parent().map_or(0, |parent| parent.id()),
-                name: name.as_ptr(),
+                name: arena.text(task.name()),
                 is_finished: task.is_finished(),
-                arguments: arguments.pointers.as_ptr(),
-                argument_count: arguments.pointers.len(),
+                arguments,
+                argument_count,
                 events: task.events().as_ptr(),
                 event_count: task.events().len(),
-                expects: expects.pointers.as_ptr(),
-                expect_count: expects.pointers.len(),
-                layer: layer.as_ref().map_or(std::ptr::null(), |layer| layer.as_ptr()),
+                expects,
+                expect_count,
+                layer: arena.text_or_null(task.layer()),
+                assumed,
+                assumed_count,
             };
             unsafe { visit(context, &task) };
         }
@@ -227,6 +244,7 @@ fn change(change: Change) -> Option<BhvChange> {
         Change::Finished => BhvChange::Finished,
         Change::Closed => BhvChange::Closed,
         Change::Abandoned => BhvChange::Abandoned,
+        Change::GaveUp => BhvChange::GaveUp,
         _ => return None,
     })
 }
@@ -239,6 +257,7 @@ fn reason(reason: Option<Reason>) -> BhvReason {
         Some(Reason::Evicted) => BhvReason::Evicted,
         Some(Reason::Revised) => BhvReason::Revised,
         Some(Reason::Ended) => BhvReason::Ended,
+        Some(Reason::RulesChanged) => BhvReason::RulesChanged,
         _ => BhvReason::None,
     }
 }

@@ -148,11 +148,16 @@ impl Compiler {
     }
 
     fn read_with(&self, recognizer: &mut Recognizer, events: &mut [Event]) -> Outcome {
+        self.prepare(events);
+        recognizer.read(events)
+    }
+
+    /// Gives acts to the utterances that have none, and takes note of the fields.
+    fn prepare(&self, events: &mut [Event]) {
         self.pack.give_acts(events);
         let mut findings = self.census.begin();
         events.iter().for_each(|event| self.census.note(event, &mut findings));
         self.findings().add(&findings);
-        recognizer.read(events)
     }
 
     fn recognizer(&self) -> Recognizer {
@@ -179,6 +184,32 @@ impl Compiler {
             log.diagnostics.extend(warnings.into_iter().map(|warning| warning.at(place.clone())));
         }
         Compiled { log, readings: outcomes.into_iter().map(|outcome| outcome.map(Outcome::into_readings)).collect() }
+    }
+
+    /// Gives each session of `log` to `follow`, with a recognizer that follows goals, and reports any trouble.
+    pub(crate) fn follow<T: Send>(
+        &self,
+        log: &mut Log,
+        follow: impl Fn(&Session, &mut Recognizer) -> T + Sync,
+        console: &Console,
+    ) -> Vec<T> {
+        let (table, place) = (&log.table, Place::file(log.table.file()));
+        let each = |session: &mut Session| {
+            if let Some(refusal) = self.refusal(session) {
+                return (None, vec![refusal]);
+            }
+            self.prepare(&mut session.events);
+            let mut recognizer = self.recognizer();
+            recognizer.follow_goals();
+            let found = follow(session, &mut recognizer);
+            let line_of = |event: usize| table.line(session.rows[event]);
+            (Some(found), doubts::warnings(&session.name, &recognizer.caveats(), self.pack.grammar(), line_of))
+        };
+        let (found, trouble): (Vec<_>, Vec<_>) = log.sessions.par_iter_mut().map(each).unzip();
+        self.note_columns(log.standard().columns());
+        log.diagnostics.extend(trouble.into_iter().flatten().map(|diagnostic| diagnostic.at(place.clone())));
+        console.report_log(&log.diagnostics);
+        found.into_iter().flatten().collect()
     }
 
     /// The sessions of `compiled`, with all that is needed to answer questions about them.

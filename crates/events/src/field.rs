@@ -53,6 +53,11 @@ pub struct StateField {
     pub attribute: Name,
 }
 
+/// The field that has a planner's action's argument at `position`, from 0.
+pub fn argument(position: usize) -> Name {
+    Name::new(&format!("arg{}", position + 1))
+}
+
 /// The fields that the dialogue act `act` fills, with their values.
 pub fn of_act(act: &str) -> impl Iterator<Item = (&'static Name, &str)> {
     let parts = [&*SPEECH, &*CONTENT, &*REFERENT].into_iter().zip(act.splitn(3, ':').map(str::trim));

@@ -31,13 +31,25 @@ pub struct Instance {
     pub last: usize,
     /// Whether it has met its rule. Only a reading taken in mid-session has instances that have not.
     pub finished: bool,
+    /// The steps that it takes to have gone unreported, as a rule would spell them.
+    pub assumed: Vec<String>,
 }
 
 impl Instance {
     /// A finished instance of `task` that holds nothing yet.
     pub fn new(task: Name) -> Self {
         let (arguments, events, children) = Default::default();
-        Self { task, arguments, events, children, parent: None, first: usize::MAX, last: 0, finished: true }
+        Self {
+            task,
+            arguments,
+            events,
+            children,
+            parent: None,
+            first: usize::MAX,
+            last: 0,
+            finished: true,
+            assumed: Vec::new(),
+        }
     }
 }
 

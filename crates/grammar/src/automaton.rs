@@ -1,5 +1,7 @@
 //! A task's rules as a nondeterministic automaton over steps.
 
+use crate::Assumed;
+
 /// States and the edges between them. State 0 is the start.
 #[derive(Debug, Default)]
 pub struct Automaton {
@@ -32,6 +34,11 @@ impl State {
         self.takes.iter().chain(&self.observes).chain(&self.calls).chain(&self.ends)
     }
 
+    /// The edges that assume nothing, which are the rule as it was written.
+    pub fn plain_edges(&self) -> impl Iterator<Item = &Edge> {
+        self.edges().filter(|edge| edge.assumed.is_empty())
+    }
+
     /// Whether any step can come next.
     #[inline]
     pub fn has_edges(&self) -> bool {
@@ -58,6 +65,8 @@ pub struct Edge {
     pub marks: Marks,
     /// The `!` steps that stay in force across it, because they belong to another member of an `all`.
     pub carried: u64,
+    /// The event steps before this one that it takes to have gone unreported.
+    pub assumed: Assumed,
 }
 
 impl Edge {

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use behaviorc_events::{Event, Name};
+use behaviorc_events::{Event, Key, Name};
 
 use crate::filter::{Check, Test, Values};
 use crate::pattern::Spelled;
 use crate::syntax::{quote, spell_name, spell_value};
-use crate::{Amount, Condition, Grammar, Inputs, Pattern, Step, Task, Variable};
+use crate::{Amount, Assumed, Condition, Grammar, Inputs, Pattern, Step, Task, Variable};
 
 /// What a step wants, with its variables' values filled in.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +33,13 @@ pub struct Demand {
 
 /// What was asked, what was found, and the variable that was tested, if one was.
 type FailedTest = (Demand, Option<Name>, Option<Variable>);
+
+impl Want {
+    /// The value or class that the field with this key must have, if only one will do.
+    pub fn value(&self, field: Key) -> Option<&Name> {
+        self.demands.iter().filter(|demand| demand.field.key() == field).find_map(|demand| demand.value.as_ref())
+    }
+}
 
 impl fmt::Display for Want {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -80,7 +87,15 @@ impl Grammar {
         }
     }
 
-    /// The same, for a pattern.
+    /// The steps that an instance of `task` has `assumed`, as a rule would spell them with its `arguments`.
+    pub fn spell_assumed(&self, task: &Task, assumed: Assumed, arguments: &[Option<Name>]) -> Vec<String> {
+        let mut values = arguments.to_vec();
+        values.resize(task.variables, None);
+        let spell = |step| self.want(task, step, &values).to_string();
+        assumed.steps().filter_map(|step| task.steps.get(step)).map(spell).collect()
+    }
+
+    /// What a pattern wants, given its task's `values`.
     pub fn wanted_event(&self, pattern: &Pattern, values: &[Option<Name>]) -> Want {
         let filter = self.filters().get(pattern.filter);
         let joins = pattern.joins.iter().filter(|join| join.condition.variables() & pattern.private == 0);

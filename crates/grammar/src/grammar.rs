@@ -3,6 +3,7 @@
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::field::StateField;
 use behaviorc_events::{Key, Name};
+use behaviorc_htn::Objects;
 use behaviorc_taxonomy::{Abilities, Forest};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::filter::Check;
 use crate::lints::Notes;
 use crate::packs::Program;
-use crate::{Condition, Field, FilterId, Filters, Pattern, SourceFile, Sources, Span, Task, TaskId, resolve};
+use crate::{Condition, Field, FilterId, Filters, Pattern, SourceFile, Sources, Span, Task, TaskId, missing, resolve};
 
 /// Every task of a pack and of the packs that it uses. It never changes, so any number of recognizers can share it.
 #[derive(Debug)]
@@ -22,10 +23,20 @@ pub struct Grammar {
     guards: Vec<Guard>,
     files: Vec<SourceFile>,
     pub(crate) notes: Notes,
+    pub(crate) world: World,
     lanes: Vec<Lane>,
     by_name: FxHashMap<Key, TaskId>,
     /// For each task, the highest level of a task that can adopt it; 0 if none can.
     parent_levels: Vec<usize>,
+}
+
+/// What an HDDL problem says that there is.
+#[derive(Debug, Default)]
+pub struct World {
+    /// `None` with no problem.
+    pub objects: Option<Objects>,
+    /// For each of the domain's verbs, in how many ways objects could fill its parameters.
+    pub varieties: FxHashMap<Key, f64>,
 }
 
 /// The tasks that one engine follows: those of one layer that own events, or those of it that only watch.
@@ -35,6 +46,8 @@ pub struct Lane {
     pub layer: Option<Name>,
     /// Whether its tasks only watch.
     pub only_watches: bool,
+    /// Whether it cannot be read a level at a time, since a task may be inside itself, or is from an HDDL domain.
+    pub is_top_down: bool,
     /// The highest level of any of its tasks.
     pub levels: usize,
     /// The fields that they compare with variables or keep totals of, by [slot](crate::Join::slot).
@@ -69,7 +82,10 @@ impl Grammar {
     pub fn load(sources: &mut dyn Sources, path: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
         let mut found = Vec::new();
         let program = Program::gather(sources, path, &mut found);
-        let grammar = resolve::resolve(&program, &mut found);
+        let mut grammar = resolve::resolve(&program, &mut found);
+        for task in &mut grammar.tasks {
+            found.extend(missing::add_edges(task, &grammar.lanes[task.lane]));
+        }
         is_sound(found, diagnostics).then_some(Self { files: program.files, ..grammar })
     }
 
@@ -103,9 +119,38 @@ impl Grammar {
             guards,
             files: Vec::new(),
             notes: Notes::default(),
+            world: World::default(),
             lanes,
             parent_levels,
         }
+    }
+
+    /// Lets `count` steps go unreported in each task that does not say how many may.
+    pub fn allow_missing(&mut self, count: usize, diagnostics: &mut Vec<Diagnostic>) {
+        for task in self.tasks.iter_mut().filter(|task| task.missing.is_none()) {
+            task.missing = Some(count);
+            diagnostics.extend(missing::add_edges(task, &self.lanes[task.lane]));
+        }
+    }
+
+    /// A digest of all that its rules mean, which comments and layout are no part of. Another release may give another.
+    pub fn digest(&self) -> Key {
+        let of = |part: &dyn std::fmt::Debug| Name::verbatim(&format!("{part:?}")).exact().0;
+        let mut digest = Key(of(&self.guards.iter().map(|guard| &guard.name).collect::<Vec<_>>()));
+        for filter in 0..self.filters.count() {
+            digest = digest.and(of(self.filters.get(FilterId(filter as u32))));
+        }
+        for task in &self.tasks {
+            let limits = (task.within, task.gap, task.missing.unwrap_or(0), &self.lanes[task.lane].layer);
+            let clauses = (&task.unless, &task.absences, &task.lookbacks, &task.proviso);
+            digest = digest.and(of(&(&task.name, &task.steps, &task.origin.shape, limits, clauses)));
+        }
+        digest
+    }
+
+    /// The objects of its HDDL problem.
+    pub fn world(&self) -> &World {
+        &self.world
     }
 
     /// Every task, by number.
@@ -120,7 +165,7 @@ impl Grammar {
 
     /// One task.
     pub fn task(&self, id: TaskId) -> &Task {
-        &self.tasks[id.0 as usize]
+        &self.tasks[id.index()]
     }
 
     /// The highest level of any task.
@@ -237,7 +282,7 @@ impl Grammar {
 
     /// The highest level of a task that can adopt `task`; 0 if none can.
     pub fn parent_level(&self, task: TaskId) -> usize {
-        self.parent_levels[task.0 as usize]
+        self.parent_levels[task.index()]
     }
 }
 
@@ -256,6 +301,7 @@ fn into_lanes(tasks: &mut [Task], layers: &IndexSet<Name>) -> Vec<Lane> {
         task.lane = kinds.partition_point(|&kind| kind < (task.layer, task.only_watches));
         let lane = &mut lanes[task.lane];
         lane.levels = lane.levels.max(task.level);
+        lane.is_top_down |= task.cycle.is_some() || task.methods.is_some();
         for (field, slot) in task.sources_mut() {
             *slot = lane.slots.insert_full(field.clone()).0;
         }

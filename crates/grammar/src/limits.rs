@@ -26,3 +26,6 @@ pub const DISTINCT: usize = 1_000;
 
 /// Levels of tasks inside tasks.
 pub const LEVELS: usize = 64;
+
+/// The steps of one instance that may go unreported.
+pub const MISSING: usize = 4;

@@ -56,7 +56,7 @@ impl Grammar {
                 Step::End(_) => true,
             };
             let possible: Vec<bool> = task.steps.iter().zip(&task.origin.steps).map(possible).collect();
-            can_match[number] = can_finish(task, &possible);
+            can_match[number] = task.methods.is_some() || can_finish(task, &possible);
             if let Some(step) = possible.iter().position(|possible| !possible).filter(|_| !can_match[number]) {
                 let warning = Diagnostic::warning(format!("`{}` can never match", task.name)).at(task.place.clone());
                 warnings.push(warning.see(self.place(task.origin.steps[step]), "it needs a step that cannot happen"));
@@ -92,7 +92,8 @@ impl Grammar {
     }
 }
 
-fn can_finish(task: &Task, possible: &[bool]) -> bool {
+/// Whether it can be done with only the steps that are `possible`.
+pub(crate) fn can_finish(task: &Task, possible: &[bool]) -> bool {
     let states = &task.automaton.states;
     let (mut reached, mut pending) = (vec![false; states.len()], vec![0]);
     while let Some(state) = pending.pop() {

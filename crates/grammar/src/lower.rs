@@ -8,7 +8,7 @@ use std::rc::Rc;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::{Automaton, Edge, Marks, State, Step, limits};
+use crate::{Assumed, Automaton, Edge, Marks, State, Step, limits};
 
 /// A rule with nothing left to resolve.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -118,7 +118,7 @@ impl Lowering {
                     Step::End(label) => (&mut state.ends, *label),
                 };
                 let target = remainders.insert_full(self.choice(rests)).0 as u32;
-                edges.push(Edge { trigger, step, target, marks, carried });
+                edges.push(Edge { trigger, step, target, marks, carried, assumed: Assumed::default() });
             }
             for edges in [&mut state.takes, &mut state.observes, &mut state.calls, &mut state.ends] {
                 edges.sort_by_key(|edge| edge.trigger);

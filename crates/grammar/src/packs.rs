@@ -33,7 +33,7 @@ impl Sources for &str {
     }
 }
 
-/// The `.bhv` files of one pack.
+/// The `.bhv` and `.hddl` files of one pack.
 #[derive(Clone, Debug)]
 pub struct PackText {
     /// The same for every path that leads to this pack.
@@ -42,7 +42,7 @@ pub struct PackText {
     pub files: Vec<SourceFile>,
 }
 
-/// One `.bhv` file.
+/// One of those.
 #[derive(Clone, Debug)]
 pub struct SourceFile {
     /// What messages call it.
@@ -54,6 +54,11 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    /// Whether it is an HDDL domain or problem, and not rules.
+    pub fn is_hddl(&self) -> bool {
+        self.name.rsplit_once('.').is_some_and(|(_, ending)| ending.eq_ignore_ascii_case("hddl"))
+    }
+
     pub(crate) fn place(&self, span: Range<usize>) -> Place {
         Place::in_text(&self.name, &self.text, span)
     }
@@ -68,6 +73,8 @@ pub(crate) struct Program {
     pub spans: Vec<Span>,
     /// For each file, whether it is the pack's own, and not that of one which it uses.
     pub is_own: Vec<bool>,
+    /// The numbers of the files that are HDDL.
+    pub hddl: Vec<usize>,
     /// Whether a pack could not be opened, so that an undefined name may be no mistake of its own.
     pub incomplete: bool,
     seen: FxHashSet<String>,
@@ -123,7 +130,13 @@ impl Program {
         if !self.seen.insert(file.identity.clone()) {
             return;
         }
-        let (statements, spans): (Vec<_>, Vec<_>) = parse(&file, self.files.len(), diagnostics).into_iter().unzip();
+        let parsed = if file.is_hddl() {
+            self.hddl.push(self.files.len());
+            Vec::new()
+        } else {
+            parse(&file, self.files.len(), diagnostics)
+        };
+        let (statements, spans): (Vec<_>, Vec<_>) = parsed.into_iter().unzip();
         self.files.push(file);
         self.is_own.push(self.open.len() == 1);
         for statement in &statements {

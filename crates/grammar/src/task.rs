@@ -2,18 +2,33 @@
 
 use behaviorc_diagnostic::Place;
 use behaviorc_events::{Name, Time};
+use behaviorc_htn::Demands;
 use serde::{Deserialize, Serialize};
 
 use crate::{Aggregate, Automaton, Field, Measure, Pattern, Proviso, Shape, Span, State, Step};
 
 /// A task's number in its grammar. Earlier rules have lower numbers.
+///
+/// An instance is known by its task and its first event. Under recursion several may share both, and the top byte
+/// tells those apart: see [`Self::nested`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TaskId(pub u32);
 
 impl TaskId {
     /// Its place among the grammar's tasks.
+    #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0 as usize & 0xff_ffff
+    }
+
+    /// The same task, for an instance that begins with `depth` others of its [cycle](Task::cycle), and is inside them.
+    pub fn nested(self, depth: u8) -> Self {
+        Self(self.index() as u32 | u32::from(depth) << 24)
+    }
+
+    /// What it was [nested](Self::nested) by.
+    pub fn depth(self) -> u8 {
+        (self.0 >> 24) as u8
     }
 
     /// Its bit in a summary of some tasks. Past 64 tasks, several share one.
@@ -29,8 +44,16 @@ pub struct Task {
     pub name: Name,
     /// Where it is defined.
     pub place: Place,
-    /// 1 for a task of events alone; otherwise one more than its highest sub-task.
+    /// 1 for a task of events alone; otherwise one more than its highest sub-task outside its cycle.
     pub level: usize,
+    /// If it can be inside itself, the first of the tasks that can be both inside it and around it.
+    pub cycle: Option<TaskId>,
+    /// How it is weighed against other tasks that fit the same steps.
+    pub prior: f64,
+    /// How many of its event steps may go unreported, if it or its pack says.
+    pub missing: Option<usize>,
+    /// For a task of an HDDL domain, the methods that it can be done by.
+    pub methods: Option<Vec<Method>>,
     /// The number of its layer; 0 for the main one.
     pub(crate) layer: usize,
     /// The number of its [`Lane`](crate::Lane).
@@ -59,6 +82,15 @@ pub struct Task {
     pub automaton: Automaton,
     /// How it was written.
     pub origin: Origin,
+}
+
+/// One of an HDDL task's methods.
+#[derive(Debug)]
+pub struct Method {
+    /// The state at which it starts. No other method leads to any of its states.
+    pub start: u32,
+    /// What it asks of the task's variables.
+    pub demands: Demands,
 }
 
 /// A first step, with the `!` steps before it.
@@ -121,6 +153,16 @@ impl Task {
         numbers.sort_unstable();
         numbers.dedup();
         numbers
+    }
+
+    /// Whether `step` can go unreported. A `!` that comes first is about the time of the first step, so that cannot.
+    pub fn can_be_missed(&self, step: &Step) -> bool {
+        !matches!(step, Step::Take(own) | Step::Observe(own) if self.lookbacks.iter().any(|lookback| lookback.first == *own))
+    }
+
+    /// The states at which an instance can start.
+    pub fn starts(&self) -> Vec<u32> {
+        self.methods.as_ref().map_or_else(|| vec![0], |methods| methods.iter().map(|method| method.start).collect())
     }
 
     /// Whether it has a time limit.

@@ -32,7 +32,7 @@ pub(crate) fn exact(corpus: &Corpus, schema: &Schema, classes: &Forest) -> Strin
     let mut text = String::new();
     for (name, instances) in by_task(corpus) {
         let sequences = spelling.sequences(&instances);
-        _ = writeln!(text, "\n// {}\n{}", counted(instances.len(), "instance"), spell_name(name.as_str()));
+        _ = writeln!(text, "{}", heading(name, &instances));
         write_sequences(sequences.iter(), &mut text);
         text.push_str("  ;\n");
     }
@@ -47,11 +47,16 @@ pub(crate) fn general(corpus: &Corpus, schema: &Schema, classes: &Forest) -> Str
         let sequences = spelling.sequences(&instances);
         let frequent =
             sequences.iter().filter(|(steps, count)| **count > 1 && steps.len() <= LONGEST_FREQUENT).take(FREQUENT);
-        _ = writeln!(text, "\n// {}\n{}", counted(instances.len(), "instance"), spell_name(name.as_str()));
+        _ = writeln!(text, "{}", heading(name, &instances));
         let lead = if write_sequences(frequent, &mut text) > 0 { '|' } else { ':' };
         _ = writeln!(text, "  {lead} ( {}\n    )+\n  ;", spelling.vocabulary(&instances).join("\n    | "));
     }
     text
+}
+
+/// A task's prior is how often it was seen.
+fn heading(name: &Name, instances: &Instances) -> String {
+    format!("\n{} prior {}", spell_name(name.as_str()), instances.len())
 }
 
 type Instances<'a> = Vec<(&'a Example<'a>, &'a Instance)>;

@@ -35,6 +35,11 @@ impl Tracker {
         Self { moment, states: FxHashMap::default(), held: None, names: FxHashMap::default() }
     }
 
+    /// Changes how long after an action a change is its effect.
+    pub fn set_window(&mut self, moment: Time) {
+        self.moment = Some(moment);
+    }
+
     /// Takes an action, and returns the one before it, which can have no more effects. The action gets those of
     /// the `wanted` fields that there is a state for.
     pub fn act(&mut self, event: Event, wanted: &[StateField]) -> Option<Event> {

@@ -2,12 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
-use behaviorc_events::{Event, Name, Reading};
+use behaviorc_events::{Event, Name, Reading, Time};
 use behaviorc_lexer::acts::Conversation;
+use behaviorc_live::envelope::{DAMAGED, Envelope};
 use behaviorc_recognizer::{GuardFn, Recognizer};
 
 use crate::advice::Memory;
 use crate::{Advisor, Suggestion};
+
+/// A saved advisor's body is its memory, its conversation, and the bytes of its recognizer if it has one.
+const SAVED: Envelope = Envelope { magic: b"BHVCADVR", version: 1, foreign: "it is not a saved advisor" };
 
 /// It is given events only, never their annotations, so it can know nothing of what comes later.
 #[derive(Clone)]
@@ -31,6 +35,33 @@ impl Follower {
             recognizer,
             tasks: OnceLock::new(),
         }
+    }
+
+    /// All that it remembers of its game.
+    pub fn save(&self) -> Vec<u8> {
+        SAVED.seal(&(&self.memory, &self.conversation, self.recognizer.as_ref().map(Recognizer::save)))
+    }
+
+    /// Goes on from a [save](Self::save), whatever library that was made with, or says what is wrong with it.
+    pub fn restore(advisor: Arc<Advisor>, guards: Vec<GuardFn>, saved: &[u8]) -> Result<Self, String> {
+        let (_, (memory, conversation, tasks)): (_, (Memory, _, Option<Vec<u8>>)) = SAVED.open(saved)?;
+        if !memory.is_sound() {
+            return Err(DAMAGED.to_owned());
+        }
+        let mut follower = Self { memory, conversation, ..Self::new(advisor, guards.clone()) };
+        if let Some((recognizer, pack)) = follower.recognizer.as_mut().zip(follower.advisor.pack()) {
+            match tasks {
+                Some(bytes) => {
+                    *recognizer =
+                        Recognizer::restore(pack.model.clone(), guards, &bytes).map_err(|damage| damage.to_string())?
+                }
+                None => recognizer.pass(follower.memory.len(), Time::MIN),
+            }
+            if recognizer.events() != follower.memory.len() {
+                return Err(DAMAGED.to_owned());
+            }
+        }
+        Ok(follower)
     }
 
     /// Takes the next event.

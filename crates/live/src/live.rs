@@ -65,6 +65,11 @@ impl Live {
         &self.recognizer
     }
 
+    /// The same, to ask for goals or to set a budget. Events and time go through [`Self::observe`] and the like.
+    pub fn recognizer_mut(&mut self) -> &mut Recognizer {
+        &mut self.recognizer
+    }
+
     /// Takes an action, and returns its number. It is held back for its effects only if the pack tests any.
     pub fn observe(&mut self, mut event: Event) -> usize {
         if let Some(classifier) = &self.setup.classifier {
@@ -135,14 +140,15 @@ impl Live {
     /// Goes on from a [save](Self::save), or says what is wrong with it.
     pub fn restore(setup: Setup, guards: Vec<GuardFn>, saved: &[u8]) -> Result<Self, String> {
         let (version, (digest, parts)): (_, (u64, Vec<u8>)) = SAVED.open(saved)?;
-        if digest != setup.model.digest() {
-            return Err("it was saved with a pack whose rules have other steps".to_owned());
+        if version == 1 && digest != setup.model.digest() {
+            return Err("it was saved in the first format, with a pack whose rules have other steps".to_owned());
         }
         let ((tracker, conversation), rest) = postcard::take_from_bytes(&parts).map_err(|_| "it is damaged")?;
         let restore = if version == 1 { Recognizer::restore_v1 } else { Recognizer::restore };
         let recognizer = restore(setup.model.clone(), guards, rest).map_err(|damage| damage.to_string())?;
         let mut live = Self { setup, tracker, conversation, recognizer };
-        if version == 1 {
+        live.tracker.set_window(live.setup.effect_window);
+        if version == 1 || !live.recognizer.has_foreseen() {
             live.foresee();
         }
         Ok(live)

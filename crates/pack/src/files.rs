@@ -111,7 +111,10 @@ impl Sources for Rules<'_> {
 /// Editors and macOS leave hidden files that end like the real ones.
 fn is_rule_file(path: &Path) -> bool {
     let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    !hidden && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("bhv"))
+    !hidden
+        && path
+            .extension()
+            .is_some_and(|extension| ["bhv", "hddl"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// The error for a file that cannot be read.

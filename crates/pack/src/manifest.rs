@@ -1,9 +1,10 @@
 //! `pack.toml`: a pack's settings.
 
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU8, NonZeroUsize};
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, Time};
+use behaviorc_grammar::limits;
 use behaviorc_lexer::{Expression, LinePattern, Options, Order, TimeFormat};
 use behaviorc_recognizer::{Model, Settings};
 use indexmap::IndexMap;
@@ -103,6 +104,9 @@ struct Search {
     lag_seconds: Option<Seconds>,
     max_open: Option<NonZeroUsize>,
     max_span: Option<NonZeroUsize>,
+    explanations: Option<NonZeroUsize>,
+    depth: Option<NonZeroU8>,
+    missing: Option<Missing>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -117,7 +121,28 @@ impl TryFrom<f64> for Seconds {
     }
 }
 
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(try_from = "usize")]
+struct Missing(usize);
+
+impl TryFrom<usize> for Missing {
+    type Error = String;
+
+    fn try_from(count: usize) -> Result<Self, String> {
+        if count <= limits::MISSING {
+            Ok(Self(count))
+        } else {
+            Err(format!("at most {} steps may be missing", limits::MISSING))
+        }
+    }
+}
+
 impl Manifest {
+    /// How many steps may go unreported in a task that does not say.
+    pub(crate) fn missing(&self) -> Option<usize> {
+        self.search.missing.map(|missing| missing.0)
+    }
+
     pub(crate) fn parse(file: &str, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
         let report = |error: toml::de::Error| {
             let hint =
@@ -178,13 +203,15 @@ impl Manifest {
 
     /// `defaults`, with whatever the pack sets.
     pub(crate) fn settings(&self, defaults: Settings) -> Settings {
-        let Search { beam, lag, lag_seconds, max_open, max_span } = self.search;
+        let Search { beam, lag, lag_seconds, max_open, max_span, explanations, depth, missing: _ } = self.search;
         Settings {
             beam: beam.map_or(defaults.beam, usize::from),
             lag: lag.unwrap_or(defaults.lag),
             lag_seconds: lag_seconds.map(|seconds| seconds.0).or(defaults.lag_seconds),
             max_open: max_open.map_or(defaults.max_open, usize::from),
             max_span: max_span.map_or(defaults.max_span, usize::from),
+            explanations: explanations.map_or(defaults.explanations, usize::from),
+            depth: depth.map_or(defaults.depth, |depth| depth.get().into()),
             end_expires: self.log.end == End::Expires,
             ..defaults
         }

@@ -35,10 +35,19 @@ impl Pack {
     /// `diagnostics`.
     pub fn load(files: &dyn Files, path: &Path, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {
         let known = diagnostics.len();
-        let grammar = Grammar::load(&mut Rules(files), &path.display().to_string(), diagnostics);
+        let mut grammar = Grammar::load(&mut Rules(files), &path.display().to_string(), diagnostics);
         let mut extras = Extras { files, folder: files.list(path).map(|_| path), diagnostics };
         let manifest = extras.manifest().unwrap_or_default();
         let (weights, classifier) = (extras.stored::<Weights>(), extras.stored().map(Arc::new));
+        if let Some((grammar, missing)) = grammar.as_mut().zip(manifest.missing()) {
+            grammar.allow_missing(missing, diagnostics);
+        }
+        if weights.is_some() && grammar.as_ref().is_some_and(|grammar| grammar.lanes()[0].is_top_down) {
+            let error =
+                Diagnostic::error("learned weights cannot be used with recursive tasks, or with an HDDL domain");
+            let place = Place::file(&path.join(Weights::FILE).display().to_string());
+            diagnostics.push(error.at(place).hint("delete this file, or move those tasks into a layer"));
+        }
         let grammar = grammar.filter(|_| !diagnostics[known..].iter().any(Diagnostic::is_error))?;
         diagnostics.extend(weights.iter().flat_map(|weights| unweighted_tasks(&grammar, weights)));
         let model = Model::new(Arc::new(grammar), manifest.settings(Settings::default())).with_weights(weights);

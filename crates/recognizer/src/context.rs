@@ -9,7 +9,9 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::decisions::Doubt;
-use crate::moment::Stamp;
+use crate::explain::Guide;
+use crate::moment::{InstanceId, Stamp};
+use crate::numbering::Numbering;
 use crate::plan::Plan;
 use crate::settings::Settings;
 use crate::symbols::Symbols;
@@ -29,6 +31,16 @@ impl<'a> Context<'a> {
     #[inline]
     pub(crate) fn task(&self, id: TaskId) -> &'a Task {
         self.grammar.task(id)
+    }
+
+    pub(crate) fn guide(&self) -> &'a Guide {
+        self.plan.guide(self.grammar)
+    }
+
+    /// The number by which the host knows an instance.
+    #[inline]
+    pub(crate) fn number(&self, id: InstanceId) -> u64 {
+        self.host.numbering.number(id, self.grammar)
     }
 
     /// The time as of which a session that has reached `now` is ended.
@@ -52,6 +64,28 @@ pub(crate) struct Host {
     pub unasked_before: usize,
     /// Where a step has met a limit, such as by needing an answer when it was too late to ask for it.
     pub missed: Cell<Option<Doubt>>,
+    pub inherited: Inherited,
+    pub numbering: Arc<Numbering>,
+    /// The work that has been done since this was last taken, in units of about one event looked at.
+    pub work: Cell<usize>,
+    /// How much of it may be done before time stops passing.
+    pub allowance: Option<usize>,
+}
+
+/// The answers in a save that another pack made, while its events are being read again.
+#[derive(Clone, Default)]
+pub(crate) struct Inherited {
+    /// For each guard, its number in that pack.
+    pub numbers: Vec<Option<usize>>,
+    /// In order.
+    pub answers: Vec<((usize, Key), bool)>,
+}
+
+impl Inherited {
+    fn answer(&self, guard: usize, arguments: &[&Name], position: usize) -> Option<bool> {
+        let key = (position, Host::digest((*self.numbers.get(guard)?)?, arguments.iter().copied()));
+        Some(self.answers[self.answers.binary_search_by_key(&key, |&(own, _)| own).ok()?].1)
+    }
 }
 
 /// When the host may be asked.
@@ -80,10 +114,22 @@ impl Host {
         if !is_in_time && stamp.position >= self.unasked_before {
             return None;
         }
-        let arguments: SmallVec<[Name; 8]> = arguments.iter().map(|&name| name.clone()).collect();
-        let answer = self.guards.get(guard).is_some_and(|host| host(stamp.time, &arguments));
+        let answer = self.inherited.answer(guard, arguments, stamp.position).unwrap_or_else(|| {
+            let arguments: SmallVec<[Name; 8]> = arguments.iter().map(|&name| name.clone()).collect();
+            self.guards.get(guard).is_some_and(|host| host(stamp.time, &arguments))
+        });
         self.answers.borrow_mut().insert(key, answer);
         Some(answer)
+    }
+
+    #[inline]
+    pub(crate) fn add_work(&self, units: usize) {
+        self.work.set(self.work.get().wrapping_add(units));
+    }
+
+    #[inline]
+    pub(crate) fn is_spent(&self) -> bool {
+        self.allowance.is_some_and(|allowance| self.work.get() >= allowance)
     }
 
     pub(crate) fn digest<'n>(guard: usize, arguments: impl Iterator<Item = &'n Name>) -> Key {

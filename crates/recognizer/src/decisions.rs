@@ -71,6 +71,12 @@ pub enum Limit {
     Ways,
     /// An instance had more different values than `distinct` tells apart.
     Distinct,
+    /// There were more explanations than `explanations` has room for.
+    Explanations,
+    /// A task was inside itself as many times as `depth` allows.
+    Depth,
+    /// An action had an argument that the HDDL problem does not declare.
+    Undeclared,
 }
 
 impl Limit {
@@ -82,7 +88,9 @@ impl Limit {
             Self::LagSeconds => Some("lag_seconds"),
             Self::MaxOpen => Some("max_open"),
             Self::MaxSpan => Some("max_span"),
-            Self::Members | Self::Guard | Self::Ways | Self::Distinct => None,
+            Self::Explanations => Some("explanations"),
+            Self::Depth => Some("depth"),
+            Self::Members | Self::Guard | Self::Ways | Self::Distinct | Self::Undeclared => None,
         }
     }
 
@@ -94,6 +102,9 @@ impl Limit {
             Self::LagSeconds => "`lag_seconds` made a task final while another reading could still have won",
             Self::MaxOpen => "more instances were open than `max_open` allows",
             Self::MaxSpan => "an instance was open for longer than `max_span` allows",
+            Self::Explanations => "there were more ways to explain the events than `explanations` allows",
+            Self::Depth => "recursion went as deep as `depth` allows",
+            Self::Undeclared => "an action had an argument that is none of the problem's objects, and so was left out",
             Self::Members => "an instance had more than 100,000 events and sub-tasks",
             Self::Guard => "a reading needed a guard's answer that had not been asked for in time",
             Self::Distinct => "an instance had over 1,000 different values, and `distinct` counts no more",

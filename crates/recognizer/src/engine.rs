@@ -5,12 +5,14 @@ use behaviorc_events::{Event, Time};
 use crate::chain::{Chain, Preview};
 use crate::context::{Asking, Context};
 use crate::decisions::{Decisions, Doubt, Limit};
-use crate::moment::{Moment, Passing, Stamp};
+use crate::explain::Explainer;
+use crate::journal::Journal;
+use crate::moment::{InstanceId, Moment, Passing, Stamp};
 use crate::outcome::Outcome;
 use crate::recent::Recent;
 use crate::reporter::Reporter;
 use crate::search::{Notice, Search};
-use crate::settings::Engine;
+use crate::settings::{Engine, Settings};
 use crate::sketch::Sketch;
 use crate::step::MOST_WAYS;
 use crate::step::Reason;
@@ -39,12 +41,16 @@ pub(crate) enum Core {
     Search(Box<Search>, Option<Box<Sketch>>),
     Chain(Box<Chain>),
     Watch(Box<Watch>),
+    /// For a lane that [is read from the top down](behaviorc_grammar::Lane::is_top_down).
+    Trees(Box<Explainer>),
 }
 
 impl State {
     pub(crate) fn new(is_live: bool, cx: Context) -> Self {
         let core = if cx.plan.only_watches {
             Core::Watch(Watch::new(is_live).into())
+        } else if cx.grammar.lanes()[cx.plan.lane].is_top_down {
+            Core::Trees(Explainer::reader().into())
         } else if cx.settings.engine == Engine::Search && cx.weights.is_none() {
             Core::search(Search::default(), if is_live { Some(Sketch::new(cx.plan.levels())) } else { None })
         } else {
@@ -74,6 +80,7 @@ impl State {
         match &self.core {
             Core::Search(search, sketch) => sketch.is_some() || search.is_due(self.now.max(now)),
             Core::Chain(_) => false,
+            Core::Trees(_) => true,
             Core::Watch(watch) => watch.is_due(self.now.max(now)),
         }
     }
@@ -84,6 +91,10 @@ impl State {
         let (search, sketch) = match &mut self.core {
             Core::Search(search, sketch) => (search, sketch),
             Core::Chain(_) => return,
+            Core::Trees(explainer) => {
+                explainer.advance(present.time, cx, &mut self.decisions);
+                return self.spread_news(known, cx);
+            }
             Core::Watch(watch) => {
                 watch.advance(present, cx, &mut self.decisions);
                 return self.spread_news(known, cx);
@@ -101,7 +112,7 @@ impl State {
 
     /// Takes the next event. Time has been advanced to it.
     #[inline]
-    pub(crate) fn observe(&mut self, moment: &Moment, event: Option<Event>, cx: Context) {
+    pub(crate) fn observe(&mut self, moment: &Moment, event: &Event, cx: Context) {
         let (is_new, known) = (self.foreseen.is_none(), self.decisions.instances.list.len());
         self.reported_at = None;
         self.meet(moment, is_new, cx);
@@ -110,22 +121,23 @@ impl State {
             self.decisions.doubts.push(Doubt { position: moment.position(), limit: Limit::Ways });
         }
         match &mut self.core {
-            Core::Search(..) | Core::Watch(_) if moment.filters.is_empty() => {}
+            Core::Search(..) | Core::Watch(_) | Core::Trees(_) if moment.filters.is_empty() => {}
+            Core::Trees(explainer) => explainer.push(moment, event, cx, &mut self.decisions),
             Core::Watch(watch) => watch.push(moment, cx, &mut self.decisions),
             Core::Search(search, _) => search.push(moment, cx, &mut self.decisions),
-            Core::Chain(_) if moment.filters.is_empty() && event.is_none() => {}
-            Core::Chain(chain) => chain.push(Passing { moment: moment.clone(), event }, cx, &mut self.decisions),
+            Core::Chain(_) if moment.filters.is_empty() && cx.weights.is_none() => {}
+            Core::Chain(chain) => chain.push(passing(moment, event, cx), cx, &mut self.decisions),
         }
         self.spread_news(known, cx);
     }
 
     /// Takes the next event into the provisional reading alone.
-    pub(crate) fn foresee(&mut self, moment: &Moment, event: Option<Event>, cx: Context) {
+    pub(crate) fn foresee(&mut self, moment: &Moment, event: &Event, cx: Context) {
         if let Core::Search(_, Some(sketch)) = &mut self.core {
             sketch.advance(moment.stamp, cx);
         }
         self.meet(moment, self.foreseen.is_none(), cx);
-        (self.foreseen, self.reported_at) = (Some(Passing { moment: moment.clone(), event }), None);
+        (self.foreseen, self.reported_at) = (Some(passing(moment, event, cx)), None);
     }
 
     /// What a game's recognizer does for an event at once, however much later it is decided.
@@ -195,6 +207,7 @@ impl State {
             }
             Core::Chain(chain) => chain.end(present, cx, &mut self.decisions),
             Core::Watch(watch) => watch.end(&mut self.decisions),
+            Core::Trees(explainer) => explainer.end(cx, &mut self.decisions),
         }
         self.spread_news(self.decisions.instances.list.len(), cx);
         self.reporter.end();
@@ -203,15 +216,33 @@ impl State {
 
     /// The final instances, with the provisional ones.
     pub(crate) fn outcome(&self, cx: Context) -> Outcome {
-        let mut views = Vec::new();
+        self.with_views(cx, |views| Outcome::new(&self.decisions, views, cx))
+    }
+
+    pub(crate) fn provisional_ids(&self, cx: Context) -> Vec<InstanceId> {
+        self.with_views(cx, |views| views.iter().map(|view| view.id).collect())
+    }
+
+    fn with_views<T>(&self, cx: Context, read: impl FnOnce(Vec<View>) -> T) -> T {
         match &self.core {
-            Core::Search(_, None) => Outcome::new(&self.decisions, views, cx),
-            Core::Search(_, Some(sketch)) => {
-                sketch.each(cx, |view| views.push(view));
-                Outcome::new(&self.decisions, views, cx)
+            Core::Search(_, sketch) => {
+                let mut views = Vec::new();
+                sketch.iter().for_each(|sketch| sketch.each(cx, |view| views.push(view)));
+                read(views)
             }
-            Core::Watch(watch) => Outcome::new(&self.decisions, watch.views(false, self.present(), cx), cx),
-            Core::Chain(chain) => Outcome::new(&self.decisions, self.views(&self.preview(chain, cx), cx), cx),
+            Core::Watch(watch) => read(watch.views(false, self.present(), cx)),
+            Core::Chain(_) | Core::Trees(_) => read(self.views(&self.preview(cx), cx)),
+        }
+    }
+
+    /// Whether the engine will yet have a word to say about the event at which `id` begins.
+    pub(crate) fn is_undecided(&self, id: InstanceId, cx: Context) -> bool {
+        let level = cx.task(id.task).level;
+        match &self.core {
+            Core::Search(_, sketch) => sketch.as_ref().is_some_and(|sketch| sketch.has(id.first, level)),
+            Core::Chain(chain) => chain.stages[level - 1].is_undecided(id.first),
+            Core::Trees(explainer) => explainer.has(id.first),
+            Core::Watch(_) => false,
         }
     }
 
@@ -236,24 +267,24 @@ impl State {
                 }
                 watch.note_shown();
             }
-            Core::Chain(_) => self.report_chain(is_whole, cx, &mut updates),
+            Core::Chain(_) | Core::Trees(_) => self.report_preview(is_whole, cx, &mut updates),
         }
         self.reporter.report_given_up(&self.decisions, is_whole, cx, &mut updates);
         updates
     }
 
-    fn report_chain(&mut self, is_whole: bool, cx: Context, updates: &mut Vec<Update>) {
-        let Core::Chain(chain) = &self.core else { return };
+    /// For an engine that does not note what changes in its provisional reading, so that all of it must be compared.
+    fn report_preview(&mut self, is_whole: bool, cx: Context, updates: &mut Vec<Update>) {
         if self.reported_at.is_some_and(|time| time == self.now || !cx.plan.family.is_timed) {
             return;
         }
         let ids: Vec<_> = self.reporter.ids().collect();
-        let decided = ids.iter().filter(|id| !chain.stages[cx.task(id.task).level - 1].is_undecided(id.first));
+        let decided: Vec<_> = ids.iter().filter(|&&id| !self.is_undecided(id, cx)).collect();
         self.reporter.due.extend(decided);
         if !is_whole {
             return;
         }
-        let preview = self.preview(chain, cx);
+        let preview = self.preview(cx);
         for view in self.views(&preview, cx) {
             self.reporter.report_provisional(view, cx, updates);
         }
@@ -263,8 +294,12 @@ impl State {
         self.reported_at = Some(self.now);
     }
 
-    fn preview(&self, chain: &Chain, cx: Context) -> Preview {
-        chain.preview(self.foreseen.clone(), self.horizon(), cx)
+    fn preview(&self, cx: Context) -> Preview {
+        match &self.core {
+            Core::Chain(chain) => chain.preview(self.foreseen.clone(), self.horizon(), cx),
+            Core::Trees(explainer) => explainer.preview(),
+            Core::Search(..) | Core::Watch(_) => Preview::default(),
+        }
     }
 
     /// Just after the latest event, foreseen or not.
@@ -285,7 +320,35 @@ impl State {
     }
 }
 
+/// Weights take every event as context, and look at more of it than its row has.
+fn passing(moment: &Moment, event: &Event, cx: Context) -> Passing {
+    Passing { moment: moment.clone(), event: cx.weights.map(|_| event.at(moment.time())) }
+}
+
 impl Core {
+    /// A copy that has only what the final reading depends on.
+    pub(crate) fn without_sketch(&self) -> Self {
+        match self {
+            Self::Search(search, _) => Self::Search(search.clone(), None),
+            other => other.clone(),
+        }
+    }
+
+    /// The positions of the events that it would need to be given again, of which it keeps no moments.
+    pub(crate) fn offered<'a>(
+        &'a self,
+        journal: &'a Journal,
+        settings: &Settings,
+    ) -> impl Iterator<Item = usize> + use<'a> {
+        let (explainer, earliest) = match self {
+            Self::Trees(explainer) => (Some(explainer), None),
+            Self::Watch(watch) => (None, watch.earliest()),
+            Self::Search(..) | Self::Chain(_) => (None, None),
+        };
+        let watched = journal.since(earliest.unwrap_or(usize::MAX), settings.max_span);
+        explainer.into_iter().flat_map(|explainer| explainer.positions()).chain(watched)
+    }
+
     pub(crate) fn search(mut search: Search, sketch: Option<Sketch>) -> Self {
         search.court.notices = sketch.as_ref().map(|_| Vec::new());
         Self::Search(search.into(), sketch.map(Box::new))

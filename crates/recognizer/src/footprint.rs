@@ -25,6 +25,7 @@ pub(crate) fn of(state: &State, host: &Host) -> usize {
         instances(&state.decisions.instances) + room(&state.decisions.evictions) + room(&state.decisions.doubts);
     let core = match &state.core {
         Core::Chain(chain) => of_chain(chain),
+        Core::Trees(explainer) => explainer.bytes(),
         Core::Watch(watch) => leader(&watch.leader),
         Core::Search(search, sketch) => {
             let solver = &search.court.judge.solver;

@@ -3,7 +3,8 @@
 //! A [`Recognizer`] has a `lane` for each layer. That makes a row of each event (`moment`), and hands it to an engine:
 //! `search` for hand-written rules, a `chain` for weights and for `run`, or `watch` for rules that own nothing. All of
 //! them move instances through their rules with the same code (`step`).
-//! Beside the search, a `sketch` keeps the provisional reading. docs/architecture.md has a glossary and a worked trace.
+//! Beside the search, a `sketch` keeps the provisional reading. `explain` works from the top down: it gives the goals,
+//! and reads rules that are recursive. docs/architecture.md has a glossary and a worked trace.
 //!
 //! Each module uses only those above it in this list.
 //!
@@ -21,6 +22,7 @@ mod plan;
 mod settings;
 
 mod context;
+mod numbering;
 
 mod step;
 
@@ -35,6 +37,10 @@ pub mod weighted;
 
 mod chain;
 
+mod backlog;
+mod explain;
+mod goal;
+mod journal;
 mod model;
 mod recent;
 
@@ -63,6 +69,7 @@ pub mod trace;
 
 pub use context::GuardFn;
 pub use decisions::{Doubt, Limit};
+pub use goal::{Goal, Goals, NextStep, Question};
 pub use model::Model;
 pub use outcome::{Caveats, Evicted, Outcome};
 pub use recognizer::Recognizer;

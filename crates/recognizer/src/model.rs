@@ -21,6 +21,7 @@ pub struct Model {
     /// For each lane.
     plans: Arc<[Plan]>,
     needs_effects: OnceLock<bool>,
+    meaning: OnceLock<Key>,
 }
 
 impl Model {
@@ -28,7 +29,7 @@ impl Model {
     pub fn new(grammar: Arc<Grammar>, settings: Settings) -> Self {
         let plan = |lane| Plan::of(&grammar, lane, |task| grammar.task(task).lane == lane);
         let plans = (0..grammar.lanes().len()).map(plan).collect();
-        Self { grammar, weights: None, settings, plans, needs_effects: OnceLock::new() }
+        Self { grammar, weights: None, settings, plans, needs_effects: OnceLock::new(), meaning: OnceLock::new() }
     }
 
     /// A model with no weights, whose one lane has only `task` and what can be inside it.
@@ -40,18 +41,25 @@ impl Model {
             }
         }
         let plans = [Plan::of(&grammar, grammar.task(task).lane, |task| family.contains(&task))].into();
-        Self { grammar, weights: None, settings: self.settings.clone(), plans, needs_effects: OnceLock::new() }
+        Self {
+            grammar,
+            weights: None,
+            settings: self.settings.clone(),
+            plans,
+            needs_effects: OnceLock::new(),
+            meaning: OnceLock::new(),
+        }
     }
 
     /// The same model, searched in another way.
     pub fn with_settings(&self, settings: Settings) -> Self {
         let (grammar, weights, plans) = (self.grammar.clone(), self.weights.clone(), self.plans.clone());
-        Self { grammar, weights, settings, plans, needs_effects: OnceLock::new() }
+        Self { grammar, weights, settings, plans, needs_effects: OnceLock::new(), meaning: OnceLock::new() }
     }
 
     /// This model, with `search` scoring readings by `weights`.
     pub fn with_weights(self, weights: Option<Weights>) -> Self {
-        Self { weights: weights.map(Arc::new), ..self }
+        Self { weights: weights.map(Arc::new), meaning: OnceLock::new(), ..self }
     }
 
     /// The weights, if it has any.
@@ -123,8 +131,13 @@ impl Model {
         })
     }
 
-    /// A digest of all that a recognizer's state refers to by number. Comments, time limits, the values that a rule
-    /// tests and the sizes of weights are not part of it, so a saved game outlives such changes to its pack.
+    /// A digest of what its rules mean. A save that has the same can be taken up just as it is.
+    pub(crate) fn meaning(&self) -> Key {
+        *self.meaning.get_or_init(|| self.grammar.digest().and(self.digest()))
+    }
+
+    /// A digest of all that a recognizer's state refers to by number, which a save in the first format must have.
+    /// Comments, time limits, the values that a rule tests and the sizes of weights are not part of it.
     pub fn digest(&self) -> u64 {
         let mut digest = Key(self.settings.engine as u64).and(self.grammar.filters().count() as u64);
         for task in self.grammar.tasks() {

@@ -3,7 +3,7 @@
 use std::ops::{Add, AddAssign};
 
 use behaviorc_events::{Event, Time};
-use behaviorc_grammar::{FilterId, Grammar, TaskId};
+use behaviorc_grammar::{Assumed, FilterId, TaskId};
 use serde::{Deserialize, Serialize};
 
 use crate::short::Short;
@@ -118,6 +118,8 @@ pub(crate) struct Extent {
     pub filter_bits: u64,
     /// Its parameters' values.
     pub arguments: Values,
+    /// The steps that it takes to have gone unreported.
+    pub assumed: Assumed,
 }
 
 /// Events, by how deep they lie: an instance's own, its sub-tasks' own, and so on. The deepest are counted together.
@@ -304,13 +306,6 @@ impl AddAssign for Tally {
     #[inline]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
-    }
-}
-
-impl InstanceId {
-    /// The same, as one number above zero.
-    pub(crate) fn number(self, grammar: &Grammar) -> u64 {
-        (self.first as u64).wrapping_mul(grammar.tasks().len() as u64).wrapping_add(u64::from(self.task.0) + 1)
     }
 }
 

@@ -1,6 +1,7 @@
 //! A whole reading, and what was given up to reach it.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use behaviorc_events::{Instance, Name, Reading};
 use behaviorc_grammar::{Grammar, TaskId, Want};
@@ -8,6 +9,7 @@ use behaviorc_grammar::{Grammar, TaskId, Want};
 use crate::context::Context;
 use crate::decisions::{Decisions, Doubt, Eviction, Limit};
 use crate::moment::InstanceId;
+use crate::numbering::Numbering;
 use crate::updates::Outlook;
 use crate::view::View;
 
@@ -28,6 +30,7 @@ pub struct Outcome {
 struct Details {
     /// For each of a reading's instances.
     ids: Vec<InstanceId>,
+    numbering: Arc<Numbering>,
     /// For those that are open, by their place in the reading.
     outlooks: Vec<(usize, Outlook)>,
 }
@@ -63,6 +66,8 @@ impl Outcome {
             (0..settled.list.len() + provisional.len()).map(|at| (rank(id_of(at), cx), at)).collect();
         // They come in long runs, which this sort merges.
         order.sort_by_key(|&(rank, _)| rank);
+        // A final instance may have been read again, after a change of pack.
+        order.dedup_by_key(|&mut (rank, _)| rank);
         let ids: Vec<InstanceId> = order.iter().map(|&(_, at)| id_of(at)).collect();
         let (mut instances, mut outlooks) = (Vec::with_capacity(order.len()), Vec::new());
         for (place, &(_, at)) in order.iter().enumerate() {
@@ -73,7 +78,8 @@ impl Outcome {
                 outlooks.push((place, Outlook::of(view.open, cx)));
             }
         }
-        let (reading, details) = (Reading::in_order(instances), vec![Details { ids, outlooks }]);
+        let (reading, details) =
+            (Reading::in_order(instances), vec![Details { ids, numbering: cx.host.numbering.clone(), outlooks }]);
         Self { reading, others: Vec::new(), caveats: Caveats::of(decisions), details }
     }
 
@@ -100,7 +106,7 @@ impl Outcome {
 
     /// The number by which updates know the instance at this place in a lane's reading.
     pub fn number(&self, lane: usize, instance: usize, grammar: &Grammar) -> u64 {
-        self.details[lane].ids[instance].number(grammar)
+        self.details[lane].numbering.number(self.details[lane].ids[instance], grammar)
     }
 
     /// The steps that it could take next. A closed one has none.
@@ -140,7 +146,7 @@ pub(crate) fn rank(id: InstanceId, cx: Context) -> (usize, Reverse<u32>, TaskId)
 fn instance(view: &View, ids: &[InstanceId], place: usize, cx: Context) -> Instance {
     let mut instance = Instance::new(Name::clone(&cx.task(view.id.task).name));
     instance.arguments = cx.symbols.names(&view.arguments).into_vec();
-    instance.finished = view.is_finished;
+    (instance.finished, instance.assumed) = (view.is_finished, view.spell_assumed(cx));
     instance.events.reserve_exact(view.members.iter().filter(|member| member.task.is_none()).count());
     for member in view.members {
         let Some(child) = member.child() else {

@@ -103,6 +103,16 @@ impl Recent {
         self.room = self.len().max(self.shelves.capacity()).max(64);
     }
 
+    /// The events that it has, in order of time.
+    pub(crate) fn events(self) -> Vec<Event> {
+        let mut shelves: Vec<_> = self.shelves.into_iter().collect();
+        shelves.sort_unstable_by_key(|&(key, _)| key);
+        let mut events: Vec<Event> =
+            shelves.into_iter().flat_map(|(_, shelf)| shelf).map(|filed| filed.event).collect();
+        events.sort_by_key(|event| event.time);
+        events
+    }
+
     fn len(&self) -> usize {
         self.shelves.values().map(Vec::len).sum()
     }

@@ -1,7 +1,7 @@
 //! What the host has been told, so that it is told only what has changed, and has one last word on each instance.
 
 use behaviorc_grammar::TaskId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
@@ -23,8 +23,12 @@ pub(crate) struct Reporter {
     pub due: Vec<InstanceId>,
     /// Those that the provisional reading has lost, for the next report.
     pub gone: Vec<(InstanceId, Reason)>,
+    /// The instances that were final under an earlier pack, and are being read again for the sake of their parents.
+    pub muted: FxHashSet<InstanceId>,
     /// How many reports there have been.
     round: usize,
+    /// The members that instances have gained in this one, each with the instance's number.
+    gains: Vec<(Member, u64)>,
 }
 
 /// An instance as the host last heard of it.
@@ -39,6 +43,8 @@ pub(crate) struct Told {
     pub is_gone: bool,
     /// Why it has gone, if that is known.
     pub reason: Option<Reason>,
+    /// The instance that gained its first member as it went, if one did.
+    pub read_as: Option<u64>,
     /// The last report in which it was shown.
     #[serde(skip)]
     pub round: usize,
@@ -106,11 +112,16 @@ impl Reporter {
     /// Starts a report, with the instances that have become final.
     pub(crate) fn report_final(&mut self, decisions: &Decisions, cx: Context, updates: &mut Vec<Update>) {
         self.round += 1;
+        self.gains.clear();
         let evicted = self.evicted(decisions);
         for settled in &decisions.instances.list[self.reported.0..] {
+            if !self.muted.is_empty() && self.muted.remove(&settled.id) && self.find(settled.id).is_none() {
+                continue;
+            }
             let view = View::settled(settled, &decisions.instances);
             let told = self.remove(view.id).filter(|told| !told.is_gone);
-            progress(told.as_ref(), &view, true, cx, updates);
+            let same = progress(told.as_ref(), &view, true, cx, updates);
+            note_gains(&view, same, cx, &mut self.gains);
             let mut closed = update(Change::Closed, true, &view, cx);
             add_members(view.members, &mut closed, cx);
             if evicted.binary_search(&view.id).is_ok() {
@@ -122,6 +133,9 @@ impl Reporter {
 
     /// Goes on with a provisional instance.
     pub(crate) fn report_provisional(&mut self, view: View, cx: Context, updates: &mut Vec<Update>) {
+        if !self.muted.is_empty() && self.muted.contains(&view.id) {
+            return;
+        }
         let known = self.told.entry(view.id.first).or_default();
         let at = known.iter().position(|told| told.task == view.id.task).unwrap_or_else(|| {
             known.push(Told::unknown(view.id.task));
@@ -132,10 +146,11 @@ impl Reporter {
         if view.open.is_none() && (told.is_gone || told.is_open) {
             updates.push(update(Change::Closed, false, &view, cx));
         }
+        note_gains(&view, same, cx, &mut self.gains);
         told.members.truncate(same);
         told.members.extend_from_slice(&view.members[same..]);
         (told.arguments, told.is_finished, told.is_open) = (view.arguments, view.is_finished, view.open.is_some());
-        (told.is_gone, told.reason, told.round) = (false, None, self.round);
+        (told.is_gone, told.reason, told.read_as, told.round) = (false, None, None, self.round);
     }
 
     /// Ends the report with what has been given up. That goes first, since its events may have gone to what follows.
@@ -161,6 +176,7 @@ impl Reporter {
         for &(id, reason) in gone.iter().filter(|(_, reason)| *reason != Reason::Revised) {
             self.explain(id, reason);
         }
+        self.find_successors(gone.iter().map(|&(id, _)| id));
         for id in evicted {
             let told = self.remove(id).unwrap_or_else(|| Told::unknown(id.task));
             given_up.push((id, told.abandoned(id, true, Reason::Evicted, cx)));
@@ -188,6 +204,24 @@ impl Reporter {
         }
     }
 
+    /// Notes what has become of the first member of each instance that is `gone`, or whose fate is due.
+    fn find_successors(&mut self, gone: impl Iterator<Item = InstanceId>) {
+        let key = |member: &Member| (member.position, member.task.is_some());
+        let mut is_sorted = false;
+        for id in gone.chain(self.due.iter().copied()) {
+            let told = self.told.get_mut(&id.first).and_then(|told| told.iter_mut().find(|told| told.task == id.task));
+            let Some(told) = told.filter(|told| !told.is_gone) else { continue };
+            if !std::mem::replace(&mut is_sorted, true) {
+                self.gains.sort_unstable_by_key(|(member, number)| (key(member), *number));
+            }
+            let place = told
+                .members
+                .first()
+                .map(|first| self.gains.binary_search_by_key(&key(first), |(member, _)| key(member)));
+            told.read_as = place.and_then(Result::ok).map(|place| self.gains[place].1);
+        }
+    }
+
     /// The instances that have been evicted since the last report, in order.
     fn evicted(&self, decisions: &Decisions) -> Vec<InstanceId> {
         let mut ids: Vec<InstanceId> =
@@ -202,13 +236,35 @@ impl Told {
     /// One that the host knows nothing of.
     fn unknown(task: TaskId) -> Self {
         let (members, arguments) = (Vec::new(), Values::new());
-        Self { task, members, arguments, is_finished: false, is_open: false, is_gone: true, reason: None, round: 0 }
+        Self {
+            task,
+            members,
+            arguments,
+            is_finished: false,
+            is_open: false,
+            is_gone: true,
+            reason: None,
+            read_as: None,
+            round: 0,
+        }
     }
 
     fn abandoned(&self, id: InstanceId, is_final: bool, reason: Reason, cx: Context) -> Update {
-        let view =
-            View { id, members: &[], intact: 0, arguments: self.arguments.clone(), is_finished: false, open: None };
-        Update { reason: Some(reason), ..update(Change::Abandoned, is_final, &view, cx) }
+        Update {
+            reason: Some(reason),
+            read_as: self.read_as,
+            ..Update::new(Change::Abandoned, is_final, id, &self.arguments, cx)
+        }
+    }
+}
+
+/// Notes the members of `view` after the first so many, which are the `same` as before. Those of a rule that only
+/// watches are taken from no other.
+#[inline]
+fn note_gains(view: &View, same: usize, cx: Context, gains: &mut Vec<(Member, u64)>) {
+    if same < view.members.len() && !cx.plan.only_watches {
+        let number = cx.number(view.id);
+        gains.extend(view.members[same..].iter().map(|&member| (member, number)));
     }
 }
 
@@ -237,24 +293,14 @@ fn progress(told: Option<&Told>, view: &View, is_final: bool, cx: Context, updat
 }
 
 fn update(change: Change, is_final: bool, view: &View, cx: Context) -> Update {
-    Update {
-        change,
-        is_final,
-        id: view.id.number(cx.grammar),
-        task: cx.task(view.id.task).name.clone(),
-        layer: cx.grammar.lanes()[cx.plan.lane].layer.clone(),
-        arguments: cx.symbols.names(&view.arguments),
-        events: SmallVec::new(),
-        children: SmallVec::new(),
-        reason: None,
-        expects: Outlook::of(view.open, cx),
-    }
+    let (assumed, expects) = (view.spell_assumed(cx), Outlook::of(view.open, cx));
+    Update { assumed, expects, ..Update::new(change, is_final, view.id, &view.arguments, cx) }
 }
 
 fn add_members(members: &[Member], update: &mut Update, cx: Context) {
     for member in members {
         match member.child() {
-            Some(child) => update.children.push(child.number(cx.grammar)),
+            Some(child) => update.children.push(cx.number(child)),
             None => update.events.push(member.position),
         }
     }

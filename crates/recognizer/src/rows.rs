@@ -1,7 +1,7 @@
 //! Makes a row of an event: the filters that it passes, and the values that those filters' patterns join.
 
 use behaviorc_events::{Event, Name};
-use behaviorc_grammar::{Field, FilterId, Grammar};
+use behaviorc_grammar::{Field, FilterId, Grammar, Lookback, TaskId};
 use rustc_hash::FxHashSet;
 
 use crate::context::Context;
@@ -22,6 +22,18 @@ pub(crate) fn bare(event: &Event, stamp: Stamp, passed: &[FilterId], recent: &Re
         recent.bar(event, stamp.time, &mut moment.filters, cx);
     }
     moment
+}
+
+/// The tasks that the event of `moment` came too soon to begin, though it `passed` the filter of their first step.
+#[inline]
+pub(crate) fn barred<'a>(
+    moment: &'a Moment,
+    passed: &'a [FilterId],
+    grammar: &'a Grammar,
+    plan: &'a Plan,
+) -> impl Iterator<Item = TaskId> {
+    let is_barred = move |own: &Lookback| passed.contains(&own.first.filter) && !moment.passes(own.first.filter);
+    plan.looking_back.iter().copied().filter(move |&task| grammar.task(task).lookbacks.iter().any(is_barred))
 }
 
 /// Fills in what follows from the row's filters.

@@ -20,6 +20,10 @@ pub struct Settings {
     pub max_open: usize,
     /// How many events may wait for one instance below the top level, and for how many a group may be idle.
     pub max_span: usize,
+    /// How many explanations of one cluster of events are kept, for goals and for recursive rules.
+    pub explanations: usize,
+    /// How many times over a task may be inside itself, or inside others that it can contain.
+    pub depth: usize,
     /// Whether all time runs out when a session ends, as `[log] end = "expires"` says.
     pub end_expires: bool,
 }
@@ -33,6 +37,8 @@ impl Settings {
         lag_seconds: None,
         max_open: usize::MAX,
         max_span: usize::MAX,
+        explanations: usize::MAX,
+        depth: 32,
         end_expires: false,
     };
 }
@@ -46,6 +52,8 @@ impl Default for Settings {
             lag_seconds: None,
             max_open: 50_000,
             max_span: 100_000,
+            explanations: 2_000,
+            depth: 32,
             end_expires: false,
         }
     }

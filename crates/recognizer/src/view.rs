@@ -1,5 +1,7 @@
 //! An instance as a host is shown it, whether it is final or provisional.
 
+use behaviorc_grammar::Assumed;
+
 use crate::context::Context;
 use crate::decisions::{Instances, Settled};
 use crate::moment::{InstanceId, Member, Stamp};
@@ -12,6 +14,7 @@ pub(crate) struct View<'a> {
     /// How many of those, from the first, are known to be as the host last saw them.
     pub intact: usize,
     pub arguments: Values,
+    pub assumed: Assumed,
     pub is_finished: bool,
     /// Its attempt, if that can go on.
     pub open: Option<&'a Attempt>,
@@ -22,15 +25,41 @@ impl<'a> View<'a> {
     pub(crate) fn of(track: &'a Track, members: &'a [Member], intact: usize, now: Stamp, cx: Context) -> Option<Self> {
         let (attempt, kept) = (&track.attempt, track.progress.kept.as_ref());
         let open = if attempt.is_over(now) { None } else { Some(attempt) };
-        let (count, arguments) = match open {
-            Some(attempt) => (members.len(), attempt.arguments(cx.task(attempt.task))),
-            None => (kept?.members.min(members.len()), kept?.arguments.clone()),
+        let task = cx.task(attempt.task);
+        let (count, arguments, assumed) = match open {
+            Some(attempt) => (members.len(), attempt.arguments(task), attempt.assumed(task)),
+            None => (kept?.members.min(members.len()), kept?.arguments.clone(), kept?.assumed),
         };
-        Some(Self { id: track.id()?, members: &members[..count], intact, arguments, is_finished: kept.is_some(), open })
+        Some(Self {
+            id: track.id()?,
+            members: &members[..count],
+            intact,
+            arguments,
+            assumed,
+            is_finished: kept.is_some(),
+            open,
+        })
+    }
+
+    /// The steps that it takes to have gone unreported, as a rule would spell them.
+    #[inline]
+    pub(crate) fn spell_assumed(&self, cx: Context) -> Vec<String> {
+        if self.assumed.is_empty() {
+            return Vec::new();
+        }
+        cx.grammar.spell_assumed(cx.task(self.id.task), self.assumed, &cx.symbols.names(&self.arguments))
     }
 
     pub(crate) fn settled(settled: &Settled, instances: &'a Instances) -> Self {
         let (members, arguments) = (instances.members_of(settled), settled.extent.arguments.clone());
-        Self { id: settled.id, members, intact: 0, arguments, is_finished: true, open: None }
+        Self {
+            id: settled.id,
+            members,
+            intact: 0,
+            arguments,
+            assumed: settled.extent.assumed,
+            is_finished: true,
+            open: None,
+        }
     }
 }

@@ -21,6 +21,12 @@ pub(crate) trait Visitor {
     /// Called with the position of each event about which the host's answers may yet be needed.
     fn note_position(&mut self, _position: usize) {}
 
+    /// Called with the position of each member of an open instance, where its moment is not kept.
+    fn note_member(&mut self, _position: usize) {}
+
+    /// Called with each list of final instances.
+    fn note_instances(&mut self, _instances: &Instances) {}
+
     /// Called before the values in it are visited.
     fn note_moment(&mut self, _moment: &Moment) {}
 
@@ -53,6 +59,7 @@ pub(crate) trait Visitor {
     }
 
     fn instances(&mut self, instances: &mut Instances) {
+        self.note_instances(instances);
         for settled in &mut instances.list {
             self.arguments(settled.id.task, &mut settled.extent.arguments);
         }
@@ -85,6 +92,11 @@ pub(crate) trait Visitor {
                 Decider::Weighted(decoder) => {
                     decoder.waiting.iter_mut().for_each(|(moment, _)| self.moment(moment));
                     decoder.tracks_in_use().for_each(|track| self.track(track));
+                    let history = &decoder.history;
+                    let members = history.members.iter().flat_map(|(_, members)| members);
+                    for member in members.chain(history.steps.iter().flat_map(|step| step.offer.as_slice())) {
+                        self.note_member(member.position);
+                    }
                 }
                 Decider::Run(run) => {
                     for sequence in run.open.iter_mut().chain(&mut run.closed) {
@@ -115,7 +127,13 @@ pub(crate) trait Visitor {
     /// The events that are compressed are visited as copies, so this is not for a visitor that changes values.
     fn state(&mut self, state: &mut State) {
         self.beside_engine(&mut state.decisions, state.reporter.told.values_mut().flatten(), &mut state.foreseen);
-        match &mut state.core {
+        self.core(&mut state.core);
+    }
+
+    /// The same.
+    fn core(&mut self, core: &mut Core) {
+        match core {
+            Core::Trees(explainer) => explainer.each_values(|values| self.values(&mut values.clone())),
             Core::Chain(chain) => self.chain(chain),
             Core::Watch(watch) => watch.leader.drafts.iter_mut().for_each(|draft| self.draft(draft)),
             Core::Search(search, sketch) => {

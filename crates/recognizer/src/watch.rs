@@ -55,6 +55,11 @@ impl Watch {
         drafts
     }
 
+    /// The position of the earliest event that an open instance has.
+    pub(crate) fn earliest(&self) -> Option<usize> {
+        self.leader.drafts.iter().map(|(_, draft)| name(draft).first).min()
+    }
+
     /// False if no instance's time runs out before `now`.
     #[inline]
     pub(crate) fn is_due(&self, now: Time) -> bool {
@@ -62,7 +67,9 @@ impl Watch {
     }
 
     pub(crate) fn advance(&mut self, now: Stamp, cx: Context, decisions: &mut Decisions) {
-        while let Some((_, id)) = self.deadlines.pop_before((now.time, FIRST)) {
+        while !cx.host.is_spent()
+            && let Some((_, id)) = self.deadlines.pop_before((now.time, FIRST))
+        {
             self.leader.changed.clear();
             self.leader.expire(id, now, cx);
             self.review(id, now, cx, decisions);
@@ -113,6 +120,7 @@ impl Watch {
     }
 
     fn review(&mut self, id: u32, now: Stamp, cx: Context, decisions: &mut Decisions) {
+        cx.host.add_work(1);
         let draft = &self.leader.drafts[id];
         if draft.is_over(now) {
             self.settle(id, draft.rivals[0].progress.setback.unwrap_or(Reason::Revised), decisions);

@@ -8,6 +8,7 @@ mod compile;
 mod eval;
 mod explain;
 mod fmt;
+mod goals;
 mod label;
 mod learn;
 mod lexicon;
@@ -33,6 +34,7 @@ pub(crate) enum Command {
     Compile(compile::Compile),
     Stats(stats::Stats),
     Similar(similar::Similar),
+    Goals(goals::Goals),
     Stream(stream::Stream),
     Test(test::Test),
     Explain(explain::Explain),
@@ -59,6 +61,7 @@ impl Command {
             Self::Compile(command) => command.run(console),
             Self::Stats(command) => command.run(console),
             Self::Similar(command) => command.run(console),
+            Self::Goals(command) => command.run(console),
             Self::Stream(command) => command.run(console),
             Self::Test(command) => command.run(console),
             Self::Explain(command) => command.run(console),

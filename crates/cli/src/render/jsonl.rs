@@ -45,6 +45,9 @@ impl Writer<'_> {
         if let Some(layer) = task.and_then(|task| self.grammar.layer_of(task)) {
             object["layer"] = layer.as_str().into();
         }
+        if !instance.assumed.is_empty() {
+            object["assumed"] = instance.assumed.clone().into();
+        }
         if task.is_some_and(|task| task.only_watches) {
             object["watched"] = true.into();
         }

@@ -3,6 +3,7 @@
 pub(crate) mod columns;
 pub(crate) mod dot;
 pub(crate) mod edits;
+pub(crate) mod goals;
 pub(crate) mod heat_map;
 pub(crate) mod jsonl;
 pub(crate) mod page;

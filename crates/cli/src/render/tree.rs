@@ -85,7 +85,7 @@ impl Tree<'_> {
 
     /// Draws an instance after `branch`, and its members after `indent`.
     fn instance(&mut self, index: usize, branch: &str, indent: &str) {
-        let Instance { task, arguments, events, children, first, last, .. } = &self.reading.instances()[index];
+        let Instance { task, arguments, events, children, first, last, assumed, .. } = &self.reading.instances()[index];
         self.begin_line(Some(*first), branch);
         self.palette.paint(if children.is_empty() { TASK } else { PARENT }, printable(task.as_str()), self.out);
         self.palette.paint(FAINT, format_args!("#{}", index + 1), self.out);
@@ -96,6 +96,9 @@ impl Tree<'_> {
         }
         if !children.is_empty() {
             self.palette.paint(FAINT, format_args!("  to {}", self.times[*last]), self.out);
+        }
+        if !assumed.is_empty() {
+            self.palette.paint(FAINT, format_args!("  assuming {}", printable(&assumed.join(", "))), self.out);
         }
         self.out.push('\n');
         let sub_tasks = children.iter().map(|&child| (self.reading.instances()[child].first, Some(child)));

@@ -91,6 +91,7 @@ impl<'p> Definitions<'p> {
             let error = Diagnostic::error(format!("no token, task or fragment is named `{name}`"));
             let otherwise = match &*fold(name.as_str()) {
                 "within" | "gap" => format!("a limit goes before the colon: `task {name} 30s : …`"),
+                "prior" | "missing" => format!("it goes before the colon: `task {name} 2 : …`"),
                 "if" | "where" | "and" | "or" => {
                     "a condition compares two things, as in `$x > 3` or `count() >= 3`".to_owned()
                 }
@@ -182,7 +183,7 @@ impl<'p> Definitions<'p> {
 }
 
 /// A task's name is written into `task` cells, and must read back as itself.
-fn check_task_name(word: &Word, report: &mut Report) {
+pub(super) fn check_task_name(word: &Word, report: &mut Report) {
     let name = word.name.as_str();
     if name.eq_ignore_ascii_case("other")
         || name == "?"
@@ -204,7 +205,7 @@ fn check_head(definition: &Definition, kind: Kind, report: &mut Report) {
         let clauses =
             definition.unless.iter().map(|event| event.span).chain(definition.proviso.iter().map(|&(_, span)| span));
         for span in definition.limits.iter().map(|limit| limit.span).chain(clauses) {
-            let hint = "`within`, `gap`, `unless` and `where` cover a whole task; move this to the task that uses it";
+            let hint = "this covers a whole task; move it to the task that uses this one";
             report.error(span, format!("`{}` is inlined, so it has no limits of its own", definition.name.name), hint);
         }
     }

@@ -7,10 +7,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Context;
 use super::definitions::{Entry, Kind};
-use super::recursion::{self, Refusal};
+use super::recursion;
 use crate::lower::Shape;
 use crate::syntax::ast::{self, Argument, Definition, Expr, ExprKind, Reference, Span, Word};
 use crate::{Call, Marks, Measure, Pattern, Proviso, Step, TaskId, Variable, limits};
+
+const ONLY_TASKS: &str = "only a task can be inside itself; a fragment may name itself first or last, for repetition";
 
 /// Gathers the parts of one task.
 pub(super) struct Inliner<'c, 'a, 'p> {
@@ -31,6 +33,9 @@ pub(super) struct Inliner<'c, 'a, 'p> {
     pub layer: usize,
     /// While its `where` is being read, the totals that this has asked for.
     pub measures: Option<Vec<Measure>>,
+    /// Each place where a rule names itself with its own arguments. For a task, it has the call that stands there
+    /// unless it comes first or last.
+    own_mentions: Vec<Option<(Call, Span)>>,
     /// The variables that the task shares with its tokens and fragments.
     shared: FxHashMap<Key, Variable>,
     /// The definitions being inlined, outermost first.
@@ -67,6 +72,7 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
         let mut inliner = Self {
             layer: context.layers.at(entry.base.name.span),
             measures: None,
+            own_mentions: Vec::new(),
             context,
             steps,
             absences,
@@ -134,17 +140,18 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
             self.scopes.pop();
         }
         let (name, span) = (entry.name(), entry.base.name.span);
-        match recursion::unroll(Shape::Choice(alternatives)) {
-            Ok(shape) => shape,
-            Err(Refusal::Inside) => {
-                self.refuse(span, format!("`{name}` has itself in the middle of a rule"), recursion::HINT)
+        let Some(mut shape) = recursion::unroll(Shape::Choice(alternatives)) else {
+            let hint = format!("add one that does not; for the event, write `{name}()`");
+            return self.refuse(span, format!("every alternative of `{name}` needs another `{name}`"), hint);
+        };
+        recursion::replace(&mut shape, &mut |mention| match self.own_mentions[mention].clone() {
+            Some((call, span)) => {
+                self.here.0 = span;
+                self.step(Step::Call(call))
             }
-            Err(Refusal::Endless) => self.refuse(
-                span,
-                format!("every alternative of `{name}` needs another `{name}`"),
-                format!("add one that does not; for the event, write `{name}()`"),
-            ),
-        }
+            None => self.refuse(span, format!("`{name}` has itself in the middle of a rule"), ONLY_TASKS),
+        });
+        shape
     }
 
     pub(super) fn refuse(&mut self, span: Span, message: impl Into<String>, hint: impl Into<String>) -> Shape {
@@ -319,14 +326,23 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
             return self.give_up();
         }
         match (self.scopes.iter().rev().position(|scope| scope.name == *name), entry.kind) {
-            (Some(0), _) if label.is_none() && self.passes_own_parameters(arguments) => Shape::Step(recursion::SELF),
+            (Some(0), kind) if label.is_none() && self.passes_own_parameters(arguments) => {
+                let call = if let Kind::Task(task) = kind {
+                    Some((self.call(task, arguments, None), self.here.0))
+                } else {
+                    None
+                };
+                self.own_mentions.push(call);
+                Shape::Step(recursion::SELF + self.own_mentions.len() as u32 - 1)
+            }
+            (_, Kind::Task(task)) => {
+                let call = self.call(task, arguments, label);
+                self.step(Step::Call(call))
+            }
             (Some(0), _) => {
-                self.refuse(*span, format!("`{name}` names itself with other arguments than its own"), recursion::HINT)
+                self.refuse(*span, format!("`{name}` names itself with other arguments than its own"), ONLY_TASKS)
             }
-            (Some(_), _) => {
-                self.refuse(*span, format!("`{name}` reaches itself through another rule"), recursion::HINT)
-            }
-            (None, Kind::Task(task)) => self.call(task, arguments, label),
+            (Some(_), _) => self.refuse(*span, format!("`{name}` reaches itself through another rule"), ONLY_TASKS),
             (None, _) if label.is_some() => {
                 self.refuse(*span, format!("`{name}` is not a task, so it has no start or end"), "write it bare")
             }
@@ -339,11 +355,11 @@ impl<'c, 'a, 'p> Inliner<'c, 'a, 'p> {
         arguments.iter().zip(own).all(|(argument, own)| matches!(argument, Argument::Operand(ast::Operand::Variable(word)) if word.name.key() == *own))
     }
 
-    fn call(&mut self, task: TaskId, arguments: &[Argument], label: Option<u32>) -> Shape {
+    fn call(&mut self, task: TaskId, arguments: &[Argument], label: Option<u32>) -> Call {
         let joins = self.argument_joins(arguments);
         let variables = joins.iter().fold(0, |bits, join| bits | join.condition.variables());
         let (criteria, guards, awaited_by) = (Vec::new(), Vec::new(), self.awaited_by);
-        self.step(Step::Call(Call { task, joins, criteria, guards, variables, label, awaited_by }))
+        Call { task, joins, criteria, guards, variables, label, awaited_by }
     }
 
     fn inline(&mut self, entry: &Entry<'p>, arguments: &[Argument]) -> Shape {

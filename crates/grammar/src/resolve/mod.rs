@@ -4,8 +4,10 @@ mod classes;
 mod definitions;
 mod events;
 mod formulas;
+mod htn;
 mod inline;
 mod layers;
+mod levels;
 mod lookbacks;
 mod recursion;
 mod task;
@@ -14,8 +16,6 @@ use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Key, Name};
 use behaviorc_taxonomy::{Abilities, Forest};
 use indexmap::IndexSet;
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashSet;
 
 use self::classes::Classes;
@@ -24,7 +24,7 @@ use self::layers::Layers;
 use crate::lints::{Mention, Notes};
 use crate::packs::Program;
 use crate::syntax::ast::{Span, Statement, Word};
-use crate::{Filters, Grammar, Task, actions, limits};
+use crate::{Filters, Grammar, Task, actions};
 
 /// The grammar that `program` spells out. It is not to be run if `diagnostics` gains an error.
 pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> Grammar {
@@ -63,9 +63,11 @@ pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> G
         }
     }
     let notes = Notes { warnings: context.warnings, mentions };
-    assign_levels(&mut tasks, diagnostics);
+    let mut report = Report { program, diagnostics };
+    let world = htn::add_tasks(&mut tasks, &mut filters, &mut report);
+    levels::assign(&mut tasks, diagnostics);
     let mut grammar = Grammar::new(tasks, &layers.names, filters, abilities, definitions.into_guards());
-    grammar.notes = notes;
+    (grammar.notes, grammar.world) = (notes, world);
     grammar
 }
 
@@ -121,30 +123,5 @@ impl Report<'_> {
     /// An error at `span` that comes of what stands at `first`.
     pub(crate) fn clash(&mut self, span: Span, first: Span, message: impl Into<String>, hint: impl Into<String>) {
         self.add(span, Diagnostic::error(message).see(self.place(first), "first here").hint(hint));
-    }
-}
-
-/// Puts each task one level above its highest sub-task, and refuses tasks that contain one another.
-fn assign_levels(tasks: &mut [Task], diagnostics: &mut Vec<Diagnostic>) {
-    let mut graph = DiGraph::<(), ()>::new();
-    let nodes: Vec<NodeIndex> = tasks.iter().map(|_| graph.add_node(())).collect();
-    for (task, &node) in tasks.iter().zip(&nodes) {
-        task.sub_tasks().for_each(|child| _ = graph.add_edge(node, nodes[child.0 as usize], ()));
-    }
-    // Components come out sub-tasks first.
-    for mut component in kosaraju_scc(&graph) {
-        component.sort_unstable();
-        let first = component[0].index();
-        tasks[first].level = 1 + tasks[first].sub_tasks().map(|child| tasks[child.0 as usize].level).max().unwrap_or(0);
-        let error = if component.len() > 1 {
-            let names: Vec<_> = component.iter().map(|node| format!("`{}`", tasks[node.index()].name)).collect();
-            Diagnostic::error(format!("the tasks {} contain one another", names.join(", "))).hint(recursion::HINT)
-        } else if tasks[first].level == limits::LEVELS + 1 {
-            Diagnostic::error(format!("tasks are nested more than {} levels deep", limits::LEVELS))
-                .hint("make some of them fragments")
-        } else {
-            continue;
-        };
-        diagnostics.push(error.at(tasks[first].place.clone()));
     }
 }

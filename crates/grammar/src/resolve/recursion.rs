@@ -2,30 +2,31 @@
 
 use crate::lower::Shape;
 
-pub(super) const HINT: &str =
-    "a rule may name itself only as its first or last step, which means repetition; try `+` or `*`";
+/// From here up, a step's number stands for the rule itself, and says which of its mentions that is.
+pub(super) const SELF: u32 = 1 << 31;
 
-/// Stands, as a step's number, for the rule itself.
-pub(super) const SELF: u32 = u32::MAX;
-
-/// Why a rule's mention of itself has no meaning.
-pub(super) enum Refusal {
-    /// It is neither first nor last, so the rule is not regular.
-    Inside,
-    /// Every alternative has it.
-    Endless,
-}
-
-/// `rule` with its mentions of itself gone: `r : a r | r b | c` is `a* c b*`.
-pub(super) fn unroll(rule: Shape) -> Result<Shape, Refusal> {
+/// `rule` with the mentions of itself that come first or last gone: `r : a r | r b | c` is `a* c b*`.
+/// `None` if every alternative has one of those.
+pub(super) fn unroll(rule: Shape) -> Option<Shape> {
     if !mentions_self(&rule) {
-        return Ok(rule);
+        return Some(rule);
     }
     let (after, rest) = split(rule, Side::First);
-    let (before, base) = split(rest.ok_or(Refusal::Endless)?, Side::Last);
+    let (before, base) = split(rest?, Side::Last);
     let star = |part: Option<Shape>| Shape::Repeat(part.unwrap_or(Shape::NEVER).into(), 0, None);
-    let unrolled = Shape::Sequence(vec![star(before), base.ok_or(Refusal::Endless)?, star(after)]);
-    if mentions_self(&unrolled) { Err(Refusal::Inside) } else { Ok(unrolled) }
+    Some(Shape::Sequence(vec![star(before), base?, star(after)]))
+}
+
+/// Puts what `call` makes of each mention's number in its place.
+pub(super) fn replace(shape: &mut Shape, call: &mut impl FnMut(usize) -> Shape) {
+    match shape {
+        Shape::Step(step) if *step >= SELF => *shape = call((*step - SELF) as usize),
+        Shape::Step(_) | Shape::Mark(_) => {}
+        Shape::Sequence(parts) | Shape::Choice(parts) | Shape::All(parts) => {
+            parts.iter_mut().for_each(|part| replace(part, call));
+        }
+        Shape::Repeat(body, ..) => replace(body, call),
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -65,7 +66,7 @@ fn split(shape: Shape, side: Side) -> (Option<Shape>, Option<Shape>) {
 
 fn mentions_self(shape: &Shape) -> bool {
     match shape {
-        Shape::Step(step) => *step == SELF,
+        Shape::Step(step) => *step >= SELF,
         Shape::Mark(_) => false,
         Shape::Sequence(parts) | Shape::Choice(parts) | Shape::All(parts) => parts.iter().any(mentions_self),
         Shape::Repeat(body, ..) => mentions_self(body),

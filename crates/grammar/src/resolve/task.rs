@@ -1,14 +1,13 @@
 //! Builds one task, and checks what can only be seen in the whole of it.
 
 use behaviorc_diagnostic::Diagnostic;
-use behaviorc_events::Time;
 
 use super::definitions::Entry;
 use super::inline::Inliner;
 use super::{Context, Report, lookbacks};
 use crate::lower::{TooLarge, lower};
-use crate::syntax::ast::{LimitKind, Span, Word};
-use crate::{Aggregate, Automaton, Filters, Origin, State, Step, Task, liveness};
+use crate::syntax::ast::{Limit, LimitKind, Span, Word};
+use crate::{Aggregate, Automaton, Filters, Origin, State, Step, Task, limits, liveness};
 
 pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Task {
     let mut inliner = Inliner::new(entry, context);
@@ -52,8 +51,12 @@ pub(super) fn build<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) -> Tas
         only_watches: false,
         parameters: entry.base.parameters.len().min(variables.len()),
         variables: variables.len(),
-        within: limit(entry, LimitKind::Within, report),
-        gap: limit(entry, LimitKind::Gap, report),
+        within: limit(entry, LimitKind::Within, report).and_then(|limit| limit.time),
+        gap: limit(entry, LimitKind::Gap, report).and_then(|limit| limit.time),
+        prior: limit(entry, LimitKind::Prior, report).map_or(1.0, |limit| limit.number),
+        missing: limit(entry, LimitKind::Missing, report).map(|limit| limit.number as usize),
+        cycle: None,
+        methods: None,
         unless,
         absences,
         lookbacks: Vec::new(),
@@ -93,21 +96,28 @@ pub(super) fn check_alone<'p>(entry: &Entry<'p>, context: &mut Context<'_, 'p>) 
     Inliner::new(entry, context).whole(entry);
 }
 
-fn limit(entry: &Entry, kind: LimitKind, report: &mut Report) -> Option<Time> {
+/// The limit of this kind, on the task or on one of its extensions.
+fn limit(entry: &Entry, kind: LimitKind, report: &mut Report) -> Option<Limit> {
     let mut limits = entry.parts().flat_map(|part| &part.limits).filter(|limit| limit.kind == kind);
     let first = limits.next()?;
     for second in limits {
-        report.clash(
-            second.span,
-            first.span,
-            format!("`{}` has this limit already", entry.name()),
-            "one limit covers the task and its extensions",
-        );
+        let message = format!("`{}` has this limit already", entry.name());
+        report.clash(second.span, first.span, message, "one limit covers the task and its extensions");
     }
-    if first.time.is_none() {
-        report.error(first.span, "this duration is too long", "for no limit, leave it out");
+    match kind {
+        LimitKind::Within | LimitKind::Gap if first.time.is_none() => {
+            report.error(first.span, "this duration is too long", "for no limit, leave it out");
+        }
+        LimitKind::Prior if !(1e-9..=1e9).contains(&first.number) => {
+            report.error(first.span, "a prior is from 0.000000001 to 1,000,000,000", "the default is 1");
+        }
+        LimitKind::Missing if first.number > limits::MISSING as f64 => {
+            let message = format!("at most {} steps may be missing", limits::MISSING);
+            report.error(first.span, message, "make the others optional, with `?`");
+        }
+        _ => return Some(*first),
     }
-    first.time
+    None
 }
 
 /// A rule of only `&` steps goes through them as any rule takes its own. Its lane is what keeps it from contending.

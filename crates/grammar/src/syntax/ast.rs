@@ -113,6 +113,8 @@ pub(crate) struct Limit {
     pub kind: LimitKind,
     /// `None` if it is too long to hold.
     pub time: Option<Time>,
+    /// What follows `prior` or `missing`.
+    pub number: f64,
     pub span: Span,
 }
 
@@ -120,6 +122,8 @@ pub(crate) struct Limit {
 pub(crate) enum LimitKind {
     Within,
     Gap,
+    Prior,
+    Missing,
 }
 
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use behaviorc_taxonomy::{ANYTHING, ASSERTIONS, Abilities, Action, CONDITIONS, Fo
 
 use super::formula::Scope;
 use super::hierarchy;
-use super::lists::{Item, Source, typed};
+use behaviorc_htn::lists::{Item, Source, typed};
 
 /// The actions, tasks, methods and types of a domain, or the scene of a problem.
 pub fn read(file: &str, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Abilities {

@@ -3,7 +3,7 @@
 use behaviorc_events::Name;
 use behaviorc_taxonomy::{ANYTHING, Action, Term};
 
-use super::lists::{Item, Source, typed};
+use behaviorc_htn::lists::{Item, Source, typed};
 
 /// What each variable in force stands for, innermost last.
 #[derive(Clone, Default)]

@@ -8,7 +8,7 @@ use petgraph::algo::toposort;
 use petgraph::graphmap::DiGraphMap;
 
 use super::formula::Scope;
-use super::lists::{Item, Source};
+use behaviorc_htn::lists::{Item, Source};
 
 /// Adds each method, and gives each task its behavior.
 pub(super) fn link(
@@ -86,28 +86,10 @@ pub(super) fn link(
 
 /// A method's subtasks, each in the layer after the last one that must come before it.
 fn layers<'a>(method: &'a Item, source: Source) -> Result<Vec<Vec<&'a Item>>, Box<Diagnostic>> {
-    let ordered = method.after(&[":ordered-subtasks", ":ordered-tasks"]);
-    let listed = ordered.or(method.after(&[":subtasks", ":tasks"])).map(Item::conjuncts).unwrap_or_default();
-    // A subtask is `(task arguments)`, or `(id (task arguments))`.
-    let call = |item: &'a Item| item.rest().first().filter(|inner| inner.word.is_none()).unwrap_or(item);
-    if ordered.is_some() {
-        return Ok(listed.into_iter().map(|item| vec![call(item)]).collect());
-    }
+    let (listed, orderings) = source.subtasks(method)?;
     let mut order = DiGraphMap::<usize, ()>::new();
     (0..listed.len()).for_each(|subtask| _ = order.add_node(subtask));
-    for constraint in method.after(&[":ordering", ":order"]).map(Item::conjuncts).unwrap_or_default() {
-        let named = constraint
-            .items
-            .iter()
-            .filter(|item| item.text() != "<")
-            .map(|id| listed.iter().position(|subtask| subtask.head() == id.text()));
-        let [Some(earlier), Some(later)] = named.collect::<Vec<_>>()[..] else {
-            return Err(source.error(
-                constraint,
-                "this ordering does not name two of the method's subtasks",
-                "write `(< first second)`, with the subtasks' ids",
-            ));
-        };
+    for (earlier, later) in orderings {
         order.add_edge(earlier, later, ());
     }
     let sorted = toposort(&order, None).map_err(|cycle| {
@@ -122,7 +104,7 @@ fn layers<'a>(method: &'a Item, source: Source) -> Result<Vec<Vec<&'a Item>>, Bo
         order.neighbors(earlier).for_each(|later| depths[later] = depths[later].max(depths[earlier] + 1))
     });
     let mut layers = vec![Vec::new(); depths.iter().max().map_or(0, |deepest| deepest + 1)];
-    listed.into_iter().zip(depths).for_each(|(subtask, depth)| layers[depth].push(call(subtask)));
+    listed.into_iter().zip(depths).for_each(|(subtask, depth)| layers[depth].push(subtask));
     Ok(layers)
 }
 

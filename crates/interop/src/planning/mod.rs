@@ -6,7 +6,7 @@
 mod domain;
 mod formula;
 mod hierarchy;
-mod lists;
+
 mod notation;
 mod write;
 

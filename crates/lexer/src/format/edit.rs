@@ -35,6 +35,7 @@ impl<'a> Editor<'a> {
             _ if bytes.starts_with(&[0x1f, 0x8b]) => Err("it is compressed"),
             Format::Patterns => Err("it is read by line patterns"),
             Format::Xes => Err("it is XES"),
+            Format::Plan => Err("it is a plan"),
             format => Ok(Self { table, options, format, encoding, mark: &bytes[..mark], raw, text }),
         }
     }

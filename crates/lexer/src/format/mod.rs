@@ -10,6 +10,7 @@ mod lines;
 mod marks;
 mod parts;
 mod patterns;
+mod plan;
 mod records;
 mod splitter;
 mod tidy;
@@ -30,7 +31,7 @@ use crate::mapping::Mapped;
 use crate::{Log, Options, Table, decode, limits};
 
 /// The endings by which a file in a folder is known for a log, before any `.gz`.
-pub const EXTENSIONS: [&str; 7] = ["log", "csv", "tsv", "jsonl", "ndjson", "json", "xes"];
+pub const EXTENSIONS: [&str; 8] = ["log", "csv", "tsv", "jsonl", "ndjson", "json", "xes", "plan"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Format {
@@ -40,6 +41,7 @@ enum Format {
     Delimited,
     Json,
     Xes,
+    Plan,
 }
 
 impl Format {
@@ -73,6 +75,8 @@ impl Format {
             Some("xes") => Self::Xes,
             Some("csv" | "tsv") => Self::Delimited,
             Some("log") => Self::Lines,
+            Some("plan") => Self::Plan,
+            _ if options.lines.is_empty() && plan::looks_like_plan(text) => Self::Plan,
             _ if delimited::looks_like_table(text, options) => Self::Delimited,
             _ => Self::Lines,
         }
@@ -100,7 +104,7 @@ impl Log {
         };
         let mapped = options.apply(&table);
         // A line of text has only the fields that it gives, so its log need not have all that are mapped.
-        if !matches!(format, Format::Lines | Format::Patterns)
+        if !matches!(format, Format::Lines | Format::Patterns | Format::Plan)
             && let Err(error) = check(&table, mapped.as_ref(), options, &mut diagnostics)
         {
             return refusal(error);
@@ -166,6 +170,7 @@ fn fill(
         Format::Lines => read_unmatched(text, table, diagnostics)?,
         Format::Json => json::read(text, options, table, diagnostics),
         Format::Xes => xes::read(text, table, diagnostics),
+        Format::Plan => plan::read(text, table, diagnostics),
         Format::Delimited if delimited::read(text, &delimited::keys(options), table, diagnostics) => {}
         Format::Delimited => {
             return delimited::missing_header(&file, text, options).map_or(Ok(format), |error| Err(error.into()));

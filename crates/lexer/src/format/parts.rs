@@ -66,7 +66,8 @@ impl Survey {
         let start = String::from_utf8_lossy(start);
         let start = start.trim_start_matches('\u{feff}');
         let format = Format::of(file, start, options);
-        let is_whole = format == Format::Xes || format == Format::Json && json::is_document(start);
+        let is_whole =
+            matches!(format, Format::Xes | Format::Plan) || format == Format::Json && json::is_document(start);
         let layout = start.lines().next().and_then(|header| Layout::of(header, options));
         let is_packed = start.starts_with('\u{1f}');
         let has_other_sessions =

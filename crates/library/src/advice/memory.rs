@@ -2,14 +2,16 @@
 
 use std::collections::VecDeque;
 
-use behaviorc_events::{Event, Key, Name};
+use behaviorc_events::{Event, Key, Name, in_order};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::moves::{Move, Moves};
 
 const RECENT: usize = 8;
 
-#[derive(Clone, Default)]
+/// Its layout, and that of what it holds, is version 1 of a saved advisor.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Memory {
     /// How many events there have been.
     events: usize,
@@ -20,19 +22,23 @@ pub(crate) struct Memory {
     /// The last few of those that count on the clock.
     pub(super) salient: VecDeque<Step>,
     /// For each actor, the last few things that it did to objects.
+    #[serde(with = "in_order")]
     pub(super) deeds: FxHashMap<Key, VecDeque<Step>>,
     /// For each actor, the position of the last of those.
+    #[serde(with = "in_order")]
     pub(super) positions: FxHashMap<Key, usize>,
     /// The last few utterances.
     pub(super) lines: VecDeque<Line>,
     /// The words of the first few utterances, which often set the goal.
     pub(super) opening: Vec<Key>,
+    #[serde(with = "in_order")]
     pub(super) things: FxHashMap<Key, Thing>,
     /// For an actor's move, alone or after the deeds before it: how often it was made, and when last.
+    #[serde(with = "in_order")]
     pub(super) habits: FxHashMap<Key, (u32, u32)>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(super) struct Step {
     pub actor: u64,
     pub role: u64,
@@ -43,7 +49,7 @@ pub(super) struct Step {
     pub time: u32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Line {
     pub step: Step,
     pub words: Vec<Key>,
@@ -51,7 +57,7 @@ pub(super) struct Line {
 }
 
 /// How one kind of object has figured.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Thing {
     /// The last times that it was named or handled, the latest first.
     pub history: [Option<Step>; 2],
@@ -69,6 +75,13 @@ pub(super) fn key_of(actor: Option<&Name>) -> Key {
 }
 
 impl Memory {
+    /// Whether it could have come of a game.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.events < u32::MAX as usize
+            && self.clock as usize <= self.events
+            && self.positions.values().all(|&position| position < self.events)
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.events
     }

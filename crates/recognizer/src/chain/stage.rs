@@ -239,7 +239,7 @@ fn preview(queue: &mut Queue, occasion: Occasion, court: &mut Court, cx: Context
     let window = Window { all: &queue.moments, places: &places, now: occasion.now, uses, resumed: queue.resumed() };
     court.judge.solver.lead(window, |_| true, cx);
     for (_, draft) in court.judge.solver.leader.drafts.iter() {
-        sink.add(draft.foremost(occasion.now), &draft.members, occasion.now);
+        sink.add(draft.foremost(occasion.now, cx), &draft.members, occasion.now);
     }
     *queue = Queue::default();
 }

@@ -14,6 +14,7 @@ use self::links::Links;
 use self::pieces::Pieces;
 pub(crate) use self::questions::{Question, Source};
 pub(crate) use self::uses::Uses;
+use crate::explain::Guide;
 use crate::moment::{Moment, Place};
 use crate::storage::bits;
 
@@ -39,6 +40,7 @@ pub(crate) struct Plan {
     /// Whether time can rule out a link between any two events.
     pub has_deadlines: bool,
     pieces: OnceLock<Pieces>,
+    guide: OnceLock<Guide>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -113,6 +115,7 @@ impl Plan {
             filters,
             has_deadlines: own.iter().any(|(id, _)| links[id.index()].reach != Time::MAX),
             pieces: OnceLock::new(),
+            guide: OnceLock::new(),
             has_ends: tasks.iter().any(|task| task.has_ends),
             tasks,
             levels: (1..=own.iter().map(|(_, task)| task.level).max().unwrap_or(0)).map(at_level).collect(),
@@ -150,6 +153,11 @@ impl Plan {
     /// `grammar` is the one that it was made of.
     pub(crate) fn pieces(&self, grammar: &Grammar) -> &Pieces {
         self.pieces.get_or_init(|| Pieces::of(grammar.numbered_tasks().filter(|&(id, _)| self.has(id))))
+    }
+
+    /// `grammar` is the one that it was made of.
+    pub(crate) fn guide(&self, grammar: &Grammar) -> &Guide {
+        self.guide.get_or_init(|| Guide::of(grammar, |id| self.has(id)))
     }
 
     /// The lowest level that tests one of the event's filters.

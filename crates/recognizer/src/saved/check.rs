@@ -24,7 +24,17 @@ fn require(holds: bool, fault: &'static str) -> Result<(), Damage> {
     if holds { Ok(()) } else { Err(Damage(fault)) }
 }
 
+/// Checks what every pack relies on.
+pub(super) fn check_journal(saved: &Saved) -> Result<(), Damage> {
+    let is_sound = saved.events < MOST
+        && saved.logged.is_sorted_by(|a, b| a.position < b.position && a.event.time <= b.event.time)
+        && saved.logged.last().is_none_or(|last| last.position < saved.events && last.event.time <= saved.now);
+    require(is_sound, "its events are out of order")
+}
+
 pub(super) fn check(saved: &mut Saved, cx: Context) -> Result<(), Damage> {
+    let mut tasks = saved.logged.iter().flat_map(|logged| logged.barred.iter().chain(&logged.finals));
+    require(tasks.all(|&task| cx.plan.has(task)), "its events refer to a task that there is not")?;
     require(saved.events < MOST, "it counts too many events")?;
     let shape = Shape { cx, events: saved.events + usize::from(saved.foreseen.is_some()) };
     shape.saved(saved)?;

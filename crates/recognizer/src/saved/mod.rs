@@ -3,7 +3,9 @@
 //! The layout of every struct here, and of those that they hold, is version 2 of the format. A change to any of them
 //! is a new version, with this one kept as `v1` keeps the first.
 
+mod carry;
 mod check;
+mod game;
 
 use std::fmt;
 
@@ -11,10 +13,13 @@ use behaviorc_events::{Key, Name, Time};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::carry::{Carried, Carrier};
+pub(crate) use self::game::{PackNames, SavedGame};
 use crate::chain::{Chain, Decider};
 use crate::context::{Context, Host};
 use crate::decisions::Decisions;
 use crate::engine::{Core, State};
+use crate::journal::Logged;
 use crate::model::Model;
 use crate::moment::{InstanceId, Passing, Stamp};
 use crate::recent::Recent;
@@ -36,7 +41,7 @@ impl fmt::Display for Damage {
     }
 }
 
-/// One lane. A recognizer is a list of them.
+/// One lane.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Saved {
     /// The spelling of each value, by its number.
@@ -50,6 +55,8 @@ pub(crate) struct Saved {
     pub decisions: Decisions,
     pub host: SavedHost,
     pub core: SavedCore,
+    /// The events that it has not done with.
+    pub logged: Vec<Logged>,
 }
 
 /// What the host has been told, and what it has answered.
@@ -61,6 +68,7 @@ pub(crate) struct SavedHost {
     pub gone: Vec<(InstanceId, Reason)>,
     pub answers: Vec<((usize, Key), bool)>,
     pub unasked_before: usize,
+    pub muted: Vec<InstanceId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -74,6 +82,8 @@ pub(crate) enum SavedCore {
     },
     Chain(Box<Chain>),
     Watch(Vec<Draft>),
+    /// They are always grown again, from the journal.
+    Trees,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,13 +99,14 @@ struct SavedLevel {
 }
 
 impl Saved {
-    pub(crate) fn of(state: &State, cx: Context) -> Self {
+    pub(crate) fn of(state: &State, logged: Vec<Logged>, cx: Context) -> Self {
         let reporter = &state.reporter;
         let mut host = SavedHost {
             reported: reporter.reported,
             due: reporter.due.clone(),
             gone: reporter.gone.clone(),
             unasked_before: cx.host.unasked_before,
+            muted: reporter.muted.iter().copied().collect(),
             ..SavedHost::default()
         };
         for (&first, told) in &reporter.told {
@@ -104,6 +115,7 @@ impl Saved {
         host.answers.extend(cx.host.answers.borrow().iter().map(|(&question, &answer)| (question, answer)));
         let core = match &state.core {
             Core::Chain(chain) => SavedCore::Chain(Chain::of(chain.stages.clone()).into()),
+            Core::Trees(_) => SavedCore::Trees,
             Core::Watch(watch) => SavedCore::Watch(watch.drafts().into_iter().cloned().collect()),
             Core::Search(search, sketch) => {
                 host.gone.extend(sketch.iter().flat_map(|sketch| &sketch.levels).flat_map(|level| &level.gone));
@@ -126,6 +138,7 @@ impl Saved {
             decisions,
             host,
             core,
+            logged,
         };
         saved.recent.drop_old(state.now);
         saved.tidy(cx.symbols);
@@ -134,7 +147,8 @@ impl Saved {
 
     /// Puts its lists in order, and numbers the values of `symbols` that it has in order of first use.
     pub(crate) fn tidy(&mut self, symbols: &Symbols) {
-        let SavedHost { told, due, gone, .. } = &mut self.host;
+        let SavedHost { told, due, gone, muted, .. } = &mut self.host;
+        muted.sort_unstable();
         told.sort_unstable_by_key(|(first, told)| (*first, told.task));
         due.sort_unstable();
         due.dedup();
@@ -146,17 +160,19 @@ impl Saved {
                 }
             }
         }
-        let mut numbering =
-            Numbering { symbols, names: Vec::new(), numbers: FxHashMap::default(), positions: FxHashSet::default() };
-        self.walk(&mut numbering);
-        self.host.answers.retain(|((position, _), _)| numbering.positions.contains(position));
+        let mut renaming =
+            Renaming { symbols, names: Vec::new(), numbers: FxHashMap::default(), positions: FxHashSet::default() };
+        self.walk(&mut renaming);
+        renaming.positions.extend(self.logged.iter().map(|logged| logged.position));
+        self.host.answers.retain(|((position, _), _)| renaming.positions.contains(position));
         self.host.answers.sort_unstable();
-        self.names = numbering.names;
+        self.names = renaming.names;
     }
 
     fn walk(&mut self, visitor: &mut impl Visitor) {
         visitor.beside_engine(&mut self.decisions, self.host.told.iter_mut().map(|(_, told)| told), &mut self.foreseen);
         match &mut self.core {
+            SavedCore::Trees => {}
             SavedCore::Chain(chain) => visitor.chain(chain),
             SavedCore::Watch(drafts) => drafts.iter_mut().for_each(|draft| visitor.draft(draft)),
             SavedCore::Search { groups, sketch, .. } => {
@@ -167,15 +183,6 @@ impl Saved {
                 }
             }
         }
-    }
-
-    pub(crate) fn to_bytes(lanes: &[Self]) -> Vec<u8> {
-        // Numbers, strings and lists of them always serialize.
-        postcard::to_allocvec(lanes).unwrap_or_default()
-    }
-
-    pub(crate) fn from_bytes(bytes: &[u8]) -> Result<Vec<Self>, Damage> {
-        postcard::from_bytes(bytes).map_err(|_| Damage("it is damaged"))
     }
 
     /// Checks it against `model`, and makes it live. Its answers go to `host`.
@@ -189,14 +196,16 @@ impl Saved {
             return Err(Damage("it was saved with a pack whose rules bind other fields"));
         }
         check::check(&mut self, cx)?;
-        let SavedHost { told, reported, due, gone, answers, .. } = self.host;
+        let SavedHost { told, reported, due, gone, answers, muted, .. } = self.host;
         host.answers.borrow_mut().extend(answers);
         let mut reporter = Reporter::default();
         (reporter.reported, reporter.due, reporter.gone) = (reported, due, gone);
+        reporter.muted.extend(muted);
         for (first, told) in told {
             reporter.told.entry(first).or_default().push(told);
         }
         let core = match self.core {
+            SavedCore::Trees => return Err(Damage("it was saved by another engine")),
             SavedCore::Watch(drafts) => Core::Watch(Watch::restore(drafts, cx).into()),
             SavedCore::Chain(mut chain) => {
                 for stage in &mut chain.stages {
@@ -255,14 +264,14 @@ fn redraw(groups: &[Group], now: Stamp, reporter: &mut Reporter, cx: Context) ->
     let sketch = Sketch::of_groups(groups, now, cx);
     for id in reporter.ids().collect::<Vec<_>>() {
         reporter.gone.push((id, Reason::Revised));
-        if sketch.levels[..cx.task(id.task).level].iter().all(|level| level.entry(id.first).is_none()) {
+        if !sketch.has(id.first, cx.task(id.task).level) {
             reporter.due.push(id);
         }
     }
     sketch
 }
 
-struct Numbering<'a> {
+struct Renaming<'a> {
     symbols: &'a Symbols,
     names: Vec<Name>,
     /// By spelling, and whether that has an identity.
@@ -271,7 +280,7 @@ struct Numbering<'a> {
     positions: FxHashSet<usize>,
 }
 
-impl Visitor for Numbering<'_> {
+impl Visitor for Renaming<'_> {
     fn values(&mut self, values: &mut Values) {
         for value in values.iter_mut().flatten() {
             let name = self.symbols.get(*value);

@@ -73,6 +73,8 @@ pub(crate) struct Node {
     pub successor: Option<Successor>,
     /// Whether an instance here is finished in the end, if it takes nothing more.
     pub can_stop: bool,
+    /// How many steps it has then assumed.
+    pub assumed: u8,
     /// Whether it is then still open at the end of the window.
     pub stays_open: bool,
     /// One past the last row at which it, or a successor, has a useful edge; 0 if it has none.
@@ -332,6 +334,7 @@ impl Chart {
         self.contests.reset(window.len());
         for node in self.nodes.iter_mut().filter(|node| node.successor.is_none()) {
             node.can_stop = !node.attempt.has_failed() && node.attempt.is_finished(cx.task(node.attempt.task));
+            node.assumed = if node.can_stop { node.attempt.assumed(cx.task(node.attempt.task)).len() as u8 } else { 0 };
             node.stays_open = !node.attempt.is_over(window.now);
         }
         for edge in self.edges.iter_mut().rev() {
@@ -339,7 +342,7 @@ impl Chart {
             // What the target does at this same row is not open to an instance that only arrives with it.
             let after = |until: u32| if until > edge.row + 1 || edge.kind == Kind::Expire { until } else { 0 };
             let (useful_until, hopeful_until) = (after(to.useful_until), after(to.hopeful_until));
-            let (can_stop, stays_open) = (to.can_stop, to.stays_open);
+            let (can_stop, assumed, stays_open) = (to.can_stop, to.assumed, to.stays_open);
             edge.is_useful = can_stop || useful_until > 0;
             edge.is_hopeful = stays_open || hopeful_until > 0;
             let is_choice = matches!(edge.kind, Kind::Take(_) | Kind::Spawn);
@@ -351,7 +354,7 @@ impl Chart {
             let (useful_until, hopeful_until) = if is_choice {
                 (u32::from(edge.is_useful) * (edge.row + 1), u32::from(edge.is_hopeful) * (edge.row + 1))
             } else {
-                (from.can_stop, from.stays_open) = (can_stop, stays_open);
+                (from.can_stop, from.assumed, from.stays_open) = (can_stop, assumed, stays_open);
                 (useful_until, hopeful_until)
             };
             if useful_until > 0 && from.useful_until > 0 {

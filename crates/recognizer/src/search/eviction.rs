@@ -91,7 +91,7 @@ impl Judge {
             }
         }
         for (number, draft) in self.solver.leader.drafts.iter().filter(|(_, draft)| !draft.is_over(window.now)) {
-            let track = draft.foremost(window.now);
+            let track = draft.foremost(window.now, cx);
             let (task, last_step) = (track.attempt.task, track.progress.touched);
             let origin = draft.origin.map(|position| (window.row_at(position), task));
             if origin.is_none_or(|origin| self.spawns.binary_search(&origin).is_ok()) {

@@ -61,6 +61,7 @@ struct Outline {
 struct Merit {
     tally: Tally,
     instances: Reverse<u32>,
+    assumed: Reverse<usize>,
     /// A bit for each row that is owned, the earliest highest.
     owned: u32,
 }
@@ -70,7 +71,8 @@ impl std::ops::Add for Merit {
 
     fn add(self, other: Self) -> Self {
         let instances = Reverse(self.instances.0 + other.instances.0);
-        Self { tally: self.tally + other.tally, instances, owned: self.owned | other.owned }
+        let assumed = Reverse(self.assumed.0 + other.assumed.0);
+        Self { tally: self.tally + other.tally, instances, assumed, owned: self.owned | other.owned }
     }
 }
 
@@ -80,6 +82,7 @@ impl Family {
         let mut present = Merit { instances: Reverse((instances.list.len() - known) as u32), ..Merit::default() };
         for settled in &instances.list[known..] {
             present.tally += settled.extent.tally;
+            present.assumed.0 += settled.extent.assumed.len();
         }
         if self.is_perfect(present, cx) {
             return;
@@ -126,7 +129,7 @@ impl Family {
                 .iter()
                 .flat_map(|moment| &moment.filters)
                 .all(|&filter| cx.plan.filter(filter).highest == 1);
-        is_flat || merit.tally == ideal && merit.instances.0 <= only_first.max(only_last).max(1)
+        is_flat || merit.tally == ideal && merit.assumed.0 == 0 && merit.instances.0 <= only_first.max(only_last).max(1)
     }
 
     fn rows_owned(&self, settled: &Settled, instances: &Instances) -> u32 {
@@ -206,6 +209,7 @@ impl Family {
             let own = Merit {
                 tally: extent.tally,
                 instances: Reverse(1),
+                assumed: Reverse(extent.assumed.len()),
                 owned: (outline.uses as u32 & ((1 << SMALL) - 1)).reverse_bits(),
             };
             self.by_row[usize::from(outline.members[0].0)].push(self.trees.len() as u32);

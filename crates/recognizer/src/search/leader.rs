@@ -262,6 +262,8 @@ impl Draft {
         for rival in self.rivals.iter().filter(|rival| rival.attempt.task != best.attempt.task) {
             if let Some((own, kept)) = rival.progress.kept.as_ref().zip(best.progress.kept.as_ref())
                 && (own.members, &own.arguments) == (kept.members, &kept.arguments)
+                && own.assumed.is_empty()
+                && kept.assumed.is_empty()
                 && cx.grammar.parent_level(rival.attempt.task) > 0
             {
                 aliases.push(rival.attempt.task);
@@ -270,12 +272,12 @@ impl Draft {
         aliases
     }
 
-    /// The rival that keeps the most, or of those that tie, the one of the earliest rule.
+    /// The rival that keeps the most; of those that tie, the one that assumes least, and then that of the earliest rule.
     #[inline]
     pub(crate) fn best(&self) -> &Track {
         let mut best = &self.rivals[0];
         for track in &self.rivals[1..] {
-            if track.kept_members() > best.kept_members() {
+            if track.standing() > best.standing() {
                 best = track;
             }
         }
@@ -283,11 +285,12 @@ impl Draft {
     }
 
     /// The rival to show a host: the best, unless one that is still under way has gone further.
-    pub(crate) fn foremost(&self, now: Stamp) -> &Track {
+    pub(crate) fn foremost(&self, now: Stamp, cx: Context) -> &Track {
         let best = self.best();
         let goes_further =
             |track: &&Track| !track.attempt.is_over(now) && track.progress.taken.members > best.kept_members();
-        self.rivals.iter().find(goes_further).unwrap_or(best)
+        let assumed = |track: &&Track| track.attempt.assumed(cx.task(track.attempt.task)).len();
+        self.rivals.iter().filter(goes_further).min_by_key(assumed).unwrap_or(best)
     }
 
     #[inline]

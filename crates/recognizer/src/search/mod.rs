@@ -27,6 +27,7 @@ mod window;
 
 use behaviorc_events::Time;
 
+use self::arrivals::Arrivals;
 use self::directory::{Directory, Ties, WIDE};
 use self::family::Family;
 pub(crate) use self::group::Group;
@@ -85,7 +86,13 @@ impl Search {
         let group = &mut self.groups[id];
         (group.last_active, group.until) = (self.count, group.until.max(Some(ties.until)));
         let (now, level) = (moment.time(), cx.plan.lowest_level(moment).unwrap_or(1));
-        group.queues[level - 1].receive(moment, level, cx);
+        if Arrivals::can_hold(moment) {
+            group.queues[level - 1].receive(moment, level, cx);
+        } else {
+            group.expand(&mut self.buffers);
+            group.judged_at.get_or_insert(now);
+            group.queues[level - 1].push(moment.clone(), level, cx);
+        }
         if complete::may_end(moment, group.queues[0].len(), cx) {
             group.may_be_complete = true;
             self.maybe_complete.set(id, Some(self.count));
@@ -136,7 +143,9 @@ impl Search {
     /// Judges each group whose time runs out before `now`. It is judged as of that time, however late this call is.
     #[inline]
     pub(crate) fn advance(&mut self, now: Time, cx: Context, decisions: &mut Decisions) {
-        while let Some(((deadline, _), id)) = self.deadlines.pop_before((now, 0)) {
+        while !cx.host.is_spent()
+            && let Some(((deadline, _), id)) = self.deadlines.pop_before((now, 0))
+        {
             self.judge(id, deadline + Time::from_micros(1), Pressure::None, cx, decisions);
         }
     }
@@ -261,6 +270,7 @@ impl Search {
     fn judge(&mut self, id: u32, now: Time, pressure: Pressure, cx: Context, decisions: &mut Decisions) -> usize {
         let (group, hearing) = (&mut self.groups[id], Hearing { now, latest: self.latest, pressure });
         group.expand(&mut self.buffers);
+        cx.host.add_work(1 + group.len());
         let open = group.judge(hearing, &mut self.court, &mut self.family, cx, decisions);
         let has_inherited = self.heir == Some(id) && !group.has_heritage();
         if has_inherited {

@@ -79,6 +79,8 @@ struct Cost {
     /// How many more instances it has begun than there have been rows that must begin one. So a reading that could
     /// not be bettered costs nothing at all.
     instances: i32,
+    /// How many steps have been assumed by the instances that can take no more.
+    assumed: u32,
 }
 
 /// How one pass over a contest went.
@@ -269,6 +271,7 @@ impl Packer {
             row: self.rows.get(at + 1).map_or(u32::MAX, |next| next.number),
             start,
             tokens: &mut self.next.tokens,
+            assumed: 0,
         };
         let mut is_possible = true;
         for token in &self.beam.tokens[before.tokens.clone()] {
@@ -282,10 +285,11 @@ impl Packer {
             }
         }
         let (digest, debts) = moved.sum_up();
+        cost.assumed += moved.assumed;
         let order = (2 * before.order.0 + u32::from(edge.is_none()), self.next.hypotheses.len() as u32);
         let tokens = start..self.next.tokens.len();
         let new = Hypothesis { cost, order, tokens, digest, debts, trail: before.trail, edge: number };
-        if is_possible && debts <= row.finishes_after {
+        if is_possible && debts <= row.finishes_after && bound.is_none_or(|bound| cost <= bound) {
             self.next.hypotheses.push(new);
         } else {
             self.next.tokens.truncate(start);
@@ -331,6 +335,8 @@ struct Moved<'a> {
     row: u32,
     start: usize,
     tokens: &'a mut Vec<Token>,
+    /// The steps that were assumed by the instances which have left it.
+    assumed: u32,
 }
 
 impl Moved<'_> {
@@ -344,6 +350,7 @@ impl Moved<'_> {
         let id = self.chart.drift(node, self.row);
         let node = &self.chart.nodes[id as usize];
         if node.useful_until <= self.row {
+            self.assumed += u32::from(node.assumed) * count;
             return node.can_stop || was_empty;
         }
         if let Some(at) = self.tokens[self.start..].iter().position(|token| token.node == id) {

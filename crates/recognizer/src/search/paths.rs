@@ -105,7 +105,8 @@ impl Paths {
             let edges = chart.edges[chart.edges.partition_point(|edge| edge.row < row)..].iter();
             edges.take_while(move |edge| edge.row == row).filter(move |edge| edge.is_useful && edge.kind == kind)
         };
-        if cx.task(found.task).level == cx.plan.levels() {
+        // An alias shares the extent, and so could not say which of its own steps it had assumed.
+        if cx.task(found.task).level == cx.plan.levels() || !found.extent.assumed.is_empty() {
             return;
         }
         for start in edges_at(found.first).filter(|edge| edge.from.is_none()) {
@@ -119,7 +120,7 @@ impl Paths {
                 (node, row) = (edges_at(next).find(|edge| edge.from == from).map(|edge| edge.to), next);
             }
             let Some(last) = node.map(|node| &chart.nodes[chart.drift(node, u32::MAX) as usize]) else { continue };
-            if last.can_stop && last.attempt.arguments(cx.task(task)) == found.extent.arguments {
+            if last.can_stop && last.assumed == 0 && last.attempt.arguments(cx.task(task)) == found.extent.arguments {
                 found.aliases.push(task);
             }
         }
@@ -158,6 +159,7 @@ impl Path {
         let (found, node) = (&mut finding.instances[instance as usize], &chart.nodes[self.node as usize]);
         debug_assert!(node.can_stop, "the packer only begins what it can finish");
         found.extent.arguments = node.attempt.arguments(cx.task(found.task));
+        found.extent.assumed = node.attempt.assumed(cx.task(found.task));
         found.extent.finished_at = found.extent.finished_at.max(self.first_finished.unwrap_or_default());
         found.is_over = !node.stays_open;
     }

@@ -115,7 +115,8 @@ impl Solver {
 
     /// Whether the leader's finding must be the best, if the attempts that took the rows that `may_wait` passes finish.
     ///
-    /// It is, if it owns every row that a rule could take, and no reading could do so with fewer instances.
+    /// It is, if it owns every row that a rule could take, and no reading could do so with fewer instances,
+    /// or with fewer steps assumed.
     fn is_leader_best(&self, window: Window, may_wait: impl Fn(u32) -> bool) -> bool {
         let (mut only_first, mut only_last) = (0, 0);
         for (row, moment) in (0..).zip(window.moments()) {
@@ -135,7 +136,7 @@ impl Solver {
                 only_last += usize::from(!can_precede);
             }
         }
-        self.finding.instances.len() <= only_first.max(only_last).max(1)
+        self.finding.instances.len() <= only_first.max(only_last).max(1) && self.finding.assumed() == 0
     }
 
     /// Makes the best reading the finding, and returns a row at which there may be a better still.

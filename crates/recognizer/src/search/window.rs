@@ -1,5 +1,7 @@
 //! What the search is given, and what it finds there.
 
+use std::cmp::Reverse;
+
 use behaviorc_grammar::TaskId;
 
 use crate::moment::{Extent, Moment, Place, Stamp, Tally, Tasks};
@@ -90,8 +92,13 @@ impl Finding {
     }
 
     /// Higher for the better reading.
-    pub(crate) fn merit(&self) -> (Tally, std::cmp::Reverse<usize>) {
+    pub(crate) fn merit(&self) -> (Tally, Reverse<usize>, Reverse<usize>) {
         let tally = self.instances.iter().fold(Tally::default(), |sum, found| sum + found.extent.tally);
-        (tally, std::cmp::Reverse(self.instances.len()))
+        (tally, Reverse(self.instances.len()), Reverse(self.assumed()))
+    }
+
+    /// How many steps its instances take to have gone unreported.
+    pub(super) fn assumed(&self) -> usize {
+        self.instances.iter().map(|found| found.extent.assumed.len()).sum()
     }
 }

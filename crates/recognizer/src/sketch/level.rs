@@ -313,7 +313,10 @@ impl Level {
     /// Lets time pass for the drafts whose limits run out before `now`.
     #[inline]
     pub(super) fn advance(&mut self, now: Stamp, cx: Context) {
-        while let Some((_, id)) = self.deadlines.pop_before((now.time, 0, TaskId(0))) {
+        while !cx.host.is_spent()
+            && let Some((_, id)) = self.deadlines.pop_before((now.time, 0, TaskId(0)))
+        {
+            cx.host.add_work(1);
             self.leader.expire(id, now, cx);
             self.note_changes(now, cx);
         }

@@ -187,6 +187,11 @@ impl Sketch {
         }
     }
 
+    /// Whether `level`, or one below it, has yet to hear what became of the event at `position`.
+    pub(crate) fn has(&self, position: usize, level: usize) -> bool {
+        self.levels[..level].iter().any(|level| level.entry(position).is_some())
+    }
+
     /// Moves the instances that the host was told of, and that have gone since, to `gone`.
     pub(crate) fn take_gone(&mut self, gone: &mut Vec<(InstanceId, Reason)>) {
         for level in &mut self.levels {
@@ -198,7 +203,7 @@ impl Sketch {
     pub(crate) fn each<'a>(&'a self, cx: Context, mut visit: impl FnMut(View<'a>)) {
         for (at, level) in self.levels.iter().enumerate() {
             for (_, draft) in level.leader.drafts.iter() {
-                if let Some(view) = View::of(self.shown(at, draft), &draft.members, 0, self.now, cx) {
+                if let Some(view) = View::of(self.shown(at, draft, cx), &draft.members, 0, self.now, cx) {
                     visit(view);
                 }
             }
@@ -223,7 +228,7 @@ impl Sketch {
                 let mut note = Note { is_dirty: false, ..level.notes[id as usize] };
                 if level.leader.drafts.has(id) {
                     let draft = &level.leader.drafts[id];
-                    let view = View::of(self.shown(at, draft), &draft.members, note.intact, self.now, cx);
+                    let view = View::of(self.shown(at, draft, cx), &draft.members, note.intact, self.now, cx);
                     let shown_as = view.as_ref().map(|view| view.id);
                     if let Some(told) = note.told_as.filter(|&told| Some(told) != shown_as) {
                         gone.push((told, level::setback(draft, told.task)));
@@ -240,7 +245,7 @@ impl Sketch {
     }
 
     /// The rival to show of a draft: the one that its parent has taken it as, if it has one.
-    fn shown<'a>(&'a self, at: usize, draft: &'a Draft) -> &'a Track {
+    fn shown<'a>(&'a self, at: usize, draft: &'a Draft, cx: Context) -> &'a Track {
         let taken_as = |above: &Level| {
             let first = draft.members.first()?.position;
             let parent = &above.leader.drafts[above.owner(first)?];
@@ -248,6 +253,6 @@ impl Sketch {
             draft.rivals.iter().find(|track| track.attempt.task == task)
         };
         let chosen = if draft.rivals.len() > 1 { self.levels[at + 1..].iter().find_map(taken_as) } else { None };
-        chosen.unwrap_or_else(|| draft.foremost(self.now))
+        chosen.unwrap_or_else(|| draft.foremost(self.now, cx))
     }
 }

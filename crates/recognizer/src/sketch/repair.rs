@@ -41,6 +41,7 @@ impl Repair {
             }
             return;
         }
+        cx.host.add_work(self.moments.len());
         let (mut moments, places) = (std::mem::take(&mut self.moments), std::mem::take(&mut self.places));
         let window = Window { all: &moments, places: &places, now, uses: cx.plan.level(level.number), resumed: &[] };
         let is_leader_best = self.solver.find_beside_leader(window, seed.is_outdated, cx);

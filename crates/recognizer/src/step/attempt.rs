@@ -5,7 +5,7 @@
 use std::hash::Hasher;
 
 use behaviorc_events::Time;
-use behaviorc_grammar::{Inputs, Task, TaskId};
+use behaviorc_grammar::{Assumed, Inputs, Task, TaskId};
 use rustc_hash::FxHasher;
 use serde::{Deserialize, Serialize};
 
@@ -85,9 +85,26 @@ impl Attempt {
         self.has_member && self.threads.iter().any(|thread| thread.may_end(task))
     }
 
+    /// Of the threads that meet its rule, the first that assumes the fewest steps.
+    #[inline]
+    fn finished_thread(&self, task: &Task) -> Option<&Thread> {
+        self.threads.iter().filter(|thread| thread.may_end(task)).min_by_key(|thread| thread.assumed.len())
+    }
+
+    /// The steps that it takes to have gone unreported: those with which it meets its rule, or else the fewest.
+    #[inline]
+    pub(crate) fn assumed(&self, task: &Task) -> Assumed {
+        if task.missing.is_none() {
+            return Assumed::default();
+        }
+        let thread =
+            self.finished_thread(task).or_else(|| self.threads.iter().min_by_key(|thread| thread.assumed.len()));
+        thread.map(|thread| thread.assumed).unwrap_or_default()
+    }
+
     /// Its parameters' values: those with which it meets its rule, or else those on which its threads agree.
     pub(crate) fn arguments(&self, task: &Task) -> Values {
-        if let Some(finished) = self.threads.iter().find(|thread| thread.may_end(task)) {
+        if let Some(finished) = self.finished_thread(task) {
             let mut arguments = finished.values.clone();
             arguments.truncate(task.parameters);
             return arguments;
@@ -347,7 +364,10 @@ impl Attempt {
         }
         for thread in &self.threads {
             hasher.write_u64(
-                u64::from(thread.state.unwrap_or(u32::MAX)) ^ thread.broken << 32 ^ u64::from(thread.falls_short) << 31,
+                u64::from(thread.state.unwrap_or(u32::MAX))
+                    ^ thread.broken << 32
+                    ^ u64::from(thread.falls_short) << 31
+                    ^ (thread.assumed.len() as u64) << 28,
             );
             for value in &thread.values {
                 hasher.write_usize(value.map_or(usize::MAX, |value| value.index()));

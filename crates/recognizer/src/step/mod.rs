@@ -8,6 +8,6 @@ mod track;
 pub(crate) use self::thread::MOST_WAYS;
 pub(crate) use self::totals::Totals;
 pub(crate) use attempt::{Attempt, Effect};
-pub(crate) use thread::{Running, Thread};
+pub(crate) use thread::{Running, Thread, binds_arguments, confirmed, forget, hold, ways_to_bind};
 pub use track::Reason;
 pub(crate) use track::{Progress, Resumed, Track};

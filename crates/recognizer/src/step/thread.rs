@@ -2,7 +2,8 @@
 
 use behaviorc_events::Name;
 use behaviorc_grammar::{
-    Call, Condition, Criterion, Edge, FilterId, GuardCall, Inputs, Operand, Pattern, State, Step, Task, TaskId, limits,
+    Assumed, Call, Condition, Criterion, Edge, FilterId, GuardCall, Inputs, Operand, Pattern, State, Step, Task,
+    TaskId, limits,
 };
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -25,6 +26,8 @@ pub(crate) struct Thread {
     pub broken: u64,
     /// Whether its task's `where` fails, as things stand.
     pub falls_short: bool,
+    /// The steps that it takes to have gone unreported.
+    pub assumed: Assumed,
     pub values: Values,
     /// The sub-tasks whose ends a later step may wait for.
     pub running: Short<Running, 2>,
@@ -44,7 +47,14 @@ impl Thread {
     #[inline]
     pub(crate) fn at(state: u32, task: &Task) -> Self {
         let values = Values::blank(task.variables);
-        Self { state: Some(state), broken: 0, falls_short: false, values, running: Short::new() }
+        Self {
+            state: Some(state),
+            broken: 0,
+            falls_short: false,
+            assumed: Assumed::default(),
+            values,
+            running: Short::new(),
+        }
     }
 
     #[inline]
@@ -59,7 +69,7 @@ impl Thread {
     }
 
     /// Whether it will have met its rule if time runs out with no more events.
-    pub(super) fn may_end_in_time(&self, task: &Task) -> bool {
+    pub(crate) fn may_end_in_time(&self, task: &Task) -> bool {
         !self.falls_short
             && self.state(task).is_none_or(|state| state.exits.iter().any(|absences| absences & self.broken == 0))
     }
@@ -71,7 +81,14 @@ impl Thread {
 
     /// It with no more steps to take.
     pub(super) fn closed(&self) -> Self {
-        Self { state: None, broken: 0, falls_short: false, values: self.values.clone(), running: Short::new() }
+        Self {
+            state: None,
+            broken: 0,
+            falls_short: false,
+            assumed: self.assumed,
+            values: self.values.clone(),
+            running: Short::new(),
+        }
     }
 
     /// Adds to `next` what it becomes along each of `edges` that the event matches.
@@ -119,7 +136,7 @@ impl Thread {
             let Some(mut thread) = self.cross(edge, 0, task, moment.position()) else { continue };
             // An argument that comes late is known only at the sub-task's last event, so the host is asked there.
             let asked_at = [moment.stamp, root.extent.last];
-            if !binds_arguments(call, root, &mut thread.values, cx)
+            if !binds_arguments(call, &root.extent.arguments, &mut thread.values, cx)
                 || !hold(&call.criteria, &thread.values, cx)
                 || !confirmed(&call.guards, &thread.values, &asked_at, cx)
             {
@@ -152,6 +169,8 @@ impl Thread {
         if self.broken & edge.marks.absent != 0 {
             return None;
         }
+        let assumed =
+            if edge.assumed.is_empty() { self.assumed } else { self.assumed.and(edge.assumed, task.missing?)? };
         let mut running = Short::new();
         for child in self.running.iter().filter(|child| child.last >= position) {
             let call = child.call(task)?;
@@ -162,7 +181,14 @@ impl Thread {
         }
         let mut values = self.values.clone();
         forget(&mut values, edge.marks.forget);
-        Some(Self { state: Some(edge.target), broken: self.broken & edge.carried, falls_short: false, values, running })
+        Some(Self {
+            state: Some(edge.target),
+            broken: self.broken & edge.carried,
+            falls_short: false,
+            assumed,
+            values,
+            running,
+        })
     }
 
     /// Drops what can no longer matter, so that threads with the same future are equal.
@@ -181,7 +207,7 @@ impl Thread {
 
     /// Whether one of the task's `unless` clauses matches the event.
     #[inline]
-    pub(super) fn is_cancelled(&self, task: &Task, moment: &Moment, cx: Context) -> bool {
+    pub(crate) fn is_cancelled(&self, task: &Task, moment: &Moment, cx: Context) -> bool {
         task.unless.iter().any(|pattern| self.is_cancelled_by(pattern, moment, cx))
     }
 
@@ -217,7 +243,7 @@ impl Thread {
     }
 
     /// What is left of it once the `!` steps `newly` broken are.
-    pub(super) fn after_breaking(&self, newly: u64, task: &Task) -> Option<Self> {
+    pub(crate) fn after_breaking(&self, newly: u64, task: &Task) -> Option<Self> {
         let (state, broken) = (self.state(task)?, self.broken | newly);
         let awaits_time = state.exits.iter().any(|&absences| absences != 0 && absences & broken == 0);
         if awaits_time || state.edges().any(|edge| edge.marks.absent & broken == 0) {
@@ -276,7 +302,7 @@ fn binds(pattern: &Pattern, values: &mut [Option<Value>], moment: &Moment, cx: C
 }
 
 #[inline(never)]
-fn hold(criteria: &[Criterion], values: &[Option<Value>], cx: Context) -> bool {
+pub(crate) fn hold(criteria: &[Criterion], values: &[Option<Value>], cx: Context) -> bool {
     criteria.iter().all(|criterion| criterion.may_hold(&Inputs::of(cx.symbols, values)))
 }
 
@@ -285,9 +311,9 @@ fn has_lists(moment: &Moment, cx: Context) -> bool {
     moment.slots(cx.plan.slots).has_lists()
 }
 
-/// The same as [`binds`], for an event that has lists: all that `values` may become.
+/// The same as [`binds`], for an event that may have lists: all that `values` may become.
 #[cold]
-fn ways_to_bind(pattern: &Pattern, values: &Values, moment: &Moment, cx: Context) -> Vec<Values> {
+pub(crate) fn ways_to_bind(pattern: &Pattern, values: &Values, moment: &Moment, cx: Context) -> Vec<Values> {
     let mut ways = vec![values.clone()];
     forget(&mut ways[0], pattern.private);
     for join in &pattern.joins {
@@ -305,9 +331,14 @@ fn ways_to_bind(pattern: &Pattern, values: &Values, moment: &Moment, cx: Context
 }
 
 /// Tests a sub-task's arguments, and binds them. One that has no value matches anything.
-fn binds_arguments(call: &Call, root: &Root, values: &mut [Option<Value>], cx: Context) -> bool {
+pub(crate) fn binds_arguments(
+    call: &Call,
+    arguments: &[Option<Value>],
+    values: &mut [Option<Value>],
+    cx: Context,
+) -> bool {
     for join in &call.joins {
-        match (root.extent.arguments.get(join.slot).and_then(Option::as_ref), &join.condition) {
+        match (arguments.get(join.slot).and_then(Option::as_ref), &join.condition) {
             (None, Condition::Rebind(variable)) => values[variable.index()] = None,
             (None, _) => {}
             (argument, condition) if condition.apply_in(cx.symbols, argument, values) => {}
@@ -319,7 +350,7 @@ fn binds_arguments(call: &Call, root: &Root, values: &mut [Option<Value>], cx: C
 
 /// Whether the host gave every expected answer, at the first of the events `asked_at` at which it was asked.
 /// It is not asked about a variable that has no value.
-fn confirmed(guards: &[GuardCall], values: &[Option<Value>], asked_at: &[Stamp], cx: Context) -> bool {
+pub(crate) fn confirmed(guards: &[GuardCall], values: &[Option<Value>], asked_at: &[Stamp], cx: Context) -> bool {
     for call in guards {
         let arguments = call.arguments.iter().map(|argument| match argument {
             Operand::Value(name) => Some(name),
@@ -338,7 +369,7 @@ fn confirmed(guards: &[GuardCall], values: &[Option<Value>], asked_at: &[Stamp],
 }
 
 #[inline]
-fn forget(values: &mut [Option<Value>], variables: u64) {
+pub(crate) fn forget(values: &mut [Option<Value>], variables: u64) {
     for variable in bits(variables) {
         values[variable] = None;
     }

@@ -21,7 +21,7 @@ pub(crate) struct Totals {
 
 impl Totals {
     /// Those of no members. The least and the greatest of nothing are no number.
-    pub(super) fn new(measures: &[Measure]) -> Self {
+    pub(crate) fn new(measures: &[Measure]) -> Self {
         let empty = |measure: &Measure| match measure.aggregate {
             Aggregate::Start | Aggregate::Min => Range::of(f64::INFINITY),
             Aggregate::End | Aggregate::Max => Range::of(f64::NEG_INFINITY),
@@ -31,7 +31,7 @@ impl Totals {
     }
 
     /// Adds a member. False if it has something other than a number where one is needed.
-    pub(super) fn add(&mut self, offer: Offer, measures: &[Measure], cx: Context) -> bool {
+    pub(crate) fn add(&mut self, offer: Offer, measures: &[Measure], cx: Context) -> bool {
         let moment = offer.moment;
         for (number, measure) in measures.iter().enumerate() {
             let slot = measure.source.as_ref().map(|&(_, slot)| slot);

@@ -1,5 +1,7 @@
 //! An attempt together with what it has taken, for the engines that follow each instance by itself.
 
+use std::cmp::Reverse;
+
 use behaviorc_events::{Name, Time};
 use behaviorc_grammar::{State, Task, TaskId};
 use serde::{Deserialize, Serialize};
@@ -33,7 +35,7 @@ pub(crate) struct Progress {
 }
 
 /// Why an instance came to nothing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Reason {
     /// Its `within` or `gap` ran out.
     TimedOut,
@@ -47,12 +49,14 @@ pub enum Reason {
     Revised,
     /// The session ended first.
     Ended,
+    /// The pack was changed, and its events no longer make it.
+    RulesChanged,
 }
 
 impl Reason {
     /// The word for it.
     pub fn word(self) -> &'static str {
-        ["timed_out", "cancelled", "forbidden", "evicted", "revised", "ended"][self as usize]
+        ["timed_out", "cancelled", "forbidden", "evicted", "revised", "ended", "rules_changed"][self as usize]
     }
 }
 
@@ -88,6 +92,12 @@ impl Track {
     #[inline]
     pub(crate) fn kept_members(&self) -> usize {
         self.progress.kept.as_ref().map_or(0, |kept| kept.members)
+    }
+
+    /// Higher for the track that stands better, should it go no further.
+    #[inline]
+    pub(crate) fn standing(&self) -> (usize, Reverse<usize>) {
+        self.progress.kept.as_ref().map_or((0, Reverse(0)), |kept| (kept.members, Reverse(kept.assumed.len())))
     }
 
     #[inline]
@@ -168,7 +178,7 @@ impl Track {
     pub(crate) fn next_steps<'a>(&'a self, cx: Context<'a>) -> impl Iterator<Item = (usize, Vec<Option<Name>>)> {
         let task = cx.task(self.attempt.task);
         self.attempt.threads.iter().flat_map(move |thread| {
-            let edges = thread.state(task).into_iter().flat_map(State::edges);
+            let edges = thread.state(task).into_iter().flat_map(State::plain_edges);
             edges.map(move |edge| (edge.step as usize, cx.symbols.names(&thread.values).into_vec()))
         })
     }
@@ -181,7 +191,8 @@ impl Track {
         }
         let Progress { taken, kept, fallback, .. } = &mut self.progress;
         let finished_at = taken.finished_at.max(kept.as_ref().map_or(now, |kept| kept.finished_at));
-        let earlier = kept.replace(Extent { finished_at, arguments: self.attempt.arguments(task), ..*taken });
+        let (arguments, assumed) = (self.attempt.arguments(task), self.attempt.assumed(task));
+        let earlier = kept.replace(Extent { finished_at, arguments, assumed, ..*taken });
         if self.attempt.ripe_at > now && earlier.as_ref().is_some_and(|earlier| earlier.finished_at <= now) {
             *fallback = earlier;
         }

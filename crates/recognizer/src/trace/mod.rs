@@ -175,7 +175,15 @@ impl<'a> Tracer<'a> {
                 let arguments = (0..self.grammar.task(task).parameters).map(argument).collect();
                 let (last, finished_at) = (self.rows[instance.last].stamp, self.rows[instance.first].stamp);
                 let tally = Tally([self.sizes[at] as u32, 0, 0, 0]);
-                let extent = Extent { members: 1, last, finished_at, tally, filter_bits: u64::MAX, arguments };
+                let extent = Extent {
+                    members: 1,
+                    last,
+                    finished_at,
+                    tally,
+                    filter_bits: u64::MAX,
+                    arguments,
+                    ..Extent::default()
+                };
                 place = Place::inside(&Root { task, extent, aliases: Tasks::new() }, instance.first, position);
                 owner = instance.parent;
             }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use behaviorc_events::{Event, Key, Time};
+use behaviorc_grammar::Assumed;
 use behaviorc_grammar::{FilterId, TaskId};
 
 use super::{DAMAGED, layout};
@@ -54,6 +55,7 @@ impl<'a> Converter<'a> {
     pub(super) fn extent(&mut self, extent: &layout::Extent) -> Extent {
         let [own, children, grandchildren, deeper @ ..] = extent.tally;
         Extent {
+            assumed: Assumed::default(),
             members: extent.members,
             last: Stamp { time: if extent.members == 0 { Time::MIN } else { extent.end }, position: extent.last },
             finished_at: self.stamp(extent.finished_at),
@@ -100,6 +102,7 @@ impl<'a> Converter<'a> {
                 .filter_map(|child| Some(Running { step: child.step, last: *self.lasts.get(&id(child.id))? }))
                 .collect();
             attempt.threads.push(Thread {
+                assumed: Assumed::default(),
                 state: thread.state,
                 broken: thread.broken,
                 falls_short: false,

@@ -64,6 +64,7 @@ pub(crate) fn translate(bytes: &[u8], model: &Model) -> Result<Saved, Damage> {
         decisions,
         host,
         core,
+        logged: Vec::new(),
     };
     saved.tidy(&converter.symbols);
     Ok(saved)
@@ -87,6 +88,7 @@ impl Converter<'_> {
             is_open: told.instance.open.is_some(),
             is_gone: reason.is_some(),
             reason,
+            read_as: None,
             round: 0,
         }
     }

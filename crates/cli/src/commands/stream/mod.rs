@@ -40,6 +40,9 @@ pub(crate) struct Stream {
     /// Write only the updates that are final, which is many times faster
     #[arg(long = "final")]
     only_final: bool,
+    /// After each event, write its actor's goals and next steps too; and say when a goal is given up
+    #[arg(long)]
+    goals: bool,
     /// How to choose among readings
     #[arg(long, value_enum, default_value = "search")]
     engine: Engine,
@@ -162,9 +165,13 @@ impl Sessions<'_> {
             None => {
                 let pack = self.compiler.pack();
                 let start = if self.flags.only_final { Live::only_final } else { Live::new };
+                let mut live = start(pack.setup(), pack.assumed_guards());
+                if self.flags.goals {
+                    live.recognizer_mut().follow_goals();
+                }
                 let game = Box::new(Game {
                     name: name.into(),
-                    live: start(pack.setup(), pack.assumed_guards()),
+                    live,
                     clock: SessionClock::new(&entry, self.options.order),
                     roster: Roster::new(&self.options.identities),
                     last_line: number,
@@ -185,13 +192,17 @@ impl Sessions<'_> {
         self.by_age.remove(&game.last_line);
         self.by_age.insert(number, (game.name.clone(), heard));
         game.last_line = number;
-        let mut warnings = Vec::new();
+        let (mut warnings, mut goals) = (Vec::new(), None);
         match entry.content {
             Content::Event(mut event) => {
                 event.time = now;
                 game.roster.identify(&mut event);
                 warnings = self.fields.note(&event);
+                let actor = event.actor().cloned();
                 game.live.observe(event);
+                if self.flags.goals {
+                    goals = Some((game.live.recognizer_mut().goals(actor.as_ref()), actor));
+                }
             }
             Content::Change(mut object, attributes) => {
                 game.roster.identify_object(&mut object, &attributes);
@@ -207,6 +218,9 @@ impl Sessions<'_> {
         }
         warnings.extend(game.new_doubts());
         self.out.updates(name, now, &mut game.live)?;
+        if let Some((goals, actor)) = goals {
+            self.out.goals(name, now, actor.as_ref(), &goals, game.live.model().grammar());
+        }
         warnings.iter().try_for_each(|warning| self.report(warning))?;
         self.end_idle(heard)?;
         while self.games.len() > self.flags.max_sessions.get() {

@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 use behaviorc_events::{Name, Time};
 use behaviorc_grammar::Grammar;
 use behaviorc_live::Live;
-use behaviorc_recognizer::Update;
+use behaviorc_recognizer::{Goals, Update};
 use serde::Serialize;
 
 use crate::console::Result;
 use crate::output::Output;
+use crate::render;
 
 /// While more lines are waiting to be read, this many bytes may wait to be written, and for this long.
 const MOST_PENDING: usize = 64 << 10;
@@ -48,6 +49,21 @@ impl UpdateWriter {
         Ok(())
     }
 
+    /// `goals` are those of `actor`; or with none, everyone's.
+    pub(super) fn goals(&mut self, session: &str, now: Time, actor: Option<&Name>, goals: &Goals, grammar: &Grammar) {
+        let out = &mut self.pending;
+        put(r#"{"session":"#, session, out);
+        put(r#","time":"#, now.seconds(), out);
+        put(r#","update":"goals","final":false,"for":"#, actor.map(Name::as_str), out);
+        put_list(r#","goals":"#, goals.list.iter().map(|goal| render::goals::goal(goal, grammar)), out);
+        put_list(
+            r#","next":"#,
+            goals.next_steps(grammar).iter().map(|step| render::goals::next_step(step, grammar)),
+            out,
+        );
+        out.extend_from_slice(b"}\n");
+    }
+
     pub(super) fn session_ended(&mut self, session: &str, reason: &str) {
         put(r#"{"session":"#, session, &mut self.pending);
         put(r#","update":"session_ended","final":true,"reason":"#, reason, &mut self.pending);
@@ -84,6 +100,10 @@ fn write_update(update: &Update, grammar: &Grammar, out: &mut Vec<u8>) {
     if let Some(reason) = update.reason {
         put(r#","reason":"#, reason.word(), out);
     }
+    if let Some(other) = update.read_as {
+        put(r#","read_as":"#, other, out);
+    }
+    put_list(r#","assumed":"#, &update.assumed, out);
 }
 
 /// Adds `lead`, and then `value` as JSON.

@@ -97,11 +97,15 @@ impl<'a> Node<'a> {
     }
 
     fn limit(&self) -> Option<Limit> {
-        Some(Limit {
-            kind: if self.child(Rule::gap_word).is_some() { LimitKind::Gap } else { LimitKind::Within },
-            time: self.child(Rule::duration)?.time(),
-            span: self.span(),
-        })
+        let (word, value) = (self.children().next()?, self.children().last()?);
+        let kind = match word.rule() {
+            Rule::gap_word => LimitKind::Gap,
+            Rule::prior_word => LimitKind::Prior,
+            Rule::missing_word => LimitKind::Missing,
+            _ => LimitKind::Within,
+        };
+        let time = self.child(Rule::duration).and_then(|duration| duration.time());
+        Some(Limit { kind, time, number: value.pair.as_str().parse().unwrap_or_default(), span: self.span() })
     }
 
     fn expr(&self) -> Option<Expr> {

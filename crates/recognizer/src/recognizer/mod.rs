@@ -1,18 +1,21 @@
 //! Follows one session, in every lane of a pack.
 
+mod restore;
+
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Time};
+use behaviorc_events::{Event, Name, Time};
 use behaviorc_grammar::FilterId;
 
+use crate::backlog::{Backlog, Input};
 use crate::context::GuardFn;
 use crate::decisions::Doubt;
+use crate::goal::Goals;
 use crate::lane::Lane;
 use crate::model::Model;
 use crate::outcome::{Caveats, Outcome};
-use crate::saved::{Damage, Saved};
 use crate::updates::Update;
-use crate::v1;
 
 /// Follows one session. Its lanes share nothing but the tests of each event against the filters.
 #[derive(Clone)]
@@ -22,6 +25,11 @@ pub struct Recognizer {
     lanes: Vec<Lane>,
     /// The filters that the latest event passed.
     passed: Vec<FilterId>,
+    /// Updates that were made for an earlier pack, and that the host has yet to be given.
+    news: Vec<Update>,
+    /// How much work one call may do. With none, there is no backlog.
+    budget: Option<usize>,
+    backlog: Backlog,
 }
 
 impl Recognizer {
@@ -38,31 +46,7 @@ impl Recognizer {
 
     fn start(model: Arc<Model>, guards: &[GuardFn], is_live: bool) -> Self {
         let lanes = (0..model.lanes()).map(|number| Lane::new(number, &model, guards.to_vec(), is_live)).collect();
-        Self { model, lanes, passed: Vec::new() }
-    }
-
-    /// All that it has made of its session. That only has meaning with a model of the same [`Model::digest`].
-    pub fn save(&self) -> Vec<u8> {
-        Saved::to_bytes(&self.lanes.iter().map(|lane| lane.save(&self.model)).collect::<Vec<_>>())
-    }
-
-    /// A live recognizer that goes on from [`Self::save`].
-    pub fn restore(model: Arc<Model>, guards: Vec<GuardFn>, bytes: &[u8]) -> Result<Self, Damage> {
-        Self::resume(Saved::from_bytes(bytes)?, model, &guards)
-    }
-
-    /// The same, from what the first release saved.
-    pub fn restore_v1(model: Arc<Model>, guards: Vec<GuardFn>, bytes: &[u8]) -> Result<Self, Damage> {
-        Self::resume(vec![v1::translate(bytes, &model)?], model, &guards)
-    }
-
-    fn resume(saved: Vec<Saved>, model: Arc<Model>, guards: &[GuardFn]) -> Result<Self, Damage> {
-        if saved.len() != model.lanes() || saved.iter().any(|lane| lane.events != saved[0].events) {
-            return Err(Damage("it has other layers than the pack"));
-        }
-        let resume = |(number, saved)| Lane::resume(number, saved, &model, guards.to_vec());
-        let lanes = saved.into_iter().enumerate().map(resume).collect::<Result<_, _>>()?;
-        Ok(Self { model, lanes, passed: Vec::new() })
+        Self { model, lanes, passed: Vec::new(), news: Vec::new(), budget: None, backlog: Backlog::default() }
     }
 
     /// The final reading of a whole session, as [`Self::take_outcome`] gives it.
@@ -76,6 +60,14 @@ impl Recognizer {
     /// Takes the next event. One that is earlier than the last is taken as happening now.
     #[inline]
     pub fn observe(&mut self, event: &Event) {
+        match self.budget {
+            None => self.observe_now(event),
+            Some(budget) => self.defer(Input::Observe(event.clone()), budget),
+        }
+    }
+
+    #[inline]
+    fn observe_now(&mut self, event: &Event) {
         self.test(event);
         for lane in &mut self.lanes {
             lane.observe(event, &self.passed, &self.model);
@@ -84,9 +76,68 @@ impl Recognizer {
 
     /// Takes the next event into the provisional reading, until it is observed or foreseen anew.
     pub fn foresee(&mut self, event: &Event) {
+        match self.budget {
+            None => self.foresee_now(event),
+            Some(budget) => self.defer(Input::Foresee(event.clone()), budget),
+        }
+    }
+
+    fn foresee_now(&mut self, event: &Event) {
         self.test(event);
         for lane in &mut self.lanes {
             lane.foresee(event, &self.passed, &self.model);
+        }
+    }
+
+    /// Whether it has been given an event to foresee that it has not yet been given to observe.
+    pub fn has_foreseen(&self) -> bool {
+        match self.backlog.inputs().iter().rfind(|input| !matches!(input, Input::Advance(_))) {
+            Some(input) => matches!(input, Input::Foresee(_)),
+            None => self.lanes.iter().all(|lane| lane.state.foreseen.is_some()),
+        }
+    }
+
+    /// Bounds the work that each later call to observe or to advance does. What is left over waits for the next.
+    /// With `None`, whatever is waiting is done now.
+    pub fn set_budget(&mut self, budget: Option<NonZeroUsize>) {
+        self.budget = budget.map(usize::from);
+        if budget.is_none() {
+            self.catch_up(usize::MAX);
+        }
+    }
+
+    /// How many of the calls that it has been given it has yet to finish.
+    pub fn backlog(&self) -> usize {
+        self.backlog.inputs().len()
+    }
+
+    #[inline(never)]
+    fn defer(&mut self, input: Input, budget: usize) {
+        self.backlog.push(input);
+        self.catch_up(budget);
+    }
+
+    /// Works through the backlog. Time can stop passing between any two deadlines, but an event is taken whole.
+    fn catch_up(&mut self, mut allowance: usize) {
+        while let Some(input) = self.backlog.inputs().front() {
+            let now = match input {
+                Input::Observe(event) => event.time,
+                Input::Advance(now) => *now,
+                Input::Foresee(_) => Time::MIN,
+            };
+            for lane in &mut self.lanes {
+                allowance = allowance.saturating_sub(lane.advance_within(now, allowance, &self.model));
+                if allowance == 0 {
+                    return;
+                }
+            }
+            match self.backlog.pop() {
+                Some(Input::Observe(event)) => self.observe_now(&event),
+                Some(Input::Foresee(event)) => self.foresee_now(&event),
+                Some(Input::Advance(_)) | None => continue,
+            }
+            let work: usize = self.lanes.iter().map(|lane| 1 + lane.host.work.take()).sum();
+            allowance = allowance.saturating_sub(work);
         }
     }
 
@@ -96,7 +147,8 @@ impl Recognizer {
         self.model.grammar().filters().find(event, &mut self.passed);
     }
 
-    /// Takes `count` events that the model does not [heed](Model::heeds), the last of them at `now`.
+    /// Takes `count` events that the model does not [heed](Model::heeds), the last of them at `now`. It is for a log,
+    /// which has no budget.
     #[inline]
     pub fn pass(&mut self, count: usize, now: Time) {
         for lane in &mut self.lanes {
@@ -107,17 +159,37 @@ impl Recognizer {
 
     /// Moves time on to `now`, with no event.
     pub fn advance(&mut self, now: Time) {
-        self.pass(0, now);
+        match self.budget {
+            None => self.pass(0, now),
+            Some(budget) => self.defer(Input::Advance(now), budget),
+        }
     }
 
-    /// How many events it has observed.
+    /// How many events it has been given.
     pub fn events(&self) -> usize {
-        self.lanes[0].state.events
+        self.lanes[0].state.events + self.backlog.events()
     }
 
     /// The best reading so far, with the tasks that are finished and those in progress. Later events may revise it.
     pub fn so_far(&self) -> Outcome {
         Outcome::of_lanes(self.lanes.iter().map(|lane| lane.so_far(&self.model)))
+    }
+
+    /// From now on it works out goals as events come, and its updates say when one is given up.
+    pub fn follow_goals(&mut self) {
+        self.lanes.iter_mut().for_each(|lane| lane.follow_goals(&self.model));
+    }
+
+    /// The goals that have `value` as an argument or as their actor; or with none, all. It [follows](Self::follow_goals)
+    /// them from then on.
+    pub fn goals(&mut self, value: Option<&Name>) -> Goals {
+        self.follow_goals();
+        let mut goals = Goals::default();
+        for lane in &mut self.lanes {
+            lane.list_goals(value, &self.model, &mut goals);
+        }
+        goals.sort();
+        goals
     }
 
     /// What has changed since the last call.
@@ -134,6 +206,9 @@ impl Recognizer {
         let mut updates = self.lanes[0].report(is_whole, &self.model);
         for lane in &mut self.lanes[1..] {
             updates.append(&mut lane.report(is_whole, &self.model));
+        }
+        if !self.news.is_empty() {
+            updates.splice(0..0, self.news.drain(..));
         }
         updates
     }
@@ -152,8 +227,14 @@ impl Recognizer {
         self.lanes.iter_mut().for_each(Lane::forget);
     }
 
+    /// The same, for its goals alone.
+    pub fn forget_goals(&mut self) {
+        self.lanes.iter_mut().flat_map(|lane| &mut lane.goals).for_each(|goals| goals.forget());
+    }
+
     /// Makes everything final. Time does not advance, unless the settings say that it runs out. Later events start afresh.
     pub fn end(&mut self) {
+        self.catch_up(usize::MAX);
         self.lanes.iter_mut().for_each(|lane| lane.end(&self.model));
     }
 
@@ -173,10 +254,16 @@ impl Recognizer {
         for (layer, lane) in owning.enumerate() {
             lane.each_label(&self.model, |position, path| label(layer, position, path));
         }
+        let caveats = self.caveats();
+        self.lanes.iter_mut().for_each(Lane::start_again);
+        caveats
+    }
+
+    /// What has been given up so far, in all of its lanes.
+    pub fn caveats(&self) -> Caveats {
         let mut caveats = Caveats::default();
-        for lane in &mut self.lanes {
+        for lane in &self.lanes {
             caveats.add(Caveats::of(&lane.state.decisions));
-            lane.start_again();
         }
         caveats
     }

@@ -1,6 +1,8 @@
 //! `behaviorc suggest`
 
-use std::path::PathBuf;
+mod by_rules;
+
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use behaviorc_diagnostic::Diagnostic;
@@ -18,12 +20,15 @@ use crate::output::Destination;
 use crate::render::columns;
 use crate::render::table::TableWriter;
 
-/// Rank what an actor should do or say next, by what players did in a library
+/// Rank what an actor should do or say next, by what players did in a library, or by a pack alone
 #[derive(clap::Args)]
 pub(crate) struct Suggest {
     /// The library
-    #[arg(short, long, value_name = "FILE")]
-    library: PathBuf,
+    #[arg(short, long, value_name = "FILE", required_unless_present = "grammar")]
+    library: Option<PathBuf>,
+    /// With no library, rank the next steps of this pack's goals
+    #[arg(short, long, value_name = "PACK", conflicts_with = "library")]
+    grammar: Option<PathBuf>,
     /// The game so far: logs, folders of them, or - for standard input
     #[arg(required = true)]
     logs: Vec<PathBuf>,
@@ -60,7 +65,14 @@ enum Format {
 
 impl Suggest {
     pub(super) fn run(self, console: &Console) -> Result {
-        let advisor = Arc::new(Opened::new(&self.library)?.advisor()?);
+        match (&self.library, &self.grammar) {
+            (Some(library), _) => self.run_by_library(library, console),
+            (None, pack) => self.run_by_rules(pack.as_deref().unwrap_or(Path::new(".")), console),
+        }
+    }
+
+    fn run_by_library(&self, library: &Path, console: &Console) -> Result {
+        let advisor = Arc::new(Opened::new(library)?.advisor()?);
         for veto in &self.veto {
             if follower(&advisor).suggest(None, 1, &mut |suggestion| forbids(veto, suggestion)).is_empty() {
                 let warning = Diagnostic::warning(format!("the veto `{veto}` rules out nothing in this library"));
@@ -69,8 +81,7 @@ impl Suggest {
         }
         let options = self.mapping.options(advisor.pack());
         let inputs = Input::find(&self.logs, console);
-        let mut output =
-            self.destination.open(inputs.iter().map(|input| input.path.as_path()).chain([self.library.as_path()]))?;
+        let mut output = self.destination.open(inputs.iter().map(|input| input.path.as_path()).chain([library]))?;
         if let Some(actor) =
             self.actor.as_deref().filter(|actor| advisor.roles().all(|role| role.key() != Name::new(actor).kind()))
         {
@@ -104,22 +115,23 @@ impl Suggest {
                     );
                 }
             }
-            match self.format {
-                _ if self.replay => {}
-                Format::Csv => output.write(columns::csv(
-                    &[
-                        "session", "actor", "score", "action", "object", "target", "text", "act", "episode", "event",
-                        "task",
-                    ],
-                    rows,
-                ))?,
-                Format::Text => output.write(columns::aligned(
-                    &["session", "actor", "score", "suggestion", "from"],
-                    rows.iter().map(|row| for_reading(row)),
-                ))?,
-            }
+            output.write(self.render(rows))?;
             output.finish_unless_empty_handed(any_session, console)
         })
+    }
+
+    fn render(&self, rows: Vec<Vec<String>>) -> String {
+        match self.format {
+            _ if self.replay => String::new(),
+            Format::Csv => columns::csv(
+                &["session", "actor", "score", "action", "object", "target", "text", "act", "episode", "event", "task"],
+                rows,
+            ),
+            Format::Text => columns::aligned(
+                &["session", "actor", "score", "suggestion", "from"],
+                rows.iter().map(|row| for_reading(row)),
+            ),
+        }
     }
 
     fn allows(&self, suggestion: &Suggestion) -> bool {
@@ -164,18 +176,10 @@ impl Suggest {
         let replay = |session: &Session| {
             let mut follower = follower(advisor);
             let suggest = |event: &Event| {
-                let mut scores = indexmap::IndexMap::<String, f32>::new();
-                follower
-                    .suggest(event.actor(), usize::MAX, &mut |next| self.allows(next))
-                    .iter()
-                    .for_each(|next| *scores.entry(brief(next)).or_default() += next.score);
+                let suggestions = follower.suggest(event.actor(), usize::MAX, &mut |next| self.allows(next));
+                let cell = best_of(suggestions.iter().map(|next| (brief(next), next.score)), self.top);
                 follower.observe(event.clone());
-                scores
-                    .sorted_by(|_, a, _, b| b.total_cmp(a))
-                    .take(self.top)
-                    .map(|(brief, _)| brief.replace(';', ","))
-                    .collect::<Vec<_>>()
-                    .join(";")
+                cell
             };
             session.rows.iter().copied().zip(session.events.iter().map(suggest)).collect::<Vec<_>>()
         };
@@ -192,6 +196,16 @@ impl Suggest {
 
 fn follower(advisor: &Arc<Advisor>) -> Follower {
     Follower::new(advisor.clone(), advisor.pack().map_or(Vec::new(), |pack| pack.assumed_guards()))
+}
+
+/// A `suggested` cell: the `top` moves, by the sums of their scores.
+fn best_of(moves: impl Iterator<Item = (String, f32)>, top: usize) -> String {
+    let mut scores = indexmap::IndexMap::<String, f32>::new();
+    for (brief, score) in moves {
+        *scores.entry(brief).or_default() += score;
+    }
+    let best = scores.sorted_by(|_, a, _, b| b.total_cmp(a)).take(top);
+    best.map(|(brief, _)| brief.replace(';', ",")).collect::<Vec<_>>().join(";")
 }
 
 /// `action object`
@@ -211,12 +225,20 @@ fn for_reading(row: &[String]) -> Vec<String> {
         actor.clone(),
         score.clone(),
         suggestion,
-        format!("{episode}, event {event}{}", marked(", in ", task, "")),
+        if episode.is_empty() {
+            task.clone()
+        } else {
+            format!("{episode}, event {event}{}", marked(", in ", task, ""))
+        },
     ]
 }
 
-/// A suggestion has no identities, so any in `veto` is passed over.
 fn forbids(veto: &str, suggestion: &Suggestion) -> bool {
+    forbids_move(veto, &suggestion.token.verb, &brief(suggestion))
+}
+
+/// A move's `brief` has no identities, so any in `veto` is passed over.
+fn forbids_move(veto: &str, verb: &Name, brief: &str) -> bool {
     let veto = Name::new(&veto.split_whitespace().collect::<Vec<_>>().join(" ")).kind();
-    veto == suggestion.token.verb.key() || veto == Name::verbatim(&brief(suggestion)).key()
+    veto == verb.key() || veto == Name::verbatim(brief).key()
 }

@@ -1,0 +1,109 @@
+//! `behaviorc goals`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use behaviorc_diagnostic::Diagnostic;
+use behaviorc_events::{Name, Session};
+use behaviorc_grammar::Grammar;
+use behaviorc_recognizer::{Goal, Recognizer};
+use serde_json::json;
+
+use super::Threads;
+use crate::compiler::{Compiler, load_pack};
+use crate::console::{Console, Result};
+use crate::inputs::{Input, Mapping};
+use crate::output::Destination;
+use crate::render::{columns, goals};
+
+/// List what players may be attempting at the end of each session, with probabilities and next steps
+#[derive(clap::Args)]
+pub(crate) struct Goals {
+    /// The pack
+    #[arg(short, long, value_name = "PACK")]
+    grammar: PathBuf,
+    /// The games so far: logs, folders of them, or - for standard input
+    #[arg(required = true)]
+    logs: Vec<PathBuf>,
+    /// Only the goals that have this value as an argument, or as their actor
+    #[arg(long = "for", value_name = "VALUE")]
+    value: Option<String>,
+    /// Only the likeliest so many of each session
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// What to write
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    threads: Threads,
+    #[command(flatten)]
+    destination: Destination,
+    #[command(flatten)]
+    mapping: Mapping,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// A table, for reading
+    Text,
+    /// A row for each goal
+    Csv,
+    /// An object for each goal, with its next steps as data
+    Jsonl,
+}
+
+impl Goals {
+    pub(super) fn run(self, console: &Console) -> Result {
+        let compiler = Compiler::new(load_pack(&self.grammar, console)?, console);
+        let (options, inputs) = (self.mapping.options(Some(compiler.pack())), Input::find(&self.logs, console));
+        let mut output = self.destination.open(inputs.iter().map(|input| input.path.as_path()))?;
+        let (value, grammar) = (self.value.as_deref().map(Name::new), compiler.pack().grammar());
+        let list = |session: &Session, recognizer: &mut Recognizer| {
+            session.events.iter().for_each(|event| recognizer.observe(event));
+            (session.name.clone(), recognizer.goals(value.as_ref()).list)
+        };
+        let mut sessions = Vec::new();
+        self.threads.run(|| {
+            for input in &inputs {
+                sessions.extend(compiler.follow(&mut input.read(&options), list, console));
+            }
+            Ok(())
+        })?;
+        compiler.report_fields(console);
+        if let Some(value) = value.filter(|_| sessions.iter().all(|(_, goals)| goals.is_empty())) {
+            let warning = Diagnostic::warning(format!("no goal has `{value}` as an argument or as its actor"));
+            console.report(&warning.hint("give the whole value, with any `#`; without `--for`, all are listed"));
+        }
+        let top = self.top.unwrap_or(usize::MAX);
+        let listed =
+            sessions.iter().flat_map(|(name, goals)| goals.iter().take(top).map(move |goal| (name.as_str(), goal)));
+        output.write(self.render(listed, grammar))?;
+        output.finish_unless_empty_handed(!sessions.is_empty(), console)
+    }
+
+    fn render<'a>(&self, listed: impl Iterator<Item = (&'a str, &'a Arc<Goal>)>, grammar: &Grammar) -> String {
+        let header = [&["session"][..], &goals::COLUMNS].concat();
+        // A line has room for only a few next steps.
+        let steps = if self.format == Format::Text { 3 } else { usize::MAX };
+        let row = |session: &str, goal: &Goal| [vec![session.to_owned()], goals::cells(goal, steps, grammar)].concat();
+        match self.format {
+            Format::Csv => columns::csv(&header, listed.map(|(session, goal)| row(session, goal))),
+            Format::Text => {
+                let rows: Vec<Vec<String>> = listed.map(|(session, goal)| row(session, goal)).collect();
+                let shown: Vec<usize> = (0..header.len())
+                    .filter(|&at| rows.is_empty() || rows.iter().any(|row| !row[at].is_empty()))
+                    .collect();
+                let header: Vec<&str> = shown.iter().map(|&at| header[at]).collect();
+                columns::aligned(&header, rows.iter().map(|row| shown.iter().map(|&at| row[at].clone()).collect()))
+            }
+            Format::Jsonl => {
+                let line = |(session, goal): (&str, &Arc<Goal>)| {
+                    let mut object = goals::goal(goal, grammar);
+                    object.as_object_mut().map(|members| members.shift_insert(0, "session".to_owned(), json!(session)));
+                    format!("{object}\n")
+                };
+                listed.map(line).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Events whose explanations bear on one another, with the likeliest of those explanations.
+
+use std::sync::Arc;
+
+use behaviorc_events::{Key, Name, Time};
+use rustc_hash::FxHashMap;
+
+use super::choices::Branch;
+use super::descent::Descent;
+use super::explanation::Explanation;
+use super::listing::Listing;
+use super::node::Record;
+use super::odds::{DETOUR, FAINTEST, NEGLIGIBLE, ODDEST, Odds};
+use super::setbacks::Cause;
+use crate::context::Context;
+
+/// How many events an explanation with a departure has, to turn out better than those without.
+const PATIENCE: usize = 12;
+/// How many trees one explanation may have open.
+const MOST_TREES: usize = 16;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Cluster {
+    /// The likeliest first. Their weights add up to 1.
+    pub explanations: Vec<Explanation>,
+    /// The positions of the events that have changed it.
+    pub events: Vec<usize>,
+    /// What it is filed under, in order.
+    pub filed: Vec<Key>,
+    /// The first events of the goals that have been reported as given up.
+    pub given_up: Vec<usize>,
+    /// The share of the probability that there has been no room for, and that has not been reported.
+    pub lost: f64,
+    /// Its goals, if they have been asked for since it last changed.
+    pub listing: Option<Arc<Listing>>,
+}
+
+/// For each explanation of a cluster and each of its trees, what that may become by owning an event.
+pub(super) type Takes = Vec<Vec<Vec<Branch>>>;
+
+impl Cluster {
+    pub(super) fn new() -> Self {
+        Self { explanations: vec![Explanation::empty()], ..Self::default() }
+    }
+
+    /// `None` if no tree can have the event.
+    pub(super) fn takes(&self, descent: &mut Descent) -> Option<Takes> {
+        let mut known = FxHashMap::default();
+        let mut of = |explanation: &Explanation| -> Vec<Vec<Branch>> {
+            let roots = explanation.trees.iter().map(|tree| &tree.root);
+            // Explanations with several trees have most of them in common.
+            if explanation.trees.len() == 1 {
+                return roots.map(|root| descent.branches(root, explanation.odds.weight)).collect();
+            }
+            roots
+                .map(|root| {
+                    known
+                        .entry(Arc::as_ptr(root))
+                        .or_insert_with(|| descent.branches(root, explanation.odds.weight))
+                        .clone()
+                })
+                .collect()
+        };
+        let takes: Takes = self.explanations.iter().map(&mut of).collect();
+        if takes.iter().flatten().all(Vec::is_empty) { None } else { Some(takes) }
+    }
+
+    /// Gives an event to each tree that `takes` it, to a new tree by each of `beginnings`, and at the odds of `noise`, to
+    /// none. `beginnings` has the likeliest first. Returns the chance that it is not noise.
+    pub(super) fn assign(
+        &mut self,
+        takes: Takes,
+        beginnings: &[Branch],
+        noise: Odds,
+        actor: Option<&Name>,
+        cx: Context,
+    ) -> f64 {
+        let mut owning = Vec::new();
+        for ((explanation, takes), rank) in self.explanations.iter().zip(takes).zip(1..) {
+            let could_take = takes.iter().flatten().any(|branch| branch.odds.plainness == 1.0);
+            for (place, branches) in takes.into_iter().enumerate() {
+                for branch in branches {
+                    let mut next = explanation.clone();
+                    next.set_aside(actor, Some(place));
+                    next.grow(Some(place), branch, cx);
+                    owning.push(next);
+                }
+            }
+            let mut turned = explanation.clone();
+            turned.set_aside(actor, None);
+            if could_take && turned.odds.plainness == explanation.odds.plainness {
+                turned.odds = turned.odds.departing(DETOUR);
+            }
+            // Most beginnings would be dropped at once, and are not worth copying.
+            let plainest = if could_take { explanation.odds.plainness } else { 0.0 };
+            let likeliest = beginnings.iter().take((cx.settings.explanations / rank).max(1));
+            for branch in likeliest.filter(|branch| turned.odds.and(branch.odds).plainness >= plainest * ODDEST) {
+                let mut next = turned.clone();
+                next.grow(None, branch.clone(), cx);
+                owning.push(next);
+            }
+        }
+        let owned: f64 = owning.iter().map(|explanation| explanation.odds.weight).sum();
+        for explanation in &mut self.explanations {
+            explanation.odds = explanation.odds.and(noise);
+        }
+        self.explanations.append(&mut owning);
+        owned / (owned + noise.weight)
+    }
+
+    /// Lets each tree that can take an event as an `&` step, and says whether any could.
+    pub(super) fn see(&mut self, descent: &mut Descent) -> bool {
+        let (mut seeing, mut blind) = (Vec::new(), Vec::new());
+        for explanation in &self.explanations {
+            // The first has seen nothing, until a tree has no choice but to.
+            let (mut ways, mut has_seen) = (vec![explanation.clone()], false);
+            for tree in &explanation.trees {
+                descent.has_stepped = false;
+                let branches = descent.branches(&tree.root, explanation.odds.weight);
+                let earlier = if descent.has_stepped { std::mem::take(&mut ways) } else { ways.clone() };
+                has_seen |= descent.has_stepped;
+                for (way, branch) in earlier.iter().flat_map(|way| branches.iter().map(move |branch| (way, branch))) {
+                    let mut next = way.clone();
+                    let place = next.trees.iter().position(|own| Arc::ptr_eq(&own.root, &tree.root));
+                    next.grow(place, branch.clone(), descent.cx);
+                    ways.push(next);
+                }
+                ways.truncate(descent.cx.settings.explanations.max(2));
+            }
+            blind.extend(ways.drain(..usize::from(!has_seen)));
+            seeing.append(&mut ways);
+        }
+        if seeing.is_empty() {
+            return false;
+        }
+        for explanation in &mut blind {
+            explanation.odds = explanation.odds.departing(DETOUR);
+        }
+        self.explanations = seeing;
+        self.explanations.append(&mut blind);
+        true
+    }
+
+    /// Says whether `cause` has changed it.
+    pub(super) fn undergo(&mut self, cause: Cause, cx: Context) -> bool {
+        let mut has_changed = false;
+        for explanation in &mut self.explanations {
+            let before = explanation.digest();
+            explanation.undergo(cause, cx);
+            has_changed |= explanation.digest() != before;
+        }
+        cx.host.add_work(self.explanations.len());
+        has_changed
+    }
+
+    /// Takes in another cluster, whose trees could have the same event as its own.
+    pub(super) fn absorb(&mut self, mut other: Self, cx: Context) {
+        let mut pairs = Vec::new();
+        for (rank, own) in (1..).zip(&self.explanations) {
+            // Both are in order, so a pair that has as many before it as there is room for cannot be among the best.
+            let partners = other.explanations.iter().take(cx.settings.explanations / rank);
+            pairs.extend(partners.map(|partner| own.beside(partner)));
+        }
+        self.lost += other.lost + 1.0 - pairs.iter().map(|pair| pair.odds.weight).sum::<f64>();
+        self.explanations = pairs;
+        self.events.append(&mut other.events);
+        self.given_up.append(&mut other.given_up);
+    }
+
+    /// Merges the explanations that have the same future, drops the long shots, and keeps the likeliest of the rest.
+    pub(super) fn select(&mut self, keeps_shares: bool, cx: Context) {
+        let mut all = std::mem::take(&mut self.explanations);
+        cx.host.add_work(all.len());
+        all.sort_by(|a, b| b.odds.weight.total_cmp(&a.odds.weight));
+        let (likeliest, total) = (all[0].odds.weight, all.iter().map(|own| own.odds.weight).sum::<f64>());
+        let plainest = all.iter().map(|own| own.odds.plainness).fold(0.0, f64::max);
+        let mut places = FxHashMap::default();
+        for mut explanation in all {
+            let Odds { weight, plainness } = explanation.odds;
+            let is_long_shot =
+                plainness < plainest * ODDEST || explanation.odd_for > PATIENCE && plainness < plainest / 2.0;
+            if weight < likeliest * FAINTEST || is_long_shot && weight < total * NEGLIGIBLE {
+                continue;
+            }
+            while explanation.trees.len() > MOST_TREES {
+                explanation.evict(cx);
+                self.lost += weight / total;
+            }
+            let place = *places.entry(explanation.digest()).or_insert(self.explanations.len());
+            match self.explanations.get_mut(place) {
+                Some(known) => known.absorb(&explanation, keeps_shares),
+                None => self.explanations.push(explanation),
+            }
+        }
+        self.explanations.sort_by(|a, b| b.odds.weight.total_cmp(&a.odds.weight));
+        let room = cx.settings.explanations.min(self.explanations.len());
+        self.lost += self.explanations.drain(room..).map(|own| own.odds.weight).sum::<f64>() / total;
+        self.normalize();
+    }
+
+    pub(super) fn normalize(&mut self) {
+        let total: f64 = self.explanations.iter().map(|own| own.odds.weight).sum();
+        let plainest = self.explanations.iter().map(|own| own.odds.plainness).fold(0.0, f64::max);
+        for Explanation { odds, .. } in &mut self.explanations {
+            *odds = Odds { weight: odds.weight / total, plainness: odds.plainness / plainest };
+        }
+    }
+
+    /// Notes that the event at `position` has changed it.
+    pub(super) fn note_event(&mut self, position: usize) {
+        self.events.push(position);
+        for explanation in &mut self.explanations {
+            explanation.odd_for = if explanation.odds.plainness < 0.5 { explanation.odd_for + 1 } else { 0 };
+        }
+    }
+
+    /// Whether so little of it is open that it is not worth keeping.
+    pub(super) fn is_over(&self) -> bool {
+        let open = self.explanations.iter().filter(|explanation| !explanation.trees.is_empty());
+        open.map(|explanation| explanation.odds.weight).sum::<f64>() < NEGLIGIBLE
+    }
+
+    pub(super) fn deadline(&self) -> Option<Time> {
+        let trees = self.explanations.iter().flat_map(|explanation| &explanation.trees);
+        trees.map(|tree| tree.root.deadline).min().filter(|&deadline| deadline < Time::MAX)
+    }
+
+    /// Each closed instance that `is_wanted` passes, with its probability.
+    pub(super) fn closed(&self, is_wanted: impl Fn(&Record) -> bool) -> Vec<(Arc<Record>, f64)> {
+        let (mut found, mut places) = (Vec::<(Arc<Record>, f64)>::new(), FxHashMap::default());
+        for explanation in &self.explanations {
+            for (record, share) in explanation.closed.iter().filter(|(record, _)| is_wanted(record)) {
+                let place = *places.entry((record.id, &record.arguments[..], record.failure)).or_insert(found.len());
+                if place == found.len() {
+                    found.push((record.clone(), 0.0));
+                }
+                found[place].1 += share * explanation.odds.weight;
+            }
+        }
+        found
+    }
+
+    /// For each first event whose goal has now more likely been given up than not, the likeliest of what it was.
+    pub(super) fn newly_given_up(&mut self) -> Vec<Arc<Record>> {
+        let mut failures = self.closed(|record| record.failure.is_some() && !self.given_up.contains(&record.id.first));
+        failures.sort_by(|a, b| a.0.id.first.cmp(&b.0.id.first).then(b.1.total_cmp(&a.1)));
+        let mut records = Vec::new();
+        for rivals in failures.chunk_by(|a, b| a.0.id.first == b.0.id.first) {
+            if rivals.iter().map(|(_, probability)| probability).sum::<f64>() > 0.5 {
+                self.given_up.push(rivals[0].0.id.first);
+                records.push(rivals[0].0.clone());
+            }
+        }
+        records
+    }
+}

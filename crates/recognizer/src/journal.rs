@@ -1,0 +1,182 @@
+//! The events that still matter to a game's recognizer, as they came.
+//!
+//! A row has meaning only under the pack that made it. With its event, another pack can read it again.
+
+use behaviorc_events::{Event, Name};
+use behaviorc_grammar::TaskId;
+use serde::{Deserialize, Serialize};
+
+use crate::decisions::Instances;
+use crate::moment::{InstanceId, Stamp};
+use crate::symbols::{Symbols, Value};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Journal {
+    /// In order.
+    entries: Vec<Entry>,
+    /// For each entry in turn, its verb, and then each field's name and value.
+    words: Vec<Value>,
+    /// Each event that came too soon to begin a task that starts with `!`, with that task.
+    barred: Vec<(usize, TaskId)>,
+    /// The final instances that begin at an entry.
+    finals: Vec<InstanceId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Entry {
+    stamp: Stamp,
+    /// Where its words start, and how many they are.
+    words: (usize, usize),
+    /// The first position of the final instance that has it as a member, or else its own.
+    holder: usize,
+    is_marked: bool,
+}
+
+/// One entry, spelled out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Logged {
+    pub position: usize,
+    pub event: Event,
+    pub holder: usize,
+    pub barred: Vec<TaskId>,
+    /// The tasks of the final instances that begin with it.
+    pub finals: Vec<TaskId>,
+    /// Whether an instance may yet own it, or its holder. If not, it is only there to be seen.
+    pub is_offered: bool,
+    /// Whether it has had a part in goals that are still open.
+    pub is_for_goals: bool,
+}
+
+/// The positions of the events that a lane has not done with. Each list is in order.
+#[derive(Default)]
+pub(crate) struct Pending {
+    pub all: Vec<usize>,
+    pub offered: Vec<usize>,
+    pub for_goals: Vec<usize>,
+}
+
+impl Journal {
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Once it is warm, this allocates nothing.
+    #[inline]
+    pub(crate) fn add(
+        &mut self,
+        event: &Event,
+        stamp: Stamp,
+        barred: impl Iterator<Item = TaskId>,
+        symbols: &mut Symbols,
+    ) {
+        let start = self.words.len();
+        self.words.push(symbols.intern(&event.action));
+        for (field, value) in event.fields() {
+            self.words.extend([symbols.intern(field), symbols.intern(value)]);
+        }
+        self.entries.push(Entry {
+            stamp,
+            words: (start, self.words.len() - start),
+            holder: stamp.position,
+            is_marked: false,
+        });
+        self.barred.extend(barred.map(|task| (stamp.position, task)));
+    }
+
+    /// Adds an entry that was saved.
+    pub(crate) fn add_logged(&mut self, logged: &Logged, symbols: &mut Symbols) {
+        let Logged { position, event, .. } = logged;
+        self.add(event, Stamp { time: event.time, position: *position }, logged.barred.iter().copied(), symbols);
+        self.finals.extend(logged.finals.iter().map(|&task| InstanceId { first: *position, task }));
+        if let Some(entry) = self.entries.last_mut() {
+            entry.holder = logged.holder.min(*position);
+        }
+    }
+
+    fn place(&self, position: usize) -> Option<usize> {
+        self.entries.binary_search_by_key(&position, |entry| entry.stamp.position).ok()
+    }
+
+    pub(crate) fn has(&self, position: usize) -> bool {
+        self.place(position).is_some()
+    }
+
+    /// Notes what holds the members of `instances`, which are final, before those are let go.
+    pub(crate) fn note_holders(&mut self, instances: &Instances) {
+        for settled in &instances.list {
+            for member in instances.members_of(settled) {
+                if let Some(place) = self.place(member.position) {
+                    self.entries[place].holder = self.entries[place].holder.min(settled.id.first);
+                }
+            }
+            if self.has(settled.id.first) {
+                self.finals.push(settled.id);
+            }
+        }
+    }
+
+    /// The positions of its last `count` entries, from `first` on.
+    pub(crate) fn since(&self, first: usize, count: usize) -> impl Iterator<Item = usize> {
+        self.entries.iter().rev().map(|entry| entry.stamp.position).take_while(move |&own| own >= first).take(count)
+    }
+
+    /// Keeps the entries at `positions`, which are in order, and those inside an instance that begins at a kept one.
+    pub(crate) fn retain(&mut self, positions: &[usize]) {
+        for at in 0..self.entries.len() {
+            let Entry { stamp, holder, .. } = self.entries[at];
+            let is_held =
+                || holder < stamp.position && self.place(holder).is_some_and(|place| self.entries[place].is_marked);
+            self.entries[at].is_marked = positions.binary_search(&stamp.position).is_ok() || is_held();
+        }
+        let mut end = 0;
+        self.entries.retain_mut(|entry| {
+            if entry.is_marked {
+                let (start, count) = entry.words;
+                self.words.copy_within(start..start + count, end);
+                (entry.words.0, end) = (end, end + count);
+            }
+            entry.is_marked
+        });
+        self.words.truncate(end);
+        let has = |position| self.entries.binary_search_by_key(&position, |entry| entry.stamp.position).is_ok();
+        self.barred.retain(|&(position, _)| has(position));
+        self.finals.retain(|id| has(id.first));
+        self.finals.sort_unstable();
+        self.finals.dedup();
+    }
+
+    pub(crate) fn mark(&self, symbols: &mut Symbols) {
+        self.words.iter().for_each(|&word| symbols.mark(word));
+    }
+
+    /// The entries that are `pending`, and those that belong with them.
+    pub(crate) fn spell(mut self, pending: &Pending, symbols: &Symbols) -> Vec<Logged> {
+        self.retain(&pending.all);
+        let mut all: Vec<Logged> = Vec::new();
+        for &Entry { stamp: Stamp { time, position }, words: (start, count), holder, .. } in &self.entries {
+            let name = |at: usize| -> Name { symbols.get(self.words[start + at]).clone() };
+            let event = Event::new(time, name(0), (1..count).step_by(2).map(|at| (name(at), name(at + 1))));
+            let is_offered = if holder == position {
+                pending.offered.binary_search(&position).is_ok()
+            } else {
+                self.place(holder).is_some_and(|place| all[place].is_offered)
+            };
+            let barred = self.barred[self.barred.partition_point(|own| own.0 < position)..].iter();
+            let finals = self.finals[self.finals.partition_point(|id| id.first < position)..].iter();
+            all.push(Logged {
+                position,
+                event,
+                holder,
+                barred: barred.take_while(|own| own.0 == position).map(|own| own.1).collect(),
+                finals: finals.take_while(|id| id.first == position).map(|id| id.task).collect(),
+                is_offered,
+                is_for_goals: pending.for_goals.binary_search(&position).is_ok(),
+            });
+        }
+        all
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.entries.capacity() * size_of::<Entry>() + self.words.capacity() * size_of::<Value>()
+    }
+}
