@@ -1,4 +1,7 @@
-//! What the examples share: a library of simulated games, and a waitress played by its suggestions alone.
+//! What the examples share: a library of simulated games, and a waitress played by its suggestions alone. The co-op game
+//! is here too, so that it can be tested and timed.
+
+pub mod coop;
 
 use std::ffi::OsStr;
 use std::path::Path;

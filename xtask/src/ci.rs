@@ -22,7 +22,7 @@ impl Ci {
             "cargo fmt --all --check",
             "cargo fmt --manifest-path fuzz/Cargo.toml --check",
             "cargo fmt --manifest-path xtask/peers/varpulis/Cargo.toml --check",
-            "rustfmt --edition 2024 --check xtask/peers/checkout.rs",
+            "rustfmt --edition 2024 --check xtask/peers/checkout.rs xtask/peers/coop.rs",
             "cargo clippy --workspace --all-targets --locked -- --deny warnings",
             "cargo doc --workspace --no-deps --locked",
             "cargo build --workspace --all-targets --locked",

@@ -56,7 +56,17 @@ impl Grammar {
                 Step::End(_) => true,
             };
             let possible: Vec<bool> = task.steps.iter().zip(&task.origin.steps).map(possible).collect();
-            can_match[number] = task.methods.is_some() || can_finish(task, &possible);
+            if let Some(methods) = &task.methods {
+                let warning = Diagnostic::warning(format!(
+                    "`{}` has no method that the problem's objects and facts allow",
+                    task.name
+                ));
+                warnings.extend(
+                    methods.is_empty().then(|| warning.at(task.place.clone()).hint("it will never be recognized")),
+                );
+                continue;
+            }
+            can_match[number] = can_finish(task, &possible);
             if let Some(step) = possible.iter().position(|possible| !possible).filter(|_| !can_match[number]) {
                 let warning = Diagnostic::warning(format!("`{}` can never match", task.name)).at(task.place.clone());
                 warnings.push(warning.see(self.place(task.origin.steps[step]), "it needs a step that cannot happen"));
@@ -75,8 +85,9 @@ impl Grammar {
         let mut first = FxHashMap::default();
         let warn = |(task, id): (&'_ Task, u32)| {
             let rule = (&task.origin.shape, &task.steps, task.within, task.gap, &task.unless, &task.absences);
-            let earlier: &Task =
-                first.entry(format!("{rule:?}{:?}{}", task.proviso, task.lane)).or_insert(&self.tasks()[id as usize]);
+            let earlier: &Task = first
+                .entry(format!("{rule:?}{:?}{}{:?}", task.proviso, task.lane, task.missing))
+                .or_insert(&self.tasks()[id as usize]);
             let warning = Diagnostic::warning(format!(
                 "`{}` can never be chosen: `{}` has the same steps, and comes first",
                 task.name, earlier.name
@@ -85,7 +96,10 @@ impl Grammar {
                 .at(task.place.clone())
                 .see(earlier.place.clone(), "the earlier rule")
                 .hint("tell them apart by a step, a parent or learned weights");
-            (earlier.name != task.name && !task.only_watches && self.parent_level(crate::TaskId(id)) == 0)
+            (earlier.name != task.name
+                && !task.only_watches
+                && task.methods.is_none()
+                && self.parent_level(crate::TaskId(id)) == 0)
                 .then_some(warning)
         };
         self.tasks().iter().zip(0..).filter_map(warn).collect()

@@ -79,24 +79,19 @@ impl Facts {
         variables.sort_unstable();
         variables.dedup();
 
-        let (mut table, mut lookups) = (Table { variables, cells: Vec::new() }, MOST_LOOKUPS);
-        let mut can_hold = false;
-        for row in self.candidates(formula, scope, &table.variables, demands)? {
-            let object_of = |variable| Some(usize::from(row[table.variables.binary_search(&variable).ok()?]));
+        let (mut rows, mut lookups) = (Vec::new(), MOST_LOOKUPS);
+        for row in self.candidates(formula, scope, &variables, demands)? {
+            let object_of = |variable| Some(usize::from(row[variables.binary_search(&variable).ok()?]));
             let mut bound = scope.iter().filter_map(|&(name, variable)| Some((name, object_of(variable)?))).collect();
             if self.holds(formula, &mut bound, &mut lookups)? {
-                can_hold = true;
-                table.cells.extend(row);
+                rows.push(row);
             }
         }
-        match table.variables[..] {
-            [] => {}
-            [only] => {
-                let mut allowed = Set::default();
-                table.cells.iter().for_each(|&object| allowed.insert(object.into()));
-                demands.ranges[only].keep(&allowed);
-            }
-            _ => demands.tables.push(table),
+        let can_hold = !rows.is_empty();
+        match variables.len() {
+            0 => {}
+            1 => _ = Table::new(variables, rows).narrow(&mut demands.ranges),
+            _ => demands.tables.push(Table::new(variables, rows)),
         }
         Ok(can_hold)
     }

@@ -78,7 +78,7 @@ impl Network {
                 task.methods.retain_mut(|method| {
                     let mut ranges = method.demands.ranges.clone();
                     let is_possible =
-                        method.keep_possible(&possible, &mut ranges) && method.demands.narrow(&mut ranges);
+                        method.keep_possible(&possible, &mut ranges) && method.demands.narrow(&mut ranges, u64::MAX);
                     has_changed |= !is_possible || ranges != method.demands.ranges;
                     method.demands.ranges = ranges;
                     is_possible

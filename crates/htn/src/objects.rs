@@ -34,8 +34,15 @@ impl Objects {
 }
 
 /// Some objects, a bit each. Its last word is never zero, so that equal sets are equal.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub struct Set(SmallVec<[u64; 2]>);
+
+/// A plain copy, which is several times as fast as the derived one.
+impl Clone for Set {
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl Set {
     /// The set of one object.
@@ -86,6 +93,10 @@ impl Set {
             self.0.pop();
         }
         has_lost
+    }
+
+    pub(crate) fn meets(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).any(|(own, other)| own & other != 0)
     }
 
     /// Adds those of `other`.

@@ -214,8 +214,8 @@ impl<'a, 'd> Reader<'a, 'd> {
         for (position, argument) in head.rest().iter().enumerate() {
             let variable = self.variable(argument, &mut draft)?;
             if variable != position && self.facts.is_some() {
-                let cells = draft.demands.ranges[variable].members().flat_map(|object| [object as u16; 2]).collect();
-                draft.demands.tables.push(Table { variables: vec![position, variable], cells });
+                let rows = draft.demands.ranges[variable].members().map(|object| vec![object as u16; 2]);
+                draft.demands.tables.push(Table::new(vec![position, variable], rows));
             }
         }
 

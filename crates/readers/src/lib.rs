@@ -41,7 +41,7 @@ pub fn mappings(bytes: &[u8]) {
 
 fn read_in_every_way(bytes: &[u8], options: &Options) -> Vec<Log> {
     let mut logs = Vec::new();
-    for file in ["a.log", "a.csv", "a.jsonl", "a.xes"] {
+    for file in ["a.log", "a.csv", "a.jsonl", "a.xes", "a.plan"] {
         let log = Log::read(file, bytes, options);
         let events: usize = log.sessions.iter().map(|session| session.events.len()).sum();
         assert!(events + log.refused.len() <= log.table.row_count());
@@ -104,17 +104,37 @@ pub fn rules(bytes: &[u8]) {
                 max_open: 8,
                 max_span: 16,
                 lag_seconds: None,
+                explanations: 8,
+                depth: 4,
                 end_expires: lag % 2 == 1,
             };
             let mut recognizer = Recognizer::live(Arc::new(Model::new(grammar.clone(), settings)), Vec::new());
             for event in &session.events {
                 recognizer.observe(event);
                 recognizer.updates();
+                recognizer.goals(event.actor());
             }
             let reading = recognizer.take_outcome().reading;
             let owned: usize = reading.instances().iter().map(|instance| instance.events.len()).sum();
             assert_eq!(owned, reading.owners(session.events.len()).iter().flatten().count());
         }
+    }
+}
+
+/// An HDDL domain and its problem as a pack. What follows a line `---` is a plan, whose goals are asked for.
+pub fn domains(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let (text, plan) = text.split_once("\n---\n").unwrap_or((&text, ""));
+    let files = [("p/a.hddl", text), ("p/pack.toml", "[search]\nmissing = 1\nexplanations = 8\ndepth = 4")];
+    let files = BTreeMap::from(files.map(|(path, text)| (PathBuf::from(path), text.as_bytes().to_vec())));
+    let Some(pack) = Pack::load(&files, Path::new("p"), &mut Vec::new()) else { return };
+    for session in Log::read("a.plan", plan.as_bytes(), &pack.options).sessions {
+        let mut recognizer = Recognizer::live(pack.model.clone(), Vec::new());
+        for event in &session.events {
+            recognizer.observe(event);
+            recognizer.goals(None).next_steps(pack.grammar());
+        }
+        recognizer.take_outcome();
     }
 }
 
@@ -181,17 +201,26 @@ pub fn stored(bytes: &[u8]) {
 }
 
 /// The inside of a saved recognizer. The first byte chooses a point in a game at which to save, and each three after
-/// it are a place in that save and a byte to put there.
+/// it are a place in that save and a byte to put there. It is opened with its own pack, and with a patched one.
 pub fn saves(bytes: &[u8]) {
     let rules = "carry($it) within 9s : lift(object: $it) !trip(object: $it) drop(object: $it) ;
         polish($it) : rub(object: $it)+ ;
         answer : &drop() rub() lift() ;
         move_in($it) : carry($it) polish($it)? ;
         day : move_in+ sleep() ;";
-    let files = BTreeMap::from([(PathBuf::from("p/a.bhv"), rules.as_bytes().to_vec())]);
-    let pack = Pack::load(&files, Path::new("p"), &mut Vec::new()).expect("the rules are sound");
+    let patched = format!(
+        "nap missing 1 : trip() sleep() ;\n{}",
+        rules.replace("answer", "reply").replace("polish($it)?", "rub()")
+    );
+    let [pack, patched] = [rules, &patched].map(|rules| {
+        let files = BTreeMap::from([(PathBuf::from("p/a.bhv"), rules.as_bytes().to_vec())]);
+        Pack::load(&files, Path::new("p"), &mut Vec::new()).expect("the rules are sound")
+    });
     let Some((&length, changes)) = bytes.split_first() else { return };
     let mut live = Live::new(pack.setup(), Vec::new());
+    if length % 2 == 1 {
+        live.recognizer_mut().follow_goals();
+    }
     play(&mut live, 0..usize::from(length));
     let mut saved = live.save();
     for change in changes.chunks_exact(3) {
@@ -199,6 +228,7 @@ pub fn saves(bytes: &[u8]) {
         saved[place] = change[2];
     }
     go_on_from(&pack, &saved);
+    go_on_from(&patched, &saved);
 }
 
 /// Gives `saved` a right checksum. If it then opens, the game goes on to its end.

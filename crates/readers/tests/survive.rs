@@ -3,18 +3,20 @@
 use std::path::Path;
 
 use behaviorc_pack::{Disk, Pack};
-use behaviorc_readers::{actions, go_on_from, logs, mappings, rules, saves, stored, tests, wordnet};
+use behaviorc_readers::{actions, domains, go_on_from, logs, mappings, rules, saves, stored, tests, wordnet};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 type Reader = fn(&[u8]);
 
-const FIXTURES: [(&str, Reader); 22] = [
+const FIXTURES: [(&str, Reader); 24] = [
     ("grammars/starter/logs/sample.log", logs),
     ("fixtures/logs/dinner.csv", logs),
     ("fixtures/logs/dinner.json", logs),
     ("fixtures/logs/dinner.xes", logs),
+    ("fixtures/goals/errands.txt", domains),
+    ("fixtures/goals/errands.plan", logs),
     ("fixtures/logs/mapped-table.txt", mappings),
     ("fixtures/logs/mapped-json.txt", mappings),
     ("fixtures/logs/mapped-lines.txt", mappings),
@@ -72,7 +74,7 @@ proptest! {
 
     #[test]
     fn random_bytes_are_survived(bytes in prop::collection::vec(any::<u8>(), 0..200)) {
-        [logs, mappings, rules, tests, actions, wordnet, stored].iter().for_each(|reader| reader(&bytes));
+        [logs, mappings, rules, domains, tests, actions, wordnet, stored].iter().for_each(|reader| reader(&bytes));
     }
 
     #[test]

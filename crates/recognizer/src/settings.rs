@@ -52,7 +52,7 @@ impl Default for Settings {
             lag_seconds: None,
             max_open: 50_000,
             max_span: 100_000,
-            explanations: 2_000,
+            explanations: 256,
             depth: 32,
             end_expires: false,
         }

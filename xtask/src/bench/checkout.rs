@@ -10,9 +10,10 @@ use super::in_memory::Measurement;
 use super::peers;
 use crate::{cargo, output, root, target};
 
-/// xtask/peers/checkout.rs, built against the crates of another checkout.
+/// xtask/peers/checkout.rs and coop.rs, built against the crates of another checkout.
 pub(super) struct Checkout {
-    program: PathBuf,
+    /// The folder that has those programs.
+    built: PathBuf,
     /// What a table calls it.
     pub name: String,
 }
@@ -33,12 +34,16 @@ impl Checkout {
         fs::write(package.join("Cargo.toml"), manifest(&source)?)?;
         fs::copy(source.join("Cargo.lock"), package.join("Cargo.lock"))?;
         output(cargo().args(["build", "--release", "--target-dir", "."]).current_dir(&package))?;
-        Ok(Self { program: package.join("release/checkout"), name: format!("behaviorc {name}") })
+        Ok(Self { built: package.join("release"), name: format!("behaviorc {name}") })
     }
 
     /// As [`super::in_memory::measure`].
     pub(super) fn measure(&self, pack: &Path, table: &Path) -> Result<Measurement> {
-        peers::measurement(Command::new(&self.program).arg(pack).arg(table))
+        peers::measurement(self.program("checkout").arg(pack).arg(table))
+    }
+
+    pub(super) fn program(&self, name: &str) -> Command {
+        Command::new(self.built.join(name))
     }
 }
 
@@ -60,7 +65,7 @@ fn export(commit: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// The program's manifest. It has the checkout's own profiles, so that its crates are optimized as its command was.
+/// The programs' manifest. It has the checkout's own profiles, so that its crates are optimized as its command was.
 fn manifest(source: &Path) -> Result<String> {
     let workspace = fs::read_to_string(source.join("Cargo.toml")).context("`--against` is not a checkout")?;
     let (mut profiles, mut is_profile) = (String::new(), false);
@@ -72,8 +77,8 @@ fn manifest(source: &Path) -> Result<String> {
             profiles.extend([line, "\n"]);
         }
     }
-    let (program, crates) = (peers::file("checkout.rs"), source.join("crates"));
-    let (program, crates) = (program.display(), crates.display());
+    let (program, coop, crates) = (peers::file("checkout.rs"), peers::file("coop.rs"), source.join("crates"));
+    let (program, coop, crates) = (program.display(), coop.display(), crates.display());
     Ok(format!(
         "[package]
 name = 'checkout'
@@ -85,8 +90,13 @@ edition = '2024'
 name = 'checkout'
 path = '{program}'
 
+[[bin]]
+name = 'coop'
+path = '{coop}'
+
 [dependencies]
 anyhow = '1'
+behaviorc = {{ path = '{crates}/behaviorc' }}
 behaviorc-events = {{ path = '{crates}/events' }}
 behaviorc-lexer = {{ path = '{crates}/lexer', features = ['formats'] }}
 behaviorc-pack = {{ path = '{crates}/pack' }}

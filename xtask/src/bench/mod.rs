@@ -2,9 +2,11 @@
 
 mod answers;
 mod checkout;
+mod coop;
 mod crowd;
 mod crowds;
 mod footprint;
+mod frames;
 mod in_memory;
 mod kitchen;
 mod latency;
@@ -75,6 +77,8 @@ enum Table {
     Memory,
     /// Layers, and `similar`
     Answers,
+    /// A frame of the co-op example
+    Coop,
 }
 
 /// What the tables are measured with.
@@ -117,6 +121,7 @@ impl Bench {
                 Table::Scaling => scaling::table(&setup),
                 Table::Latency => latency::table(&setup),
                 Table::Answers => answers::table(&setup),
+                Table::Coop => coop::table(&setup),
                 Table::Memory => memory::table(&setup),
             }?;
             publish("performance.md", name.get_name(), &text)?;

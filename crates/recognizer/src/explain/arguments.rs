@@ -31,32 +31,32 @@ impl Node {
 
     /// Gives `child` the values that it lacks. False if it then cannot be done.
     pub(super) fn hand_down(&self, call: &Call, child: &mut Self, cx: Context) -> bool {
-        let (constant, mut has_narrowed) = (cx.guide().task(call.task).constant, false);
+        let (constant, mut narrowed) = (cx.guide().task(call.task).constant, 0);
         for join in call.joins.iter().filter(|join| constant >> join.slot & 1 == 1) {
             let Condition::Equal(variable) = join.condition else { continue };
             if let Some(range) = child.ranges.get_mut(join.slot) {
-                has_narrowed |= range.keep(&self.ranges[variable.index()]);
+                narrowed |= u64::from(range.keep(&self.ranges[variable.index()])) << join.slot;
             } else if child.thread.values[join.slot].is_none() {
                 child.thread.values[join.slot] = self.thread.values[variable.index()];
             }
         }
-        !has_narrowed || child.narrow(cx)
+        narrowed == 0 || child.narrow(narrowed, cx)
     }
 
     /// Takes the values that `child` has found. False if they do not fit.
     pub(super) fn take_up(&mut self, call: &Call, child: &Self, cx: Context) -> bool {
-        let (constant, mut has_narrowed) = (cx.guide().task(call.task).constant, false);
+        let (constant, mut narrowed) = (cx.guide().task(call.task).constant, 0);
         for join in call.joins.iter().filter(|join| constant >> join.slot & 1 == 1) {
             match (&join.condition, child.ranges.get(join.slot), &child.thread.values[join.slot]) {
                 (Condition::Equal(variable), Some(range), _) => {
-                    has_narrowed |= self.ranges[variable.index()].keep(range)
+                    narrowed |= u64::from(self.ranges[variable.index()].keep(range)) << variable.index()
                 }
                 (Condition::Rebind(_), ..) | (_, _, None) => {}
                 (condition, _, value) if condition.apply_in(cx.symbols, value.as_ref(), &mut self.thread.values) => {}
                 _ => return false,
             }
         }
-        !has_narrowed || self.narrow(cx)
+        narrowed == 0 || self.narrow(narrowed, cx)
     }
 
     /// Whether it would accept `child`, which has finished. The host is asked about the child's last event.
@@ -78,7 +78,7 @@ impl Node {
             let Some(object) = value.and_then(|value| objects.number(cx.symbols.keys(value).key)) else { return 0.0 };
             let range = &mut self.ranges[variable.index()];
             chance /= range.len() as f64;
-            if range.keep(&Set::of(object)) && !self.narrow(cx) {
+            if range.keep(&Set::of(object)) && !self.narrow(variable.bit(), cx) {
                 return 0.0;
             }
         }
@@ -86,9 +86,10 @@ impl Node {
         chance
     }
 
-    fn narrow(&mut self, cx: Context) -> bool {
+    /// `changed` has a bit for each variable whose range has lost objects.
+    fn narrow(&mut self, changed: u64, cx: Context) -> bool {
         let methods = self.task(cx).methods.as_deref().unwrap_or_default();
-        let is_possible = methods[self.method].demands.narrow(&mut self.ranges);
+        let is_possible = methods[self.method].demands.narrow(&mut self.ranges, changed);
         self.name_objects();
         is_possible
     }

@@ -13,7 +13,7 @@ use crate::moment::{Member, Moment, Offer};
 use crate::step::ways_to_bind;
 
 /// How many instances a certain tree may try to begin inside their own cycles, for one event. Less likely trees get fewer.
-const ALLOWANCE: f64 = 1024.0;
+const ALLOWANCE: f64 = 256.0;
 /// Such an instance is tried in any case if it is this likely.
 const SURE: f64 = 0.05;
 
@@ -96,14 +96,14 @@ impl<'a> Descent<'a> {
         self.allowance.map(|_| branches)
     }
 
-    /// The trees of `task` that begin with the event.
-    pub(super) fn beginnings(&mut self, task: TaskId) -> Vec<Branch> {
+    /// The trees of `task` that begin with the event. `weight` is how likely such a tree is.
+    pub(super) fn beginnings(&mut self, task: TaskId, weight: f64) -> Vec<Branch> {
         let mut branches = Vec::new();
         if self.cx.guide().may_begin(task, self.moment) {
             let ways = Node::ways_to_begin(task, self.moment.stamp, self.cx);
             for way in &ways {
                 let choose = |branch: Branch| Branch { odds: branch.odds.choosing(1.0 / ways.len() as f64), ..branch };
-                branches.extend(self.branches(way, 1.0 / ways.len() as f64).into_iter().map(choose));
+                branches.extend(self.branches(way, weight / ways.len() as f64).into_iter().map(choose));
             }
         }
         branches

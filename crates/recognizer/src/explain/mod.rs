@@ -29,7 +29,7 @@ use self::descent::{Descent, Role};
 pub(crate) use self::guide::Guide;
 use self::listing::Listing;
 use self::node::Record;
-use self::odds::{NEGLIGIBLE, NOISE, Odds};
+use self::odds::{DETOUR, NEGLIGIBLE, NOISE, Odds};
 use self::setbacks::Cause;
 use crate::chain::Preview;
 use crate::context::Context;
@@ -129,7 +129,7 @@ impl Explainer {
         let mut takers = concerned.iter().filter_map(|&id| Some((id, self.clusters[id].takes(&mut descent)?)));
         let first = takers.next();
         let others: Vec<u32> = takers.map(|(id, _)| id).take(MOST_JOINED).collect();
-        let beginnings = beginnings(&mut descent, |_| true);
+        let beginnings = beginnings(&mut descent, if first.is_some() { DETOUR } else { 1.0 }, |_| true);
         let variety = cx.grammar.world().varieties.get(&event.action.kind()).unwrap_or(&1.0);
         let mut noise = Odds::CERTAIN.departing(NOISE).choosing(1.0 / variety);
 
@@ -168,9 +168,9 @@ impl Explainer {
         let cx = descent.cx;
         // Tasks that only watch do not compete, and so each is certain.
         let rivals: Vec<Vec<Branch>> = if cx.plan.only_watches {
-            cx.guide().roots.iter().map(|root| descent.beginnings(root.task)).collect()
+            cx.guide().roots.iter().map(|root| descent.beginnings(root.task, 1.0)).collect()
         } else {
-            vec![beginnings(&mut descent, |root| !is_seen || root.cost == 1.0)]
+            vec![beginnings(&mut descent, 1.0, |root| !is_seen || root.cost == 1.0)]
         };
         let mut spawned = Vec::new();
         for branches in rivals.into_iter().filter(|branches| !branches.is_empty()) {
@@ -359,11 +359,12 @@ impl Explainer {
 }
 
 /// Each new tree that could have the event, the likeliest first, among those of the roots that `is_wanted` passes.
-fn beginnings(descent: &mut Descent, is_wanted: impl Fn(&guide::Root) -> bool) -> Vec<Branch> {
+/// `weight` is about how likely it is that any begins.
+fn beginnings(descent: &mut Descent, weight: f64, is_wanted: impl Fn(&guide::Root) -> bool) -> Vec<Branch> {
     let mut all = Vec::new();
     for root in descent.cx.guide().roots.iter().filter(|root| is_wanted(root)) {
         let weigh = |branch: Branch| Branch { odds: branch.odds.choosing(root.share).departing(root.cost), ..branch };
-        all.extend(descent.beginnings(root.task).into_iter().map(weigh));
+        all.extend(descent.beginnings(root.task, weight * root.share * root.cost).into_iter().map(weigh));
     }
     all.sort_by(|a, b| b.odds.weight.total_cmp(&a.odds.weight));
     all

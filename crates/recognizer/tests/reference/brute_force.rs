@@ -32,7 +32,7 @@ impl Readings {
         for (task, rule) in rules.iter().enumerate() {
             let mut letters = rules.iter().flat_map(|rule| words(&rule.body, log.len())).flatten();
             let has_parent = letters.any(|letter| matches!(letter, Letter::Call(child, _) if child == task));
-            let matcher = Matcher { task, rule, words: words(&rule.body, log.len()), has_parent, log };
+            let matcher = Matcher { task, rule, words: reported_words(rule, log.len()), has_parent, log };
             let mut next = Vec::new();
             states.iter().try_for_each(|items| matcher.group(items, Vec::new(), &mut next))?;
             states = next;
@@ -110,6 +110,17 @@ enum Letter {
     Then,
     /// The end of the member two before.
     End,
+}
+
+/// The words of `rule`, and what is left of each without as many of its steps as may be missing. The last never is.
+fn reported_words(rule: &Rule, length: usize) -> Vec<Vec<Letter>> {
+    let mut all = words(&rule.body, length + rule.missing);
+    for _ in 0..rule.missing {
+        for word in all.clone() {
+            all.extend((1..word.len()).map(|next| [&word[..next - 1], &word[next..]].concat()));
+        }
+    }
+    all
 }
 
 /// The words of `expr`. One with more than `length` steps is cut short after one more, so it still cannot be met.

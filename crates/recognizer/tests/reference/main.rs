@@ -3,6 +3,7 @@
 //! The seed is fixed, so that a run can be repeated. `PROPTEST_RNG_SEED` gives another, and `PROPTEST_CASES` more cases.
 
 mod brute_force;
+mod changes;
 mod random;
 
 use std::sync::Arc;
@@ -133,6 +134,35 @@ proptest! {
     }
 
     #[test]
+    fn search_finds_the_most_events_with_a_step_missing(rules in random::flat_grammar(), log in random::log(2..=7)) {
+        let forgiving = rules.into_iter().filter(|rule| only_takes(&rule.body)).map(|rule| Rule { missing: 1, gap: None, ..rule });
+        let rules: Vec<Rule> = forgiving.collect();
+        let (text, readings) = (grammar_text(&rules), Readings::of(&rules, &log).expect("no task has a parent"));
+        let found = labels(&read(&text, &log, Settings::EXHAUSTIVE)?, log.len());
+        prop_assert!(readings.allows(&found), "not a reading: {found:?}\n{text}{log:?}");
+        prop_assert_eq!(owned(&found), owned(readings.best()), "found {:?}\n{}{:?}", found, text, log);
+    }
+
+    /// One recursive rule has the whole layer read from the top down.
+    #[test]
+    fn a_layer_with_recursion_has_a_reading_with_the_most_events(
+        rules in prop_oneof![random::flat_grammar(), random::nested_grammar(), random::grammar_with_clauses()],
+        log in random::log(2..=7),
+    ) {
+        let text = grammar_text(&rules) + "t9 : open() t9? shut() ;";
+        let outcome = read(&text, &log, Settings::default())?;
+        let readings = Readings::of(&rules, &log).ok_or(TestCaseError::reject("a value is ambiguous"))?;
+        let found = labels(&outcome, log.len());
+        if std::env::var_os("SURVEY").is_some() {
+            let kind = if !readings.allows(&found) { "INVALID" } else if owned(&found) < owned(readings.best()) { "FEWER" } else if merit(&found) != merit(readings.best()) { "WORSE" } else { "BEST" };
+            let short: Vec<String> = log.iter().map(|e| format!("{}:{}({},{})", e.time, e.verb, e.object, e.actor)).collect();
+            println!("@{kind} {} | {} | {} | {found:?} | {:?}", outcome.caveats.doubts.len(), grammar_text(&rules).replace('\n', " "), short.join(" "), readings.best());
+            return Ok(());
+        }
+        prop_assert!(readings.allows(&found), "not a reading: {found:?}\n{text}{log:?}");
+    }
+
+    #[test]
     fn a_rule_that_only_watches_finds_every_match(rule in random::watching_rule(), log in random::log(2..=30)) {
         let text = random::watching_text(&rule);
         let found: Vec<_> = read(&text, &log, Settings::default())?.others[0].instances().iter().map(|one| one.events.clone()).collect();
@@ -256,7 +286,7 @@ proptest! {
 #[test]
 fn a_parents_own_event_can_bind_a_sub_tasks_value_and_test_it() {
     let a = |test| Pattern('a', test, Test::Any);
-    let rule = |body| Rule { body, within: None, gap: None, unless: None, before: None, proviso: None };
+    let rule = |body| Rule { body, within: None, gap: None, unless: None, before: None, proviso: None, missing: 0 };
     let choice = Expr::Choice(vec![Expr::Take(a(Test::Any)), Expr::Observe(a(Test::Equal))]);
     let rules = [
         rule(Expr::Sequence(vec![Expr::Take(Pattern('b', Test::Any, Test::Any)), choice])),

@@ -26,6 +26,7 @@ pub(crate) struct Rule {
     /// A `!` before its first step.
     pub before: Option<Pattern>,
     pub proviso: Option<Proviso>,
+    pub missing: usize,
 }
 
 /// A `where`: whether the total is at least, or with `false` at most, so much.
@@ -137,8 +138,9 @@ pub(crate) fn watching_rule() -> impl Strategy<Value = Rule> {
         let later = later.into_iter().flat_map(|(absent, step)| absent.into_iter().chain([step]));
         Expr::Sequence([first].into_iter().chain(later).collect())
     });
-    (body, option::of(1..6_i64), option::weighted(0.3, 0..3_i64), option::weighted(0.3, pattern()))
-        .prop_map(|(body, within, gap, unless)| Rule { body, within, gap, unless, before: None, proviso: None })
+    (body, option::of(1..6_i64), option::weighted(0.3, 0..3_i64), option::weighted(0.3, pattern())).prop_map(
+        |(body, within, gap, unless)| Rule { body, within, gap, unless, before: None, proviso: None, missing: 0 },
+    )
 }
 
 /// The text of a [`watching_rule`].
@@ -185,8 +187,9 @@ fn rule(
 ) -> impl Strategy<Value = Rule> {
     let body = (first, collection::vec(rest, 0..=2))
         .prop_map(|(first, rest)| Expr::Sequence([first].into_iter().chain(rest).collect()));
-    (body, option::weighted(0.3, 1..5_i64), gap, option::weighted(0.2, unless))
-        .prop_map(|(body, within, gap, unless)| Rule { body, within, gap, unless, before: None, proviso: None })
+    (body, option::weighted(0.3, 1..5_i64), gap, option::weighted(0.2, unless)).prop_map(
+        |(body, within, gap, unless)| Rule { body, within, gap, unless, before: None, proviso: None, missing: 0 },
+    )
 }
 
 fn leaf_rule() -> impl Strategy<Value = Rule> {
@@ -244,6 +247,7 @@ pub(crate) fn grammar_text(rules: &[Rule]) -> String {
     for (number, rule) in rules.iter().enumerate() {
         let limit = |word, seconds: Option<i64>| seconds.map_or(String::new(), |seconds| format!(" {word} {seconds}s"));
         let unless = rule.unless.map_or(String::new(), |pattern| format!(" unless {pattern}"));
+        let missing = if rule.missing > 0 { format!(" missing {}", rule.missing) } else { String::new() };
         let before = rule.before.map_or(String::new(), |pattern| format!("!{pattern} "));
         let proviso = rule.proviso.map_or(String::new(), |Proviso(total, is_least, bound)| {
             let total = ["duration", "count()", "count(a)", "sum(n)", "max(n) - min(n)", "distinct(n)"][total as usize];
@@ -251,7 +255,7 @@ pub(crate) fn grammar_text(rules: &[Rule]) -> String {
         });
         _ = writeln!(
             text,
-            "t{number}($x){}{} : {before}{}{unless}{proviso} ;",
+            "t{number}($x){}{}{missing} : {before}{}{unless}{proviso} ;",
             limit("within", rule.within),
             limit("gap", rule.gap),
             rule.body
