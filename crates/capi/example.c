@@ -1,4 +1,5 @@
-// A game's use of behaviorc: load a pack, answer a guard, follow events, save, and go on from the save.
+// A game's use of behaviorc: load a pack, answer a guard, follow events, save, and go on from the save. Then a
+// companion asks for a player's goals, the pack is reloaded, and a library that is named as an argument gives advice.
 //
 //     cargo build --release -p behaviorc-capi
 //     cc crates/capi/example.c -I crates/capi/include target/release/libbehaviorc_c.a -lm -o example
@@ -92,7 +93,81 @@ static void keep(void *context, const uint8_t *bytes, size_t size) {
   memcpy(saved->bytes, bytes, size);
 }
 
-int main(void) {
+static void show_diagnostic(void *context, const BhvDiagnostic *diagnostic) {
+  (void)context;
+  printf("%s at %zu:%zu: %s\n", diagnostic->is_error ? "error" : "warning", diagnostic->line, diagnostic->column, diagnostic->message);
+}
+
+static void show_rule(void *context, const BhvRule *rule) {
+  (void)context;
+  printf("the pack has %s(%s)\n", rule->name, rule->parameter_count ? rule->parameters[0] : "");
+}
+
+static void show_goal(void *context, const BhvGoal *goal) {
+  (void)context;
+  printf("%s: %.2f, then %s\n", goal->name, goal->probability, goal->next_count ? goal->next[0]->action : "nothing");
+}
+
+static void show_step(void *context, const BhvNextStep *step) {
+  (void)context;
+  for (size_t at = 0; at < step->demand_count; at++) {
+    printf("%.2f: %s with %s %s, by %g\n", step->probability, step->action, step->demands[at].field, step->demands[at].value, step->deadline);
+  }
+}
+
+static void show_loss(void *context, const BhvUpdate *update) {
+  (void)context;
+  if (update->change == BHV_CHANGE_GAVE_UP) {
+    printf("the player gave up %s\n", update->task);
+  } else if (update->reason == BHV_REASON_RULES_CHANGED && update->is_final) {
+    printf("%s is no longer a task\n", update->task);
+  }
+}
+
+#define SWORD "sword($at) within 20s prior 3 : heat(object: $at) strike(object: $at) ;\n"
+#define NAIL "nail($at) within 30s : heat(object: $at) pour(object: $at) ;\n"
+
+static void accompany(void) {
+  require(!bhv_pack_from_text("sword : heat() strike ;") && bhv_last_diagnostics(show_diagnostic, NULL));
+  BhvPack *pack = bhv_pack_from_text(SWORD NAIL "token COOL = quench() ;"), *patched = bhv_pack_from_text(NAIL);
+  require(pack && patched && bhv_pack_warnings(pack, show_diagnostic, NULL) && bhv_pack_rules(pack, show_rule, NULL));
+  BhvRecognizer *recognizer = bhv_recognizer_new(pack, NULL, 0);
+  require(recognizer && bhv_follow_goals(recognizer) && bhv_set_budget(recognizer, 1000));
+
+  observe(recognizer, 1.0, "heat", "anvil#9");
+  require(bhv_backlog(recognizer) == 0 && bhv_updates(recognizer, show_loss, NULL));
+  require(bhv_goals(recognizer, "anvil#9", show_goal, NULL) && bhv_next_steps(recognizer, NULL, show_step, NULL));
+  require(bhv_swap_pack(recognizer, patched, NULL, 0) && bhv_updates(recognizer, show_loss, NULL));
+  require(bhv_advance(recognizer, 40.0) && bhv_updates(recognizer, show_loss, NULL));
+  bhv_recognizer_free(recognizer);
+  bhv_pack_free(pack);
+  bhv_pack_free(patched);
+}
+
+static void show_suggestion(void *context, const BhvSuggestion *suggestion) {
+  (void)context;
+  printf("players would %s, in %s\n", suggestion->action, suggestion->task ? suggestion->task : "no task");
+}
+
+static void advise(const char *path) {
+  BhvLibrary *library = bhv_library_load(path);
+  require(library);
+  BhvAdvisor *advisor = bhv_advisor_new(library, NULL, 0);
+  BhvField fields[] = {{"actor", "ann"}, {"object", "crate#1"}};
+  BhvEvent *event = bhv_event_new("lift", fields, 2);
+  Saved saved;
+  require(advisor && event && bhv_advisor_observe(advisor, 1.0, event) && bhv_advisor_save(advisor, keep, &saved));
+  bhv_advisor_free(advisor);
+  advisor = bhv_advisor_restore(library, NULL, 0, saved.bytes, saved.size);
+  free(saved.bytes);
+  require(advisor && bhv_advisor_suggest(advisor, "ann", 1, NULL, show_suggestion, NULL));
+  bhv_event_free(event);
+  bhv_advisor_free(advisor);
+  bhv_library_free(library);
+}
+
+int main(int count, char **arguments) {
+  require(strlen(bhv_version()) > 0);
   BhvFile file = {"rules.bhv", (const uint8_t *)RULES, sizeof RULES - 1};
   BhvGuard guard = {"is_heavy", is_heavy, "crate"};
   BhvPack *pack = bhv_pack_load_from(&file, 1, file.path);
@@ -127,5 +202,10 @@ int main(void) {
   require(bhv_end(recognizer) && bhv_final_updates(recognizer, show_final, NULL));
   require(bhv_doubts(recognizer, show_doubt, NULL));
   bhv_recognizer_free(recognizer);
+
+  accompany();
+  if (count > 1) {
+    advise(arguments[1]);
+  }
   return EXIT_SUCCESS;
 }

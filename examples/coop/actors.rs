@@ -40,23 +40,27 @@ pub(super) enum Outcome {
     Quit,
 }
 
-/// It carries one tool.
 #[derive(Default)]
 pub(super) struct Companion {
-    /// The tool that it has gone for, and when it is back.
-    errand: Option<(String, f64)>,
+    /// Each tool that it has gone for, and when it is back with it.
+    errands: Vec<(String, f64)>,
 }
 
 impl Companion {
-    pub(super) fn fetch(&mut self, tool: Option<String>, now: f64) {
-        if let Some(tool) = tool.filter(|tool| self.errand.as_ref().is_none_or(|(own, _)| own != tool)) {
-            self.errand = Some((tool, now + COMPANION_FETCHES));
+    /// It has two hands. `wishes` has the most wanted first, and it puts down what is not among them.
+    pub(super) fn fetch(&mut self, mut wishes: Vec<String>, now: f64) {
+        wishes.truncate(2);
+        if !wishes.is_empty() {
+            let back = |tool: &str| self.errands.iter().find(|(own, _)| own == tool).map(|&(_, back)| back);
+            self.errands =
+                wishes.iter().map(|tool| (tool.clone(), back(tool).unwrap_or(now + COMPANION_FETCHES))).collect();
         }
     }
 
     /// When a player who needs `tool` now has it.
     fn ready_at(&mut self, tool: &str, now: f64) -> f64 {
-        self.errand.take_if(|(own, _)| own == tool).map_or(now + PLAYER_FETCHES, |(_, back)| back.max(now))
+        let errand = self.errands.extract_if(.., |(own, _)| own == tool).next();
+        errand.map_or(now + PLAYER_FETCHES, |(_, back)| back.max(now))
     }
 }
 

@@ -1,13 +1,13 @@
 //! A small co-op game, in which each player has a companion who knows only the pack, and fetches their next tool.
 //!
-//! [`Helper::wish`] is the part that a game would write. The rest simulates the players, and keeps the score.
+//! [`Helper::wishes`] is the part that a game would write. The rest simulates the players, and keeps the score.
 
 mod actors;
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use behaviorc::{Change, Event, Pack, Recognizer};
+use behaviorc::{Change, Event, Expected, Pack, Recognizer};
 
 pub use self::actors::Happening;
 use self::actors::{Outcome, Player, Villager};
@@ -28,26 +28,29 @@ pub enum Helper {
     Idle,
     /// It acts on the single best reading.
     Reading,
-    /// It fetches the tool that is likeliest to be needed next, over all the player's goals.
+    /// It fetches the tools that are likeliest to be needed next, over all the player's goals.
     Goals,
 }
 
 impl Helper {
-    fn wish(self, recognizer: &mut Recognizer, player: &str) -> Option<String> {
+    /// The tools that `player` may need next, the likeliest first.
+    fn wishes(self, recognizer: &mut Recognizer, player: &str) -> Vec<String> {
         match self {
-            Self::Idle => None,
+            Self::Idle => Vec::new(),
             Self::Goals => {
                 let goals = recognizer.goals_for(player);
-                let step = goals.next_steps().find(|step| step.action() == "take" && step.probability() > 0.05)?;
-                step.get("object").map(str::to_owned)
+                let takes = goals.next_steps().filter(|step| step.action() == "take" && step.probability() > 0.05);
+                takes.filter_map(|step| step.get("object").map(str::to_owned)).collect()
             }
             Self::Reading => {
                 let reading = recognizer.so_far();
                 let own = reading.tasks().filter(|task| task.argument(0) == Some(player) && !task.is_finished());
-                let step = own.last()?.expects().next()?;
                 // A reading only names a sub-task, so this companion has been told what each begins with.
-                let tool = if step.is_task() { actors::first_tool(step.name()) } else { step.get("object") };
-                tool.filter(|_| step.is_task() || step.name() == "take").map(str::to_owned)
+                let tool = |step: Expected| match step.name() {
+                    "take" => step.get("object").map(str::to_owned),
+                    task => actors::first_tool(task).map(str::to_owned),
+                };
+                own.last().into_iter().flat_map(|task| task.expects()).filter_map(tool).collect()
             }
         }
     }
@@ -120,7 +123,7 @@ impl Game {
             score.listen(&mut recognizer, &happenings, &mut said);
 
             for (player, _) in players.iter_mut().zip(acted).filter(|(_, has_acted)| *has_acted) {
-                player.companion.fetch(self.helper.wish(&mut recognizer, &player.name), now);
+                player.companion.fetch(self.helper.wishes(&mut recognizer, &player.name), now);
                 if let Some(goal) = player.just_finished() {
                     let goals = recognizer.goals_for(&player.name);
                     let likeliest = goals.iter().find(|goal| GOALS.contains(&goal.name()) && goal.probability() > 0.5);

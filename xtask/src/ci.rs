@@ -59,7 +59,9 @@ fn c_example(built: &Path) -> Result<()> {
         run(command(compile, &folder).arg(built.join(library)).args(["-lm", "-o"]).arg(built.join("example")))?;
         let check = "valgrind --quiet --error-exitcode=1 --leak-check=full --errors-for-leak-kinds=definite,indirect --show-possibly-lost=no \
             --read-inline-info=no --suppressions=example.supp";
-        let ran = command(check, &folder).arg(built.join("example")).output().context("cannot run valgrind")?;
+        let advice = root().join("fixtures/formats/v1/library.bhvl");
+        let ran =
+            command(check, &folder).arg(built.join("example")).arg(advice).output().context("cannot run valgrind")?;
         let (out, err) = (String::from_utf8_lossy(&ran.stdout), String::from_utf8_lossy(&ran.stderr));
         ensure!(ran.status.success() && out == expected, "with {library}, the C example printed:\n{out}{err}");
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use behaviorc::{Change, Event, Guards, Library, Pack, Reading, Recognizer};
+use behaviorc::{Advisor, Change, Event, Guards, Library, Pack, Reading, Recognizer};
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures/formats/v1").join(name)
@@ -32,6 +32,50 @@ fn a_library_opens() {
     advisor.observe(&event(1.0, "lift"));
     let best = advisor.suggest("ann", 1, |_| true);
     assert_eq!((best[0].action(), best[0].get("object"), best[0].task()), ("drop", Some("crate"), Some("carry")));
+}
+
+/// It was saved after `lift`.
+#[test]
+fn a_saved_advisor_opens() {
+    let library = Library::load(fixture("library.bhvl")).unwrap();
+    let mut steady = library.advisor().unwrap();
+    let at_start = steady.suggest("ann", 1, |_| true)[0].action().to_owned();
+    steady.observe(&event(1.0, "lift"));
+    if std::env::var_os("MAKE").is_some() {
+        std::fs::write(fixture("advisor.saved"), steady.save()).unwrap();
+    }
+    let ranked = |advisor: &Advisor| -> Vec<(String, f32)> {
+        advisor.suggest("ann", 3, |_| true).iter().map(|next| (next.action().to_owned(), next.score())).collect()
+    };
+    assert_ne!(ranked(&steady)[0].0, at_start);
+    for saved in [std::fs::read(fixture("advisor.saved")).unwrap(), steady.save()] {
+        assert_eq!(ranked(&library.restore(&saved, &Guards::new()).unwrap()), ranked(&steady));
+        assert!(library.restore(&saved[..saved.len() - 1], &Guards::new()).is_err());
+    }
+}
+
+/// It was saved with `v1/pack/rules.bhv`, while following goals, after the same events as those of version 1.
+#[test]
+fn a_recognizer_of_version_2_opens_with_its_own_pack_and_with_another() {
+    let rules = std::fs::read_to_string(fixture("pack/rules.bhv")).unwrap();
+    if std::env::var_os("MAKE").is_some() {
+        let mut r = Pack::from_text(&rules).unwrap().recognizer().unwrap();
+        r.follow_goals();
+        r.observe(&event(1.0, "lift"));
+        r.observe(&event(2.0, "drop"));
+        r.observe(&event(3.0, "lift"));
+        _ = r.updates();
+        std::fs::write(fixture("../v2/plain.saved"), r.save()).unwrap();
+    }
+    let saved = std::fs::read(fixture("../v2/plain.saved")).unwrap();
+    for rules in [format!("nap : sleep() ;\n{rules}"), rules] {
+        let mut recognizer = Pack::from_text(&rules).unwrap().restore(&saved, &Guards::new()).unwrap();
+        assert_eq!(recognizer.goals_for("ann").next_steps().next().unwrap().action(), "drop");
+        recognizer.observe(&event(4.0, "drop"));
+        let reading = recognizer.finish();
+        let carries: Vec<_> = finished(&reading).into_iter().filter(|(task, _)| *task == "carry").collect();
+        assert_eq!(carries, [("carry", &[0, 1][..]), ("carry", &[2, 3])]);
+    }
 }
 
 /// Each was saved after `lift`, `drop` and `lift`, a second apart.

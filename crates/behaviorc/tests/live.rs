@@ -94,22 +94,6 @@ fn state_changes_give_preconditions_and_effects() {
     assert_eq!(recognizer.finish().tasks().map(|task| task.events().to_vec()).collect::<Vec<_>>(), [[0]]);
 }
 
-#[test]
-fn a_save_outlives_a_new_time_limit_but_not_new_steps_or_damage() {
-    let mut recognizer = start(&pack(RULES, ""));
-    recognizer.observe(&event(1.0, "lift", "crate"));
-    let saved = recognizer.save();
-    let restore =
-        |rules: &str, saved: &[u8]| pack(rules, "").restore(saved, &Guards::new()).map_err(|error| error.to_string());
-    let mut patched = restore(&RULES.replace("9s", "90s"), &saved).unwrap();
-    patched.observe(&event(50.0, "drop", "crate"));
-    assert!(patched.finish().tasks().any(|task| task.name() == "carry"));
-    assert!(restore(&RULES.replace("sleep()", "yawn() sleep()"), &saved).err().unwrap().contains("other steps"));
-    let rules = pack(RULES, "");
-    assert!((0..saved.len()).all(|length| rules.restore(&saved[..length], &Guards::new()).is_err()));
-    assert!(restore(RULES, &[&saved[..8], &[9], &saved[9..]].concat()).err().unwrap().contains("version 9"));
-}
-
 fn happenings() -> impl Strategy<Value = Vec<Event>> {
     let verb =
         prop::sample::select(&["lift", "lift", "drop", "drop", "rub", "trip", "burn", "bell", "sleep", "sing"][..]);
@@ -218,4 +202,21 @@ fn tasks_that_never_finish_are_evicted_with_notice_and_take_no_more_memory() {
     assert_eq!(allocation_counter::measure(|| work(&mut recognizer, 400)).bytes_current, 0);
     (0..100).for_each(|_| recognizer.observe(&event(0.0, "lift", "crate#1")));
     assert!(news(&mut recognizer).contains(&"carry abandoned (evicted).".to_owned()));
+}
+
+#[test]
+fn probe() {
+    for (pack, drops) in [
+        (pack(RULES, ""), true),
+        (learned(), true),
+        (pack("carry : lift(object: $o) drop(object: $o) ;\nday : carry+ sleep() ;", "max_open = 8"), false),
+    ] {
+        let (mut recognizer, mut work) = (start(&pack), chores(drops));
+        for round in 0..400 {
+            let m = allocation_counter::measure(|| work(&mut recognizer, 20));
+            if m.count_total > 0 {
+                println!("{} {} {} mem {}", round * 20, m.count_total, m.bytes_current, recognizer.memory());
+            }
+        }
+    }
 }

@@ -12,7 +12,7 @@ use behaviorc_lexer::blocks::{Interest, Labelled, Replay, Step};
 use behaviorc_lexer::{Log, Options};
 use behaviorc_library::Rows;
 use behaviorc_pack::{Disk, Pack, unreadable};
-use behaviorc_recognizer::{Caveats, GuardFn, Outcome, Recognizer};
+use behaviorc_recognizer::{Caveats, Engine, GuardFn, Outcome, Recognizer};
 use rayon::prelude::*;
 
 use crate::console::{Console, Result, Stop};
@@ -95,6 +95,11 @@ impl Compiler {
             ));
             console.report(&warning.at(guard.place.clone()).hint("to test it in logs, record the answer as a field"));
         }
+        if pack.model.settings().engine == Engine::Run && pack.grammar().lanes().iter().any(|lane| lane.is_top_down) {
+            console.report(&Diagnostic::warning(
+                "`--engine run` does not apply to a layer that has recursion or HDDL tasks",
+            ));
+        }
         let (census, findings) = (Census::new(pack.grammar(), |_| true), Mutex::default());
         Self { guards: pack.assumed_guards(), tested: pack.model.tested_fields(), census, findings, pack }
     }
@@ -150,6 +155,15 @@ impl Compiler {
     fn read_with(&self, recognizer: &mut Recognizer, events: &mut [Event]) -> Outcome {
         self.prepare(events);
         recognizer.read(events)
+    }
+
+    /// For a command that shows the attempts which came to nothing.
+    pub(crate) fn warn_of_untraced_methods(&self, console: &Console) {
+        if let Some(task) = self.pack.grammar().tasks().iter().find(|task| task.methods.is_some()) {
+            let warning =
+                Diagnostic::warning("attempts at HDDL tasks are followed without their types, facts and empty methods");
+            console.report(&warning.at(task.place.clone()).hint("`behaviorc goals` lists the unfinished ones exactly"));
+        }
     }
 
     /// Gives acts to the utterances that have none, and takes note of the fields.

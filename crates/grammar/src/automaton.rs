@@ -61,6 +61,8 @@ pub struct Edge {
     pub step: u32,
     /// The state that it leads to.
     pub target: u32,
+    /// How many of the rule's alternatives begin with this step here, and have been merged into it.
+    pub ways: u32,
     /// What stands in the rule between the last step and this one.
     pub marks: Marks,
     /// The `!` steps that stay in force across it, because they belong to another member of an `all`.

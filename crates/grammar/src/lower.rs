@@ -117,8 +117,9 @@ impl Lowering {
                     Step::Call(call) => (&mut state.calls, call.task.0),
                     Step::End(label) => (&mut state.ends, *label),
                 };
+                let ways = rests.len() as u32;
                 let target = remainders.insert_full(self.choice(rests)).0 as u32;
-                edges.push(Edge { trigger, step, target, marks, carried, assumed: Assumed::default() });
+                edges.push(Edge { trigger, step, target, ways, marks, carried, assumed: Assumed::default() });
             }
             for edges in [&mut state.takes, &mut state.observes, &mut state.calls, &mut state.ends] {
                 edges.sort_by_key(|edge| edge.trigger);

@@ -88,6 +88,19 @@ impl<'a, 'd> Reader<'a, 'd> {
         problem: Option<(Source, &Item)>,
         diagnostics: &'d mut Vec<Diagnostic>,
     ) -> Checked<Self> {
+        if let Some((problem_source, problem)) = problem
+            && let Some(named) = problem.sections(":domain").flat_map(Item::rest).next()
+            && let Some(own) = define.rest()[0].rest().first().filter(|own| own.key() != named.key())
+        {
+            let message = format!(
+                "this problem is for the domain `{}`, but the pack's is `{}`",
+                problem_source.name(named),
+                source.name(own)
+            );
+            diagnostics.push(
+                Diagnostic::warning(message).at(problem_source.place(named)).hint("check that they belong together"),
+            );
+        }
         let facts = problem.map(|problem| facts((source, define), problem)).transpose()?;
         if facts.is_none() {
             let warning =

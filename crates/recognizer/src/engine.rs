@@ -5,7 +5,7 @@ use behaviorc_events::{Event, Time};
 use crate::chain::{Chain, Preview};
 use crate::context::{Asking, Context};
 use crate::decisions::{Decisions, Doubt, Limit};
-use crate::explain::Explainer;
+use crate::explain::{Explainer, Part};
 use crate::journal::Journal;
 use crate::moment::{InstanceId, Moment, Passing, Stamp};
 use crate::outcome::Outcome;
@@ -122,7 +122,7 @@ impl State {
         }
         match &mut self.core {
             Core::Search(..) | Core::Watch(_) | Core::Trees(_) if moment.filters.is_empty() => {}
-            Core::Trees(explainer) => explainer.push(moment, event, cx, &mut self.decisions),
+            Core::Trees(explainer) => explainer.push(moment, event, None, cx, &mut self.decisions),
             Core::Watch(watch) => watch.push(moment, cx, &mut self.decisions),
             Core::Search(search, _) => search.push(moment, cx, &mut self.decisions),
             Core::Chain(_) if moment.filters.is_empty() && cx.weights.is_none() => {}
@@ -270,6 +270,9 @@ impl State {
             Core::Chain(_) | Core::Trees(_) => self.report_preview(is_whole, cx, &mut updates),
         }
         self.reporter.report_given_up(&self.decisions, is_whole, cx, &mut updates);
+        if is_whole {
+            self.reporter.heard_until = self.events;
+        }
         updates
     }
 
@@ -346,7 +349,8 @@ impl Core {
             Self::Search(..) | Self::Chain(_) => (None, None),
         };
         let watched = journal.since(earliest.unwrap_or(usize::MAX), settings.max_span);
-        explainer.into_iter().flat_map(|explainer| explainer.positions()).chain(watched)
+        let parts = explainer.into_iter().flat_map(|explainer| explainer.parts());
+        parts.filter(|&(_, part)| part == Part::Owned).map(|(position, _)| position).chain(watched)
     }
 
     pub(crate) fn search(mut search: Search, sketch: Option<Sketch>) -> Self {

@@ -7,6 +7,7 @@ use behaviorc_grammar::TaskId;
 use serde::{Deserialize, Serialize};
 
 use crate::decisions::Instances;
+use crate::explain::Part;
 use crate::moment::{InstanceId, Stamp};
 use crate::symbols::{Symbols, Value};
 
@@ -43,8 +44,8 @@ pub(crate) struct Logged {
     pub finals: Vec<TaskId>,
     /// Whether an instance may yet own it, or its holder. If not, it is only there to be seen.
     pub is_offered: bool,
-    /// Whether it has had a part in goals that are still open.
-    pub is_for_goals: bool,
+    /// Those that it has had in goals that are still open.
+    pub parts: Vec<Part>,
 }
 
 /// The positions of the events that a lane has not done with. Each list is in order.
@@ -52,7 +53,7 @@ pub(crate) struct Logged {
 pub(crate) struct Pending {
     pub all: Vec<usize>,
     pub offered: Vec<usize>,
-    pub for_goals: Vec<usize>,
+    pub parts: Vec<(usize, Part)>,
 }
 
 impl Journal {
@@ -163,6 +164,7 @@ impl Journal {
             };
             let barred = self.barred[self.barred.partition_point(|own| own.0 < position)..].iter();
             let finals = self.finals[self.finals.partition_point(|id| id.first < position)..].iter();
+            let parts = pending.parts[pending.parts.partition_point(|own| own.0 < position)..].iter();
             all.push(Logged {
                 position,
                 event,
@@ -170,7 +172,7 @@ impl Journal {
                 barred: barred.take_while(|own| own.0 == position).map(|own| own.1).collect(),
                 finals: finals.take_while(|id| id.first == position).map(|id| id.task).collect(),
                 is_offered,
-                is_for_goals: pending.for_goals.binary_search(&position).is_ok(),
+                parts: parts.take_while(|own| own.0 == position).map(|own| own.1).collect(),
             });
         }
         all

@@ -1,7 +1,7 @@
 //! The numbers by which a host knows instances. One never changes, even when the pack does.
 
-use behaviorc_events::Name;
-use behaviorc_grammar::Grammar;
+use behaviorc_events::Key;
+use behaviorc_grammar::{Grammar, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::moment::InstanceId;
@@ -21,34 +21,47 @@ struct Run {
     /// How many events there had been when it ended.
     until: usize,
     offset: u64,
-    tasks: Vec<Name>,
+    /// The [`identity`] of each.
+    tasks: Vec<Key>,
 }
 
 impl Numbering {
     /// It is above zero, and a JSON number can hold it.
     #[inline]
     pub(crate) fn number(&self, id: InstanceId, grammar: &Grammar) -> u64 {
-        let name = &grammar.task(id.task).name;
-        self.earlier_number(id, name).unwrap_or_else(|| number(id, self.offset, id.task.index(), grammar.tasks().len()))
+        let earlier = if self.earlier.is_empty() {
+            None
+        } else {
+            self.earlier_number(id, identity(grammar.task(id.task), grammar))
+        };
+        earlier.unwrap_or_else(|| number(id, self.offset, id.task.index(), grammar.tasks().len()))
     }
 
-    /// The number of an instance of the task `name`, if it began under an earlier pack that had that task.
-    #[inline]
-    pub(crate) fn earlier_number(&self, id: InstanceId, name: &Name) -> Option<u64> {
-        let mut runs = self.earlier.iter().filter(|run| id.first < run.until);
-        runs.find_map(|run| {
-            Some(number(id, run.offset, run.tasks.iter().position(|task| task == name)?, run.tasks.len()))
-        })
+    /// The number of an instance of the task with this identity, if it began under an earlier pack, and every pack since
+    /// has had that task. One that was taken out and put back starts anew, since its instances have had their last word.
+    pub(crate) fn earlier_number(&self, id: InstanceId, task: Key) -> Option<u64> {
+        let mut earliest = None;
+        for run in self.earlier.iter().rev().take_while(|run| id.first < run.until) {
+            let Some(place) = run.tasks.iter().position(|own| *own == task) else { break };
+            earliest = Some(number(id, run.offset, place, run.tasks.len()));
+        }
+        earliest
     }
 
     /// Ends the run of a pack with these `tasks` after so many `events`, unless the `next` pack has the same ones.
-    pub(crate) fn end_run(&mut self, tasks: Vec<Name>, events: usize, next: &Grammar) {
-        if tasks.iter().eq(next.tasks().iter().map(|task| &task.name)) {
+    pub(crate) fn end_run(&mut self, tasks: Vec<Key>, events: usize, next: &Grammar) {
+        if tasks.iter().copied().eq(next.tasks().iter().map(|task| identity(task, next))) {
             return;
         }
         let next = self.offset.wrapping_add((events as u64).wrapping_mul(tasks.len() as u64));
         self.earlier.push(Run { until: events, offset: std::mem::replace(&mut self.offset, next), tasks });
     }
+}
+
+/// What makes a task of one pack the same as a task of another: its name and its lane.
+pub(crate) fn identity(task: &Task, grammar: &Grammar) -> Key {
+    let layer = grammar.layer_of(task).map_or(0, |layer| layer.key().0);
+    task.name.key().and(layer).and(task.only_watches.into())
 }
 
 #[inline]

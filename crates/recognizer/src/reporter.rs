@@ -25,6 +25,10 @@ pub(crate) struct Reporter {
     pub gone: Vec<(InstanceId, Reason)>,
     /// The instances that were final under an earlier pack, and are being read again for the sake of their parents.
     pub muted: FxHashSet<InstanceId>,
+    /// How many events there had been at the last report that had provisional updates.
+    pub heard_until: usize,
+    /// The instances that have finished in this report with no event since that one, as a last `!` lets them.
+    finished_by_time: FxHashSet<InstanceId>,
     /// How many reports there have been.
     round: usize,
     /// The members that instances have gained in this one, each with the instance's number.
@@ -113,6 +117,7 @@ impl Reporter {
     pub(crate) fn report_final(&mut self, decisions: &Decisions, cx: Context, updates: &mut Vec<Update>) {
         self.round += 1;
         self.gains.clear();
+        self.finished_by_time.clear();
         let evicted = self.evicted(decisions);
         for settled in &decisions.instances.list[self.reported.0..] {
             if !self.muted.is_empty() && self.muted.remove(&settled.id) && self.find(settled.id).is_none() {
@@ -120,6 +125,9 @@ impl Reporter {
             }
             let view = View::settled(settled, &decisions.instances);
             let told = self.remove(view.id).filter(|told| !told.is_gone);
+            if view.last < self.heard_until && told.as_ref().is_none_or(|told| !told.is_finished) {
+                self.finished_by_time.insert(view.id);
+            }
             let same = progress(told.as_ref(), &view, true, cx, updates);
             note_gains(&view, same, cx, &mut self.gains);
             let mut closed = update(Change::Closed, true, &view, cx);
@@ -133,7 +141,7 @@ impl Reporter {
 
     /// Goes on with a provisional instance.
     pub(crate) fn report_provisional(&mut self, view: View, cx: Context, updates: &mut Vec<Update>) {
-        if !self.muted.is_empty() && self.muted.contains(&view.id) {
+        if !self.muted.is_empty() && self.muted.contains(&view.id) || self.is_made_of_leftovers(&view) {
             return;
         }
         let known = self.told.entry(view.id.first).or_default();
@@ -142,6 +150,9 @@ impl Reporter {
             known.len() - 1
         });
         let told = &mut known[at];
+        if view.last < self.heard_until && view.is_finished && (told.is_gone || !told.is_finished) {
+            self.finished_by_time.insert(view.id);
+        }
         let same = progress(Some(&*told).filter(|told| !told.is_gone), &view, false, cx, updates);
         if view.open.is_none() && (told.is_gone || told.is_open) {
             updates.push(update(Change::Closed, false, &view, cx));
@@ -151,6 +162,17 @@ impl Reporter {
         told.members.extend_from_slice(&view.members[same..]);
         (told.arguments, told.is_finished, told.is_open) = (view.arguments, view.is_finished, view.open.is_some());
         (told.is_gone, told.reason, told.read_as, told.round) = (false, None, None, self.round);
+    }
+
+    /// Whether it is unfinished, and is only in the reading because another has let go of old steps. The player has not
+    /// started anything, and so the host hears of it only if it takes another step.
+    fn is_made_of_leftovers(&mut self, view: &View) -> bool {
+        if view.is_finished || view.last >= self.heard_until {
+            return false;
+        }
+        let latest = view.members.last().and_then(|member| member.child());
+        let is_news = latest.is_some_and(|child| self.finished_by_time.contains(&child));
+        !is_news && self.find(view.id).is_none_or(|told| told.is_gone)
     }
 
     /// Ends the report with what has been given up. That goes first, since its events may have gone to what follows.

@@ -15,6 +15,8 @@ pub(crate) struct View<'a> {
     pub intact: usize,
     pub arguments: Values,
     pub assumed: Assumed,
+    /// The position of its latest event, or of a sub-task's.
+    pub last: usize,
     pub is_finished: bool,
     /// Its attempt, if that can go on.
     pub open: Option<&'a Attempt>,
@@ -36,6 +38,7 @@ impl<'a> View<'a> {
             intact,
             arguments,
             assumed,
+            last: track.progress.taken.last.position,
             is_finished: kept.is_some(),
             open,
         })
@@ -58,6 +61,7 @@ impl<'a> View<'a> {
             intact: 0,
             arguments,
             assumed: settled.extent.assumed,
+            last: settled.extent.last.position,
             is_finished: true,
             open: None,
         }

@@ -24,6 +24,9 @@ pub(crate) trait Visitor {
     /// Called with the position of each member of an open instance, where its moment is not kept.
     fn note_member(&mut self, _position: usize) {}
 
+    /// The same, for an event that has borne on one.
+    fn note_seen(&mut self, _position: usize) {}
+
     /// Called with each list of final instances.
     fn note_instances(&mut self, _instances: &Instances) {}
 
@@ -133,7 +136,10 @@ pub(crate) trait Visitor {
     /// The same.
     fn core(&mut self, core: &mut Core) {
         match core {
-            Core::Trees(explainer) => explainer.each_values(|values| self.values(&mut values.clone())),
+            Core::Trees(explainer) => {
+                explainer.each_values(|values| self.values(&mut values.clone()));
+                explainer.parts().for_each(|(position, _)| self.note_seen(position));
+            }
             Core::Chain(chain) => self.chain(chain),
             Core::Watch(watch) => watch.leader.drafts.iter_mut().for_each(|draft| self.draft(draft)),
             Core::Search(search, sketch) => {

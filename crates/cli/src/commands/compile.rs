@@ -102,6 +102,9 @@ impl Compile {
     /// Adds the pack's files to `rule_files`.
     fn once(&self, console: &Console, rule_files: &mut Vec<PathBuf>) -> Result {
         let compiler = Compiler::new(load_pack(&self.grammar, console)?.with_engine(self.engine.into()), console);
+        if self.abandoned {
+            compiler.warn_of_untraced_methods(console);
+        }
         rule_files.extend(compiler.pack().grammar().files().iter().map(|file| PathBuf::from(&file.name)));
         let options = self.mapping.options(Some(compiler.pack()));
         self.threads.run(|| {

@@ -119,6 +119,10 @@ impl Tree<'_> {
         let mut words: Vec<&str> =
             [event.actor(), verb, event.object()].into_iter().flatten().map(Name::as_str).collect();
         words.extend(event.target().into_iter().flat_map(|target| ["→", target.as_str()]));
+        if words.len() == 1 {
+            // A step of a plan has only its arguments to show.
+            words.extend((0..).map_while(|place| event.get(field::argument(place).key())).map(Name::as_str));
+        }
         self.begin_line(Some(position), branches);
         self.palette.paint(shade(Style::new()), printable(&words.join(" ")), self.out);
         if let Some(text) = event.text() {

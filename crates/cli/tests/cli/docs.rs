@@ -47,6 +47,11 @@ fn the_cookbook_gives_the_answers_that_it_shows() {
     assert!(follow("docs/cookbook.md").read("match.bhv").contains("layer"));
 }
 
+#[test]
+fn the_page_on_goals_gives_the_answers_that_it_shows() {
+    assert!(follow("docs/goals.md").read("camp.bhv").contains("prior"));
+}
+
 /// A block that comes after a file's name and a colon is saved as that file, and a `console` block is run.
 fn follow(page: &str) -> Scratch {
     let (scratch, page) = (Scratch::new(), std::fs::read_to_string(root().join(page)).expect("the page is there"));

@@ -6,6 +6,7 @@ mod answers;
 mod authoring;
 mod compile;
 mod docs;
+mod goals;
 mod large_tables;
 mod learning;
 mod logs;

@@ -31,6 +31,11 @@ fn in_formulas_and_layers() {
 }
 
 #[test]
+fn in_goals_and_domains() {
+    insta::assert_snapshot!(transcript("goals.txt", "goals -g pack logs"));
+}
+
+#[test]
 fn in_actions() {
     insta::assert_snapshot!(transcript("actions.txt", "actions list pack other"));
 }

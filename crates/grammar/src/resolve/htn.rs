@@ -200,7 +200,7 @@ impl Builder<'_> {
                     Step::Observe(_) | Step::End(_) => continue,
                 };
                 let marks = Marks { then: subtask.after, ..Marks::default() };
-                edges.push(Edge { trigger, step, target, marks, carried: 0, assumed: Assumed::default() });
+                edges.push(Edge { trigger, step, target, ways: 1, marks, carried: 0, assumed: Assumed::default() });
                 self.edges += 1;
             }
             states.push(state);

@@ -187,14 +187,9 @@ impl Branch {
         Some(())
     }
 
-    /// `end(…)` comes after the step before it, so the sub-task must have had the node's latest event.
     fn pass_end(&mut self, label: u32, cx: Context) -> Option<()> {
-        let node = &mut self.node;
-        let has_ended = |child: &Child| {
-            node.call(child.step, cx).label == Some(label) && child.is_done && child.node.past.last == node.past.last
-        };
-        let place = node.children.iter().position(has_ended)?;
-        node.close_child(place, &mut self.closed, cx);
+        let place = self.node.ending_child(label, cx)?;
+        self.node.close_child(place, &mut self.closed, cx);
         Some(())
     }
 }

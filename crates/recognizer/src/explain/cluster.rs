@@ -5,12 +5,14 @@ use std::sync::Arc;
 use behaviorc_events::{Key, Name, Time};
 use rustc_hash::FxHashMap;
 
+use super::Part;
 use super::choices::Branch;
 use super::descent::Descent;
 use super::explanation::Explanation;
 use super::listing::Listing;
 use super::node::Record;
 use super::odds::{DETOUR, FAINTEST, NEGLIGIBLE, ODDEST, Odds};
+use super::reading::best_readings;
 use super::setbacks::Cause;
 use crate::context::Context;
 
@@ -25,6 +27,8 @@ pub(super) struct Cluster {
     pub explanations: Vec<Explanation>,
     /// The positions of the events that have changed it.
     pub events: Vec<usize>,
+    /// What those events did in it, beside being seen.
+    pub parts: Vec<(usize, Part)>,
     /// What it is filed under, in order.
     pub filed: Vec<Key>,
     /// The first events of the goals that have been reported as given up.
@@ -75,7 +79,7 @@ impl Cluster {
         actor: Option<&Name>,
         cx: Context,
     ) -> f64 {
-        let mut owning = Vec::new();
+        let (mut owning, mut untried) = (Vec::new(), 0.0);
         for ((explanation, takes), rank) in self.explanations.iter().zip(takes).zip(1..) {
             let could_take = takes.iter().flatten().any(|branch| branch.odds.plainness == 1.0);
             for (place, branches) in takes.into_iter().enumerate() {
@@ -93,8 +97,10 @@ impl Cluster {
             }
             // Most beginnings would be dropped at once, and are not worth copying.
             let plainest = if could_take { explanation.odds.plainness } else { 0.0 };
-            let likeliest = beginnings.iter().take((cx.settings.explanations / rank).max(1));
-            for branch in likeliest.filter(|branch| turned.odds.and(branch.odds).plainness >= plainest * ODDEST) {
+            let (likeliest, rest) = beginnings.split_at((cx.settings.explanations / rank).max(1).min(beginnings.len()));
+            untried += turned.odds.weight * rest.iter().map(|branch| branch.odds.weight).sum::<f64>();
+            for branch in likeliest.iter().filter(|branch| turned.odds.and(branch.odds).plainness >= plainest * ODDEST)
+            {
                 let mut next = turned.clone();
                 next.grow(None, branch.clone(), cx);
                 owning.push(next);
@@ -105,6 +111,7 @@ impl Cluster {
             explanation.odds = explanation.odds.and(noise);
         }
         self.explanations.append(&mut owning);
+        self.lost += untried / (untried + owned + noise.weight);
         owned / (owned + noise.weight)
     }
 
@@ -164,37 +171,46 @@ impl Cluster {
         self.lost += other.lost + 1.0 - pairs.iter().map(|pair| pair.odds.weight).sum::<f64>();
         self.explanations = pairs;
         self.events.append(&mut other.events);
+        self.parts.append(&mut other.parts);
         self.given_up.append(&mut other.given_up);
     }
 
     /// Merges the explanations that have the same future, drops the long shots, and keeps the likeliest of the rest.
-    pub(super) fn select(&mut self, keeps_shares: bool, cx: Context) {
+    /// A reader also keeps those that would make the best readings, however unlikely they are.
+    pub(super) fn select(&mut self, is_reader: bool, cx: Context) {
         let mut all = std::mem::take(&mut self.explanations);
         cx.host.add_work(all.len());
         all.sort_by(|a, b| b.odds.weight.total_cmp(&a.odds.weight));
         let (likeliest, total) = (all[0].odds.weight, all.iter().map(|own| own.odds.weight).sum::<f64>());
         let plainest = all.iter().map(|own| own.odds.plainness).fold(0.0, f64::max);
-        let mut places = FxHashMap::default();
-        for mut explanation in all {
+        let best = if is_reader { best_readings(&all) } else { [None; 2] };
+        let (mut places, mut spared) = (FxHashMap::default(), Vec::new());
+        for (rank, mut explanation) in all.into_iter().enumerate() {
             let Odds { weight, plainness } = explanation.odds;
             let is_long_shot =
                 plainness < plainest * ODDEST || explanation.odd_for > PATIENCE && plainness < plainest / 2.0;
-            if weight < likeliest * FAINTEST || is_long_shot && weight < total * NEGLIGIBLE {
+            let is_spared = best.contains(&Some(rank));
+            if !is_spared && (weight < likeliest * FAINTEST || is_long_shot && weight < total * NEGLIGIBLE) {
                 continue;
             }
+            explanation.odds.weight = weight.max(likeliest * FAINTEST);
             while explanation.trees.len() > MOST_TREES {
                 explanation.evict(cx);
                 self.lost += weight / total;
             }
-            let place = *places.entry(explanation.digest()).or_insert(self.explanations.len());
+            let digest = explanation.digest();
+            spared.extend(Some(digest).filter(|_| is_spared));
+            let place = *places.entry(digest).or_insert(self.explanations.len());
             match self.explanations.get_mut(place) {
-                Some(known) => known.absorb(&explanation, keeps_shares),
+                Some(known) if is_reader => known.absorb_reading(explanation),
+                Some(known) => known.absorb(&explanation),
                 None => self.explanations.push(explanation),
             }
         }
         self.explanations.sort_by(|a, b| b.odds.weight.total_cmp(&a.odds.weight));
         let room = cx.settings.explanations.min(self.explanations.len());
-        self.lost += self.explanations.drain(room..).map(|own| own.odds.weight).sum::<f64>() / total;
+        let dropped = self.explanations.extract_if(room.., |own| !spared.contains(&own.digest()));
+        self.lost += dropped.map(|own| own.odds.weight).sum::<f64>() / total;
         self.normalize();
     }
 

@@ -131,6 +131,13 @@ impl<'a> Descent<'a> {
                 branches.extend(self.ascend(parent, spot, place, inner));
             }
         }
+        // An event that an instance only sees cancels it before it can be an `&` step.
+        let is_watching = self.role == Role::See && !cx.plan.only_watches && node.past.events > 0;
+        if !node.is_within_gap(self.moment.time(), cx)
+            || is_watching && node.thread.is_cancelled(node.task(cx), self.moment, cx)
+        {
+            return branches;
+        }
         for shortcut in node.guide(cx).moves.iter().filter(|shortcut| self.may_fit(node, shortcut)).collect::<Vec<_>>()
         {
             let may_assume =

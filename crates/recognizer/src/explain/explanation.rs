@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::choices::Branch;
 use super::node::{Node, Record};
 use super::odds::{DETOUR, GIVEN_UP, Odds};
+use super::reading::Merit;
 use super::setbacks::{Cause, Fate, Remains};
 use crate::context::Context;
 use crate::step::Reason;
@@ -20,6 +21,8 @@ pub(super) struct Explanation {
     pub trees: SmallVec<[Tree; 2]>,
     /// In order of closing, each with the share that has it among the explanations that were merged into this one.
     pub closed: Arc<Vec<(Arc<Record>, f64)>>,
+    /// What those that finished are worth as a reading.
+    pub merit: Merit,
     /// For how many events it has had more departures than the plainest explanation.
     pub odd_for: usize,
 }
@@ -36,7 +39,13 @@ pub(super) struct Tree {
 impl Explanation {
     /// That of no events.
     pub(super) fn empty() -> Self {
-        Self { odds: Odds::CERTAIN, trees: SmallVec::new(), closed: Arc::default(), odd_for: 0 }
+        Self {
+            odds: Odds::CERTAIN,
+            trees: SmallVec::new(),
+            closed: Arc::default(),
+            merit: Merit::default(),
+            odd_for: 0,
+        }
     }
 
     pub(super) fn digest(&self) -> Key {
@@ -48,13 +57,19 @@ impl Explanation {
         let mut trees: SmallVec<[Tree; 2]> = self.trees.iter().chain(&other.trees).cloned().collect();
         trees.sort_by_key(|tree| tree.root.id);
         let closed = Arc::new(self.closed.iter().chain(other.closed.iter()).cloned().collect());
-        Self { odds: self.odds.and(other.odds), trees, closed, odd_for: self.odd_for.max(other.odd_for) }
+        Self {
+            odds: self.odds.and(other.odds),
+            trees,
+            closed,
+            merit: self.merit + other.merit,
+            odd_for: self.odd_for.max(other.odd_for),
+        }
     }
 
     /// Takes in `other`, which has the same open trees and is no likelier.
-    pub(super) fn absorb(&mut self, other: &Self, keeps_shares: bool) {
+    pub(super) fn absorb(&mut self, other: &Self) {
         let weight = self.odds.weight + other.odds.weight;
-        if keeps_shares && !Arc::ptr_eq(&self.closed, &other.closed) {
+        if !Arc::ptr_eq(&self.closed, &other.closed) {
             let closed = Arc::make_mut(&mut self.closed);
             for (_, share) in closed.iter_mut() {
                 *share *= self.odds.weight / weight;
@@ -68,7 +83,22 @@ impl Explanation {
                 }
             }
         }
-        self.odds = Odds { weight, plainness: self.odds.plainness.max(other.odds.plainness) };
+        self.add_odds(other);
+    }
+
+    /// The same, but it keeps only the past that makes the better reading.
+    pub(super) fn absorb_reading(&mut self, mut other: Self) {
+        if (other.merit_if_finished(), other.merit) > (self.merit_if_finished(), self.merit) {
+            std::mem::swap(self, &mut other);
+        }
+        self.add_odds(&other);
+    }
+
+    fn add_odds(&mut self, other: &Self) {
+        self.odds = Odds {
+            weight: self.odds.weight + other.odds.weight,
+            plainness: self.odds.plainness.max(other.odds.plainness),
+        };
         self.odd_for = self.odd_for.min(other.odd_for);
     }
 
@@ -95,6 +125,7 @@ impl Explanation {
             self.odds = self.odds.departing(GIVEN_UP);
         }
         if !remains.closed.is_empty() {
+            self.merit = remains.closed.iter().fold(self.merit, |merit, record| merit + record.merit());
             Arc::make_mut(&mut self.closed).extend(remains.closed.into_iter().map(|record| (record, 1.0)));
         }
         for root in remains.loose {

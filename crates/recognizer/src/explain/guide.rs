@@ -207,10 +207,11 @@ impl TaskGuide {
 
 /// How often `edge` is chosen, beside the others of its state.
 pub(super) fn weight(edge: &Edge, task: &Task, grammar: &Grammar) -> f64 {
-    match &task.steps[edge.step as usize] {
+    let prior = match &task.steps[edge.step as usize] {
         Step::Call(call) => grammar.task(call.task).prior,
         _ => 1.0,
-    }
+    };
+    prior * f64::from(edge.ways)
 }
 
 fn total(state: &State, task: &Task, grammar: &Grammar) -> f64 {

@@ -48,8 +48,9 @@ struct Prospect {
 /// What the explanations that have one instance add up to.
 #[derive(Default)]
 struct Sum {
-    /// The instance as the likeliest of them has it.
+    /// The instance as the likeliest of them has it, and that one's weight.
     likeliest: Option<Arc<Record>>,
+    likeliest_weight: f64,
     weight: f64,
     /// These three are weighted by the explanations.
     progress: f64,
@@ -70,7 +71,9 @@ impl Listing {
         }
         for (record, weight) in cluster.closed(|record| record.failure.is_none()) {
             let sum = lister.sums.entry((record.id, record.arguments.to_vec())).or_default();
-            sum.likeliest.get_or_insert(record);
+            if weight > sum.likeliest_weight {
+                (sum.likeliest, sum.likeliest_weight, sum.deadline) = (Some(record), weight, None);
+            }
             (sum.weight, sum.progress, sum.finished) =
                 (sum.weight + weight, sum.progress + weight, sum.finished + weight);
         }
@@ -147,8 +150,8 @@ impl Lister<'_> {
         self.foretell(node, 1.0, NEGLIGIBLE / 10.0 / weight.sqrt(), deadline, &mut prospects);
 
         let sum = self.sums.entry((node.id, node.arguments(cx).to_vec())).or_default();
-        if sum.likeliest.is_none() {
-            sum.likeliest = Some(Arc::new(node.record(None, cx)));
+        if weight > sum.likeliest_weight {
+            (sum.likeliest, sum.likeliest_weight) = (Some(Arc::new(node.record(None, cx))), weight);
             sum.deadline = Some(own_deadline).filter(|&time| time < Time::MAX);
         }
         // One that waits only for time, or for its `where`, is as far along as if it had one step left.

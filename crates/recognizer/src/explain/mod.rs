@@ -21,7 +21,9 @@ mod trail;
 use std::sync::Arc;
 
 use behaviorc_events::{Event, Key, Name, Time};
+use behaviorc_grammar::TaskId;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use self::choices::Branch;
 use self::cluster::Cluster;
@@ -48,6 +50,19 @@ const MOST_CLOSED: usize = 128;
 /// The share of the probability that may be dropped for want of room before that is reported.
 const MOST_LOST: f64 = 0.05;
 
+/// What an event has done in a cluster. With only these parts played again, the open clusters can be grown anew without
+/// the ones that have closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Part {
+    Seen,
+    /// It was offered to the cluster's trees, and to new ones.
+    Owned,
+    /// It began the cluster, as an `&` step of this task or of a rival.
+    Began(TaskId),
+    /// It was another cluster's, and turned their actor from this one.
+    Diverted,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Explainer {
     /// Whether it makes the lane's reading, and not its goals.
@@ -70,8 +85,17 @@ impl Explainer {
         Self { is_reader: true, ..Self::default() }
     }
 
-    /// Takes the next event. Time has been [advanced](Self::advance) to it.
-    pub(crate) fn push(&mut self, moment: &Moment, event: &Event, cx: Context, decisions: &mut Decisions) {
+    /// Takes the next event. Time has been [advanced](Self::advance) to it. If it is being read again, it may be given the
+    /// `parts` that it had before, and then has no others.
+    pub(crate) fn push(
+        &mut self,
+        moment: &Moment,
+        event: &Event,
+        parts: Option<&[Part]>,
+        cx: Context,
+        decisions: &mut Decisions,
+    ) {
+        let may_be = |part| parts.is_none_or(|parts| parts.contains(&part));
         let (mut concerned, position) = (self.directory.concerned(moment, cx), moment.position());
         concerned.sort_unstable_by_key(|&id| {
             std::cmp::Reverse((self.clusters[id].events.last(), self.clusters[id].events.first()))
@@ -79,7 +103,8 @@ impl Explainer {
         let is_lenient = !self.is_reader;
         let descent = |role| Descent::new(moment, event.actor(), role, is_lenient, cx);
 
-        let owner = if cx.plan.only_watches { None } else { self.assign(&mut concerned, descent(Role::Own), event) };
+        let is_offered = !cx.plan.only_watches && moment.offer().is_some() && may_be(Part::Owned);
+        let owner = if is_offered { self.assign(&mut concerned, descent(Role::Own), event) } else { None };
         let mut changed: Vec<u32> = owner.iter().map(|&(id, _)| id).collect();
         let mut is_seen = false;
         if cx.plan.only_watches || moment.filter_bits & cx.plan.family.watch_bits != 0 {
@@ -90,10 +115,13 @@ impl Explainer {
                 }
                 is_seen |= has_seen;
             }
-            changed.extend(self.spawn(descent(Role::See), is_seen));
+            changed.extend(self.spawn(descent(Role::See), is_seen, |task| may_be(Part::Began(task))));
         }
-        if let Some((actor, (own, _))) = event.actor().zip(owner.filter(|&(_, chance)| chance > 0.5)) {
-            for id in self.directory.busy_with(actor).into_iter().filter(|&id| id != own) {
+        let diverts =
+            owner.is_some_and(|(_, chance)| chance > 0.5) || parts.is_some_and(|parts| parts.contains(&Part::Diverted));
+        if let Some(actor) = event.actor().filter(|_| diverts) {
+            for id in self.directory.busy_with(actor).into_iter().filter(|&id| owner.is_none_or(|(own, _)| id != own)) {
+                self.clusters[id].parts.push((position, Part::Diverted));
                 let unaware = self.clusters[id]
                     .explanations
                     .iter_mut()
@@ -106,7 +134,7 @@ impl Explainer {
         changed.sort_unstable_by_key(|&id| (self.clusters[id].events.first().copied(), id));
         changed.dedup();
         for id in changed {
-            self.clusters[id].select(!self.is_reader, cx);
+            self.clusters[id].select(self.is_reader, cx);
             self.clusters[id].note_event(position);
             self.by_age.set(id, Some(position));
             self.review(id, cx, decisions);
@@ -148,7 +176,7 @@ impl Explainer {
         for &other in &others {
             let other = self.remove(other);
             self.clusters[id].absorb(other, cx);
-            self.clusters[id].select(!self.is_reader, cx);
+            self.clusters[id].select(self.is_reader, cx);
         }
         let cluster = &mut self.clusters[id];
         if !others.is_empty() {
@@ -156,6 +184,7 @@ impl Explainer {
             concerned.retain(|id| !others.contains(id));
             takes = cluster.takes(&mut descent).unwrap_or_else(|| vec![Vec::new(); cluster.explanations.len()]);
         }
+        cluster.parts.push((descent.moment.position(), Part::Owned));
         if descent.is_cut_short || others.len() == MOST_JOINED {
             cluster.lost = 1.0;
         }
@@ -164,7 +193,7 @@ impl Explainer {
 
     /// Makes clusters of the trees that begin with the event as an `&` step. If it `is_seen` by an open tree, then that
     /// accounts for the tasks which have parents.
-    fn spawn(&mut self, mut descent: Descent, is_seen: bool) -> Vec<u32> {
+    fn spawn(&mut self, mut descent: Descent, is_seen: bool, may_begin: impl Fn(TaskId) -> bool) -> Vec<u32> {
         let cx = descent.cx;
         // Tasks that only watch do not compete, and so each is certain.
         let rivals: Vec<Vec<Branch>> = if cx.plan.only_watches {
@@ -173,8 +202,11 @@ impl Explainer {
             vec![beginnings(&mut descent, 1.0, |root| !is_seen || root.cost == 1.0)]
         };
         let mut spawned = Vec::new();
-        for branches in rivals.into_iter().filter(|branches| !branches.is_empty()) {
-            let mut cluster = Cluster::new();
+        for branches in rivals {
+            let Some(task) = branches.iter().map(|branch| branch.node.id.task).find(|&task| may_begin(task)) else {
+                continue;
+            };
+            let mut cluster = Cluster { parts: vec![(descent.moment.position(), Part::Began(task))], ..Cluster::new() };
             cluster.assign(vec![Vec::new()], &branches, Odds::CERTAIN.departing(0.0), None, cx);
             spawned.push(self.add(cluster));
         }
@@ -187,7 +219,7 @@ impl Explainer {
             && let Some(((deadline, _), id)) = self.deadlines.pop_before((now, 0))
         {
             self.clusters[id].undergo(Cause::Time(deadline + Time::from_micros(1)), cx);
-            self.clusters[id].select(!self.is_reader, cx);
+            self.clusters[id].select(self.is_reader, cx);
             self.review(id, cx, decisions);
         }
     }
@@ -326,9 +358,11 @@ impl Explainer {
         preview
     }
 
-    /// The positions of the events that have had a part in what is still open.
-    pub(crate) fn positions(&self) -> impl Iterator<Item = usize> {
-        self.clusters.iter().flat_map(|(_, cluster)| cluster.events.iter().copied())
+    /// The parts that events have had in what is still open, each with the event's position.
+    pub(crate) fn parts(&self) -> impl Iterator<Item = (usize, Part)> {
+        self.clusters.iter().flat_map(|(_, cluster)| {
+            cluster.events.iter().map(|&position| (position, Part::Seen)).chain(cluster.parts.iter().copied())
+        })
     }
 
     /// Whether the event at `position` is one of those.
@@ -353,7 +387,7 @@ impl Explainer {
     pub(crate) fn bytes(&self) -> usize {
         let each = size_of::<explanation::Explanation>() + size_of::<node::Node>() + size_of::<Record>();
         let of =
-            |cluster: &Cluster| size_of::<Cluster>() + cluster.explanations.len() * each + 8 * cluster.events.len();
+            |cluster: &Cluster| size_of::<Cluster>() + cluster.explanations.len() * each + 24 * cluster.events.len();
         self.clusters.iter().map(|(_, cluster)| of(cluster)).sum::<usize>() + self.done.len() * size_of::<Goal>()
     }
 }

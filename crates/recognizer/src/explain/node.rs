@@ -176,12 +176,26 @@ impl Node {
             chance *= self.share(state, edge, cx);
             if let Step::Call(call) = &self.task(cx).steps[edge.step as usize] {
                 chance *= self.chance_of_nothing(call, depth, cx);
-            } else if self.thread.broken & edge.marks.absent != 0 {
+            } else if self.thread.broken & edge.marks.absent != 0 || self.ending_child(edge.trigger, cx).is_none() {
                 return 0.0;
             }
             state = edge.target;
         }
         chance / cx.guide().state(self.id.task, *last, cx.grammar).total
+    }
+
+    /// The place of the sub-task with this `label`, if its `end(…)` can be passed. That comes after the step before it, so
+    /// the sub-task must have had the node's latest event.
+    pub(super) fn ending_child(&self, label: u32, cx: Context) -> Option<usize> {
+        self.children.iter().position(|child| {
+            self.call(child.step, cx).label == Some(label) && child.is_done && child.node.past.last == self.past.last
+        })
+    }
+
+    /// Whether its `gap` leaves time for a step of its own at `now`. It may be open for longer, to wait out a last `!`.
+    pub(super) fn is_within_gap(&self, now: Time, cx: Context) -> bool {
+        self.task(cx).gap.is_none_or(|gap| now <= self.past.last.time + gap)
+            || self.children.iter().any(|child| !child.is_done)
     }
 
     /// How likely the sub-task of `call` is to need no event.

@@ -6,6 +6,7 @@ use super::cluster::Cluster;
 use super::explanation::Explanation;
 use super::node::{Node, Record};
 use super::setbacks::Cause;
+use super::trail::Trail;
 use crate::chain::Preview;
 use crate::context::Context;
 use crate::decisions::{Decisions, Doubt, Limit};
@@ -20,7 +21,7 @@ impl Cluster {
                 explanation.undergo(Cause::End(reason), cx);
             }
         }
-        if let Some(best) = self.explanations.iter().rev().max_by_key(|explanation| merit(explanation)) {
+        if let Some(best) = self.explanations.iter().rev().max_by_key(|explanation| explanation.merit) {
             best.closed.iter().for_each(|(record, _)| record.settle(decisions));
         }
     }
@@ -60,18 +61,86 @@ impl Cluster {
     }
 }
 
-/// The events in finished instances; then how many instances are around each of them; then the fewest assumed.
-fn merit(explanation: &Explanation) -> (usize, usize, Reverse<usize>) {
-    let (mut owned, mut nested, mut assumed) = (0, 0, 0);
-    for (record, _) in explanation.closed.iter().filter(|(record, _)| record.failure.is_none()) {
-        owned += record.members.to_vec().iter().filter(|member| member.task.is_none()).count();
-        nested += record.events - record.assumed.len();
-        assumed += record.assumed.len();
+/// What some instances are worth as a reading. More is better.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Merit {
+    owned: usize,
+    /// Each event, once for each instance around it.
+    nested: usize,
+    assumed: Reverse<usize>,
+    instances: Reverse<usize>,
+}
+
+impl Merit {
+    fn of(members: &Trail, events: usize, assumed: usize) -> Self {
+        Self {
+            owned: members.events(),
+            nested: events.saturating_sub(assumed),
+            assumed: Reverse(assumed),
+            instances: Reverse(1),
+        }
     }
-    (owned, nested, Reverse(assumed))
+}
+
+impl std::ops::Add for Merit {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            owned: self.owned + other.owned,
+            nested: self.nested + other.nested,
+            assumed: Reverse(self.assumed.0 + other.assumed.0),
+            instances: Reverse(self.instances.0 + other.instances.0),
+        }
+    }
+}
+
+/// The places of the explanation that would read best if nothing more came, and of the one that would if all finished.
+pub(super) fn best_readings(all: &[Explanation]) -> [Option<usize>; 2] {
+    let places = || (0..all.len()).rev();
+    [
+        places().max_by_key(|&place| all[place].merit_now()),
+        places().max_by_key(|&place| (all[place].merit_if_finished(), all[place].merit)),
+    ]
+}
+
+impl Explanation {
+    fn merit_now(&self) -> Merit {
+        self.merit_with(|node| match &node.past.kept {
+            _ if node.is_finished() => node.merit(),
+            Some(kept) => kept.merit(),
+            None => Merit::default(),
+        })
+    }
+
+    pub(super) fn merit_if_finished(&self) -> Merit {
+        self.merit_with(Node::merit)
+    }
+
+    fn merit_with(&self, of_open: impl Fn(&Node) -> Merit) -> Merit {
+        let mut merit = self.merit;
+        for tree in &self.trees {
+            tree.root.each(&mut |node| merit = merit + of_open(node));
+        }
+        merit
+    }
+}
+
+impl Node {
+    fn merit(&self) -> Merit {
+        Merit::of(&self.past.members, self.past.events, self.thread.assumed.len())
+    }
 }
 
 impl Record {
+    pub(super) fn merit(&self) -> Merit {
+        if self.failure.is_some() {
+            Merit::default()
+        } else {
+            Merit::of(&self.members, self.events, self.assumed.len())
+        }
+    }
+
     fn settle(&self, decisions: &mut Decisions) {
         if let Some(reason) = self.failure {
             return decisions.failures.push((self.id, reason));
@@ -88,5 +157,6 @@ fn track(node: &Node) -> Track {
     let attempt =
         Attempt { task: node.id.task, threads: vec![node.thread.clone()], has_member: true, ..Attempt::default() };
     let kept = if node.is_finished() || node.past.kept.is_some() { Some(Extent::default()) } else { None };
-    Track { attempt, progress: Progress { first: Some(node.id.first), kept, ..Progress::default() } }
+    let taken = Extent { last: node.past.last, ..Extent::default() };
+    Track { attempt, progress: Progress { first: Some(node.id.first), taken, kept, ..Progress::default() } }
 }

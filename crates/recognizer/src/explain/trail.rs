@@ -11,6 +11,8 @@ pub(super) struct Trail(Option<Arc<Link>>);
 #[derive(Debug)]
 struct Link {
     member: Member,
+    /// How many of the members up to this one are events.
+    events: usize,
     earlier: Trail,
 }
 
@@ -19,12 +21,18 @@ impl Trail {
         self.0.is_none()
     }
 
+    /// How many are events, and not sub-tasks.
+    pub(super) fn events(&self) -> usize {
+        self.0.as_ref().map_or(0, |link| link.events)
+    }
+
     pub(super) fn last(&self) -> Option<Member> {
         self.0.as_ref().map(|link| link.member)
     }
 
     pub(super) fn push(&mut self, member: Member) {
-        self.0 = Some(Arc::new(Link { member, earlier: std::mem::take(self) }));
+        let events = self.events() + usize::from(member.task.is_none());
+        self.0 = Some(Arc::new(Link { member, events, earlier: std::mem::take(self) }));
     }
 
     pub(super) fn pop(&mut self) {

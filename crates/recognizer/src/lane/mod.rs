@@ -65,7 +65,7 @@ impl Lane {
             logged.iter().for_each(|logged| journal.add_logged(logged, &mut self.symbols));
         }
         if follows_goals {
-            self.replay_goals(logged.iter().filter(|logged| logged.is_for_goals), model);
+            self.replay_goals(&logged, true, model);
         }
         Ok(())
     }
@@ -99,7 +99,7 @@ impl Lane {
             let cx = model.context(self.number, &self.symbols, &self.host);
             self.state.observe(&moment, event, cx);
             if let Some(goals) = self.goals.as_mut().filter(|_| !moment.filters.is_empty()) {
-                goals.push(&moment, event, cx, &mut self.state.decisions);
+                goals.push(&moment, event, None, cx, &mut self.state.decisions);
             }
             self.host.asking = asking;
         }
@@ -244,7 +244,7 @@ impl Lane {
         marker.state(&mut self.state);
         if let Some(goals) = &self.goals {
             goals.each_values(|values| marker.values(&mut values.clone()));
-            marker.positions.extend(goals.positions());
+            marker.positions.extend(goals.parts().map(|(position, _)| position));
         }
         let visited = marker.visited;
         if let Some(journal) = &mut self.journal {
@@ -290,6 +290,10 @@ impl Visitor for Marker<'_> {
     }
 
     fn note_member(&mut self, position: usize) {
+        self.positions.push(position);
+    }
+
+    fn note_seen(&mut self, position: usize) {
         self.positions.push(position);
     }
 

@@ -7,7 +7,7 @@ use super::Lane;
 use crate::context::Asking;
 use crate::decisions::{Decisions, Instances};
 use crate::engine::Core;
-use crate::explain::Explainer;
+use crate::explain::{Explainer, Part};
 use crate::journal::{Journal, Logged, Pending};
 use crate::model::Model;
 use crate::moment::{InstanceId, Moment, Place, Stamp};
@@ -28,11 +28,12 @@ impl Lane {
 
         let Lister { journal, mut pending } = lister;
         pending.offered.extend(core.offered(&journal, model.settings()));
-        pending.for_goals.extend(self.goals.iter().flat_map(|goals| goals.positions()));
-        pending.all.extend(pending.offered.iter().chain(&pending.for_goals));
-        for positions in [&mut pending.all, &mut pending.offered, &mut pending.for_goals] {
-            positions.sort_unstable();
-        }
+        pending.parts.extend(self.goals.iter().flat_map(|goals| goals.parts()));
+        pending.all.extend(pending.offered.iter().chain(pending.parts.iter().map(|(position, _)| position)));
+        pending.all.sort_unstable();
+        pending.offered.sort_unstable();
+        pending.parts.sort_unstable();
+        pending.parts.dedup();
         journal.spell(&pending, &self.symbols)
     }
 
@@ -40,18 +41,25 @@ impl Lane {
     pub(crate) fn follow_goals(&mut self, model: &Model) {
         if self.goals.is_none() {
             let logged = self.logged(model);
-            self.replay_goals(logged.iter().filter(|logged| logged.is_offered), model);
+            self.replay_goals(&logged, false, model);
         }
     }
 
-    pub(super) fn replay_goals<'a>(&mut self, logged: impl Iterator<Item = &'a Logged>, model: &Model) {
+    /// If goals `were_followed`, each event plays the parts that it had in them.
+    pub(super) fn replay_goals(&mut self, logged: &[Logged], were_followed: bool, model: &Model) {
         // Whatever there was to say about these events has been said.
         let (mut goals, mut said) = (Explainer::default(), Decisions::default());
         for logged in logged {
+            let parts = match (were_followed, logged.is_offered) {
+                (true, _) if logged.parts.is_empty() => continue,
+                (true, _) => Some(&logged.parts[..]),
+                (false, true) => None,
+                (false, false) => Some(&[Part::Seen][..]),
+            };
             let moment = self.row_of(logged, model);
             let asking = std::mem::replace(&mut self.host.asking, Asking::About(logged.position));
             goals.advance(moment.time(), self.context(model), &mut said);
-            goals.push(&moment, &logged.event, self.context(model), &mut said);
+            goals.push(&moment, &logged.event, parts, self.context(model), &mut said);
             self.host.asking = asking;
         }
         goals.advance(self.state.now, self.context(model), &mut said);
@@ -90,7 +98,7 @@ impl Lane {
         self.state.events = events;
         self.advance(now, model);
         if follows_goals {
-            self.replay_goals(logged.iter().filter(|logged| logged.is_for_goals), model);
+            self.replay_goals(&logged, true, model);
         }
         self.host.inherited = Default::default();
         for event in recent {
@@ -109,8 +117,8 @@ impl Lane {
         if let Some(journal) = &mut self.journal {
             journal.add_logged(logged, &mut self.symbols);
         }
-        // Only the search keeps an event that it has no use for but to see.
-        if logged.is_offered || matches!(self.state.core, Core::Search(..) | Core::Chain(_)) {
+        // Any event would begin an instance of a rule that only watches.
+        if logged.is_offered || !matches!(self.state.core, Core::Watch(_)) {
             self.host.asking = Asking::About(logged.position);
             self.state.observe(&moment, &logged.event, model.context(self.number, &self.symbols, &self.host));
             self.host.asking = Asking::Never;
@@ -164,6 +172,10 @@ impl Visitor for Lister {
 
     fn note_member(&mut self, position: usize) {
         self.pending.offered.push(position);
+    }
+
+    fn note_seen(&mut self, position: usize) {
+        self.pending.all.push(position);
     }
 
     fn note_instances(&mut self, instances: &Instances) {

@@ -38,7 +38,7 @@ impl Recognizer {
         if !is_same {
             // An event that is held back for its effects has a position too.
             let events = lanes[0].events + usize::from(lanes[0].foreseen.is_some());
-            let tasks: Vec<_> = names.tasks.iter().map(|(name, _)| name.clone()).collect();
+            let tasks: Vec<_> = names.tasks.iter().map(|task| task.identity).collect();
             numbering.end_run(tasks, events, grammar);
         }
         let numbering = Arc::new(numbering);

@@ -10,6 +10,7 @@ use super::game::{PackNames, steps_digest};
 use super::{Damage, Saved};
 use crate::context::Inherited;
 use crate::decisions::{Decisions, Eviction, Settled};
+use crate::explain::Part;
 use crate::journal::Logged;
 use crate::moment::{Extent, InstanceId, Member};
 use crate::numbering::Numbering;
@@ -89,6 +90,10 @@ impl Carrier<'_> {
             for tasks in [&mut logged.barred, &mut logged.finals] {
                 *tasks = tasks.iter().filter_map(|&task| self.task(task)).collect();
             }
+            logged.parts.retain_mut(|part| match part {
+                Part::Began(task) => self.task(*task).map(|new| *task = new).is_some(),
+                _ => true,
+            });
         }
         let old_number = |guard: &behaviorc_grammar::Guard| self.old.guards.iter().position(|name| *name == guard.name);
         let answers =
@@ -98,7 +103,7 @@ impl Carrier<'_> {
 
     fn extent(&mut self, old: &Settled, task: TaskId, arguments: &Names) -> Extent {
         let has_same_steps =
-            self.old.tasks[old.id.task.index()].1 == steps_digest(self.grammar.task(task), self.grammar);
+            self.old.tasks[old.id.task.index()].steps == steps_digest(self.grammar.task(task), self.grammar);
         let assumed = if has_same_steps { old.extent.assumed } else { Assumed::default() };
         Extent { arguments: self.arguments(arguments, task), assumed, ..old.extent }
     }
@@ -118,7 +123,7 @@ impl Carrier<'_> {
 
     /// The task of that name in the new pack, if it is in the same lane.
     fn task(&self, old: TaskId) -> Option<TaskId> {
-        let new = self.grammar.task_named(&self.old.tasks.get(old.index())?.0)?;
+        let new = self.grammar.task_named(&self.old.tasks.get(old.index())?.name)?;
         if Some(self.grammar.task(new).lane) == self.lanes.1 { Some(new.nested(old.depth())) } else { None }
     }
 
@@ -148,19 +153,14 @@ impl Carrier<'_> {
     }
 
     fn old_number(&self, id: InstanceId) -> Result<u64, Damage> {
-        let (name, _) = self.old.tasks.get(id.task.index()).ok_or(DAMAGED)?;
-        let now = || {
-            Some(self.numbering.number(
-                InstanceId { task: self.grammar.task_named(name)?.nested(id.task.depth()), ..id },
-                self.grammar,
-            ))
-        };
-        self.numbering.earlier_number(id, name).or_else(now).ok_or(DAMAGED)
+        let task = self.old.tasks.get(id.task.index()).ok_or(DAMAGED)?;
+        // A task has gone, so the old pack's run of numbers has ended.
+        self.numbering.earlier_number(id, task.identity).ok_or(DAMAGED)
     }
 
     fn last_word(&self, change: Change, id: InstanceId, arguments: Names) -> Result<Update, Damage> {
         let (number, layer) = (self.old_number(id)?, self.old.lanes[self.lanes.0].0.clone());
-        Ok(Update::named(change, true, number, self.old.tasks[id.task.index()].0.clone(), layer, arguments))
+        Ok(Update::named(change, true, number, self.old.tasks[id.task.index()].name.clone(), layer, arguments))
     }
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Damage, Saved};
 use crate::backlog::Input;
-use crate::numbering::Numbering;
+use crate::numbering::{Numbering, identity};
 use crate::updates::Update;
 
 #[derive(Serialize, Deserialize)]
@@ -28,11 +28,18 @@ pub(crate) struct SavedGame {
 /// What a pack's numbers stand for.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct PackNames {
-    /// Each with the [digest of its steps](steps_digest).
-    pub tasks: Vec<(Name, Key)>,
+    pub tasks: Vec<TaskName>,
     pub guards: Vec<Name>,
     /// Each one's layer, and whether it only watches.
     pub lanes: Vec<(Option<Name>, bool)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TaskName {
+    pub name: Name,
+    pub identity: Key,
+    /// The [digest of its steps](steps_digest).
+    pub steps: Key,
 }
 
 impl SavedGame {
@@ -55,7 +62,15 @@ impl SavedGame {
 impl PackNames {
     pub(crate) fn of(grammar: &Grammar) -> Self {
         Self {
-            tasks: grammar.tasks().iter().map(|task| (task.name.clone(), steps_digest(task, grammar))).collect(),
+            tasks: grammar
+                .tasks()
+                .iter()
+                .map(|task| TaskName {
+                    name: task.name.clone(),
+                    identity: identity(task, grammar),
+                    steps: steps_digest(task, grammar),
+                })
+                .collect(),
             guards: grammar.guards().iter().map(|guard| guard.name.clone()).collect(),
             lanes: grammar.lanes().iter().map(|lane| (lane.layer.clone(), lane.only_watches)).collect(),
         }

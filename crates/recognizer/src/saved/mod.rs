@@ -69,6 +69,7 @@ pub(crate) struct SavedHost {
     pub answers: Vec<((usize, Key), bool)>,
     pub unasked_before: usize,
     pub muted: Vec<InstanceId>,
+    pub heard_until: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -107,6 +108,7 @@ impl Saved {
             gone: reporter.gone.clone(),
             unasked_before: cx.host.unasked_before,
             muted: reporter.muted.iter().copied().collect(),
+            heard_until: reporter.heard_until,
             ..SavedHost::default()
         };
         for (&first, told) in &reporter.told {
@@ -196,11 +198,12 @@ impl Saved {
             return Err(Damage("it was saved with a pack whose rules bind other fields"));
         }
         check::check(&mut self, cx)?;
-        let SavedHost { told, reported, due, gone, answers, muted, .. } = self.host;
+        let SavedHost { told, reported, due, gone, answers, muted, heard_until, .. } = self.host;
         host.answers.borrow_mut().extend(answers);
         let mut reporter = Reporter::default();
         (reporter.reported, reporter.due, reporter.gone) = (reported, due, gone);
         reporter.muted.extend(muted);
+        reporter.heard_until = heard_until;
         for (first, told) in told {
             reporter.told.entry(first).or_default().push(told);
         }

@@ -162,13 +162,14 @@ impl<'a> Tracer<'a> {
         self.reading.instances().iter().zip(0..).filter(move |&(_, number)| self.tasks[number] == Some(task))
     }
 
-    /// The session, with the levels below `level` as the reading has them.
+    /// The session, with the levels below `level` as the reading has them, and the recursive tasks of that level too.
     pub fn level(&'a self, level: usize) -> Level<'a> {
         let mut sights = Vec::with_capacity(self.rows.len());
+        let is_sub_task = |task: &Task| task.level < level || task.level == level && task.cycle.is_some();
         for (position, row) in self.rows.iter().enumerate() {
             let (mut place, mut owner) = (Place::Free, self.owners[position]);
             while let Some(at) = owner
-                && let Some(task) = self.tasks[at].filter(|&task| self.grammar.task(task).level < level)
+                && let Some(task) = self.tasks[at].filter(|&task| is_sub_task(self.grammar.task(task)))
             {
                 let instance = &self.reading.instances()[at];
                 let argument = |parameter| self.arguments[at].get(parameter).copied().flatten();
@@ -217,6 +218,17 @@ impl Level<'_> {
         // A task that only watches begins at every first event, whatever else that is in.
         let only_watches = self.cx.task(id).only_watches;
         let mut watchers = tracer.instances_of(id).filter(|_| only_watches).peekable();
+        // The instances of a recursive task are seen as sub-tasks, and so own no sight.
+        if self.cx.task(id).cycle.is_some() && !only_free {
+            for (instance, number) in tracer.instances_of(id) {
+                traces.push(Trace {
+                    task: id,
+                    steps: vec![(instance.first, 0)],
+                    fate: Fate::Found(number),
+                    awaited: Vec::new(),
+                });
+            }
+        }
         for (position, sight) in self.sights.iter().enumerate() {
             let watcher = watchers.next_if(|(instance, _)| instance.first == position).map(|(_, number)| number);
             let own = sight.owner.filter(|&owner| tracer.tasks[owner] == Some(id)).or(watcher);
@@ -253,6 +265,7 @@ impl Level<'_> {
                 }
             }
         }
+        traces.sort_by_key(|trace| trace.steps[0].0);
         traces
     }
 

@@ -135,7 +135,8 @@ proptest! {
 
     #[test]
     fn search_finds_the_most_events_with_a_step_missing(rules in random::flat_grammar(), log in random::log(2..=7)) {
-        let forgiving = rules.into_iter().filter(|rule| only_takes(&rule.body)).map(|rule| Rule { missing: 1, gap: None, ..rule });
+        // Any member of an `all` could be the last step, which the reference does not know.
+let forgiving = rules.into_iter().filter(|rule| only_takes(&rule.body) && !rule.body.to_string().contains("all(")).map(|rule| Rule { missing: 1, gap: None, ..rule });
         let rules: Vec<Rule> = forgiving.collect();
         let (text, readings) = (grammar_text(&rules), Readings::of(&rules, &log).expect("no task has a parent"));
         let found = labels(&read(&text, &log, Settings::EXHAUSTIVE)?, log.len());

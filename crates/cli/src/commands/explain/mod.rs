@@ -48,6 +48,7 @@ pub(crate) struct Explain {
 impl Explain {
     pub(super) fn run(self, console: &Console) -> Result {
         let compiler = Compiler::new(load_pack(&self.grammar, console)?.with_engine(self.engine.into()), console);
+        compiler.warn_of_untraced_methods(console);
         let (pack, inputs) = (compiler.pack(), Input::find(std::slice::from_ref(&self.log), console));
         let input = match &inputs[..] {
             [] => return Err(Stop::Reported),

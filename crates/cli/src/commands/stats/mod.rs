@@ -98,6 +98,7 @@ impl Stats {
         self.threads.run(|| {
             let corpus =
                 Corpus::open(&self.sources, question.by.iter().chain(&question.cohort), &self.mapping, console)?;
+            corpus.compiler.warn_of_untraced_methods(console);
             let (mut output, grammar) = (self.destination.open(corpus.paths())?, corpus.compiler.pack().grammar());
             let samples = corpus.map(|compiled| Sample::of(compiled, &question), console)?;
             if let Some(by) = question.by.as_ref().filter(|_| !samples.iter().any(|sample| sample.has_groups)) {
