@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Name;
@@ -14,7 +14,14 @@ use crate::{Error, Files, Guards, Recognizer};
 
 /// A set of rules. It never changes: clone it, or share it between threads.
 #[derive(Clone, Debug)]
-pub struct Pack(pub(crate) behaviorc_pack::Pack, pub(crate) Arc<[Diagnostic]>);
+pub struct Pack(pub(crate) behaviorc_pack::Pack, pub(crate) Arc<Warnings>);
+
+#[derive(Debug, Default)]
+pub(crate) struct Warnings {
+    of_loading: Vec<Diagnostic>,
+    /// They take time, which a game that never asks does not pay.
+    lints: OnceLock<Vec<Diagnostic>>,
+}
 
 impl Pack {
     /// Loads a folder of `.bhv` or `.hddl` files, or one such file, from the file system.
@@ -26,7 +33,7 @@ impl Pack {
     pub fn load_from(files: &dyn Files, path: impl AsRef<Path>) -> Result<Self, Error> {
         let mut diagnostics = Vec::new();
         match behaviorc_pack::Pack::load(files, path.as_ref(), &mut diagnostics) {
-            Some(pack) => Ok(Self(pack, diagnostics.into())),
+            Some(pack) => Ok(Self(pack, Arc::new(Warnings { of_loading: diagnostics, lints: OnceLock::new() }))),
             None => Err(Error(diagnostics)),
         }
     }
@@ -37,9 +44,9 @@ impl Pack {
         Self::load_from(&BTreeMap::from([(path.clone(), rules.into())]), path)
     }
 
-    /// What loading it found that may not be as its author meant.
+    /// What may not be as its author meant, as `behaviorc check` would warn.
     pub fn warnings(&self) -> impl Iterator<Item = crate::Diagnostic<'_>> {
-        self.1.iter().map(crate::Diagnostic)
+        self.1.of_loading.iter().chain(self.1.lints.get_or_init(|| self.0.lints())).map(crate::Diagnostic)
     }
 
     /// Its tasks, in order.

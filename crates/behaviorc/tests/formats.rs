@@ -41,9 +41,6 @@ fn a_saved_advisor_opens() {
     let mut steady = library.advisor().unwrap();
     let at_start = steady.suggest("ann", 1, |_| true)[0].action().to_owned();
     steady.observe(&event(1.0, "lift"));
-    if std::env::var_os("MAKE").is_some() {
-        std::fs::write(fixture("advisor.saved"), steady.save()).unwrap();
-    }
     let ranked = |advisor: &Advisor| -> Vec<(String, f32)> {
         advisor.suggest("ann", 3, |_| true).iter().map(|next| (next.action().to_owned(), next.score())).collect()
     };
@@ -58,15 +55,6 @@ fn a_saved_advisor_opens() {
 #[test]
 fn a_recognizer_of_version_2_opens_with_its_own_pack_and_with_another() {
     let rules = std::fs::read_to_string(fixture("pack/rules.bhv")).unwrap();
-    if std::env::var_os("MAKE").is_some() {
-        let mut r = Pack::from_text(&rules).unwrap().recognizer().unwrap();
-        r.follow_goals();
-        r.observe(&event(1.0, "lift"));
-        r.observe(&event(2.0, "drop"));
-        r.observe(&event(3.0, "lift"));
-        _ = r.updates();
-        std::fs::write(fixture("../v2/plain.saved"), r.save()).unwrap();
-    }
     let saved = std::fs::read(fixture("../v2/plain.saved")).unwrap();
     for rules in [format!("nap : sleep() ;\n{rules}"), rules] {
         let mut recognizer = Pack::from_text(&rules).unwrap().restore(&saved, &Guards::new()).unwrap();

@@ -188,14 +188,17 @@ fn a_budget_spreads_a_crowds_time_outs_over_frames_and_loses_none() {
         play(&mut recognizer, &format!("p{player}"), 0, "dig");
     }
     recognizer.set_budget(100);
-    let (mut twin, mut told) = (recognizer.clone(), Vec::new());
+    let (pack, guards) = (Pack::from_text(RULES).unwrap(), Guards::new().with("near", |_, _| true));
+    let (mut restored, mut told, mut told_through_saves) = (recognizer.clone(), Vec::new(), 0);
     while told.is_empty() || recognizer.backlog() > 0 {
         recognizer.advance(100.0);
-        twin.advance(100.0);
-        assert_eq!(recognizer.save(), twin.save());
         told.push(given_up(&mut recognizer).len());
-        given_up(&mut twin);
     }
-    assert_eq!(told.iter().sum::<usize>(), 300);
+    while told_through_saves == 0 || restored.backlog() > 0 {
+        restored.advance(100.0);
+        restored = pack.restore(&restored.save(), &guards).unwrap();
+        told_through_saves += given_up(&mut restored).len();
+    }
+    assert_eq!([told.iter().sum(), told_through_saves], [300, 300]);
     assert!(told.iter().all(|&count| count <= 100), "{told:?}");
 }

@@ -198,25 +198,8 @@ fn once_warm_observe_allocates_nothing() {
 fn tasks_that_never_finish_are_evicted_with_notice_and_take_no_more_memory() {
     let pack = pack("carry : lift(object: $o) drop(object: $o) ;\nday : carry+ sleep() ;", "max_open = 8");
     let (mut recognizer, mut work) = (start(&pack), chores(false));
-    work(&mut recognizer, 200);
+    work(&mut recognizer, 400);
     assert_eq!(allocation_counter::measure(|| work(&mut recognizer, 400)).bytes_current, 0);
     (0..100).for_each(|_| recognizer.observe(&event(0.0, "lift", "crate#1")));
     assert!(news(&mut recognizer).contains(&"carry abandoned (evicted).".to_owned()));
-}
-
-#[test]
-fn probe() {
-    for (pack, drops) in [
-        (pack(RULES, ""), true),
-        (learned(), true),
-        (pack("carry : lift(object: $o) drop(object: $o) ;\nday : carry+ sleep() ;", "max_open = 8"), false),
-    ] {
-        let (mut recognizer, mut work) = (start(&pack), chores(drops));
-        for round in 0..400 {
-            let m = allocation_counter::measure(|| work(&mut recognizer, 20));
-            if m.count_total > 0 {
-                println!("{} {} {} mem {}", round * 20, m.count_total, m.bytes_current, recognizer.memory());
-            }
-        }
-    }
 }

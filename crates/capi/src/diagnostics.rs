@@ -38,7 +38,7 @@ pub unsafe extern "C" fn bhv_last_diagnostics(
     })
 }
 
-/// Calls `visit` with each warning from loading a pack.
+/// Calls `visit` with each warning that `behaviorc check` would give of a pack.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn bhv_pack_warnings(
     pack: *const BhvPack,

@@ -1,6 +1,6 @@
 //! The steps that can come next in a rule, if some before them are passed over.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Automaton, Edge};
 
@@ -19,7 +19,7 @@ pub struct Shortcut {
 /// the cost of passing over an edge, if that is allowed.
 ///
 /// An edge is passed over only where the step needs it. If it can as well be passed over afterwards, as a member of an
-/// `all` can, then that is left until it has to be.
+/// `all` can, then that is left until it has to be: for a later step, or to finish the rule.
 pub fn shortcuts(
     automaton: &Automaton,
     state: u32,
@@ -29,9 +29,14 @@ pub fn shortcuts(
     let mut found: Vec<Shortcut> = Vec::new();
     // For a step and a state after it, the least that is paid to get there by a shortcut that has been found.
     let mut paid = FxHashMap::<(u32, u32), usize>::default();
+    // The steps with which one of those finishes the rule.
+    let mut finishing = FxHashSet::default();
     for (reached, cost, over) in detours(automaton, state, budget, &price) {
         for &edge in automaton.states[reached as usize].plain_edges() {
-            if !over.is_empty() && paid.get(&(edge.step, edge.target)).is_some_and(|&known| known <= cost) {
+            let is_first_to_finish =
+                !automaton.states[edge.target as usize].exits.is_empty() && finishing.insert(edge.step);
+            let can_wait = !over.is_empty() && paid.get(&(edge.step, edge.target)).is_some_and(|&known| known <= cost);
+            if can_wait && !is_first_to_finish {
                 continue;
             }
             for (later, more, _) in detours(automaton, edge.target, budget - cost, &price) {
@@ -52,7 +57,7 @@ fn detours(
     price: &impl Fn(&Edge) -> Option<usize>,
 ) -> Vec<(u32, usize, Vec<Edge>)> {
     let mut reached = Vec::new();
-    let mut seen = rustc_hash::FxHashSet::default();
+    let mut seen = FxHashSet::default();
     let mut by_cost = vec![std::collections::VecDeque::new(); budget + 1];
     by_cost[0].push_back((start, Vec::new()));
     for cost in 0..=budget {

@@ -82,6 +82,14 @@ impl Pack {
         vec![Arc::new(|_, _: &[_]| true) as GuardFn; self.grammar().guards().len()]
     }
 
+    /// What in its rules is allowed, but is unlikely to be what their author meant.
+    pub fn lints(&self) -> Vec<Diagnostic> {
+        let mut lints = self.grammar().lints();
+        // Weights can choose between rules that are the same.
+        lints.retain(|lint| self.model.weights().is_none() || !lint.message.contains("can never be chosen"));
+        lints
+    }
+
     /// This pack, run by `engine`.
     pub fn with_engine(self, engine: Engine) -> Self {
         Self { model: Arc::new(self.model.with_settings(Settings { engine, ..self.model.settings().clone() })), ..self }

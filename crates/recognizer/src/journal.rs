@@ -21,6 +21,8 @@ pub(crate) struct Journal {
     barred: Vec<(usize, TaskId)>,
     /// The final instances that begin at an entry.
     finals: Vec<InstanceId>,
+    /// The same, for those that the host has been told were abandoned for good.
+    buried: Vec<InstanceId>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,6 +44,8 @@ pub(crate) struct Logged {
     pub barred: Vec<TaskId>,
     /// The tasks of the final instances that begin with it.
     pub finals: Vec<TaskId>,
+    /// The same, for those that were abandoned for good.
+    pub buried: Vec<TaskId>,
     /// Whether an instance may yet own it, or its holder. If not, it is only there to be seen.
     pub is_offered: bool,
     /// Those that it has had in goals that are still open.
@@ -89,6 +93,7 @@ impl Journal {
         let Logged { position, event, .. } = logged;
         self.add(event, Stamp { time: event.time, position: *position }, logged.barred.iter().copied(), symbols);
         self.finals.extend(logged.finals.iter().map(|&task| InstanceId { first: *position, task }));
+        self.buried.extend(logged.buried.iter().map(|&task| InstanceId { first: *position, task }));
         if let Some(entry) = self.entries.last_mut() {
             entry.holder = logged.holder.min(*position);
         }
@@ -112,6 +117,14 @@ impl Journal {
             }
             if self.has(settled.id.first) {
                 self.finals.push(settled.id);
+            }
+        }
+    }
+
+    pub(crate) fn note_buried(&mut self, ids: &[InstanceId]) {
+        for id in ids {
+            if self.has(id.first) {
+                self.buried.push(*id);
             }
         }
     }
@@ -141,9 +154,11 @@ impl Journal {
         self.words.truncate(end);
         let has = |position| self.entries.binary_search_by_key(&position, |entry| entry.stamp.position).is_ok();
         self.barred.retain(|&(position, _)| has(position));
-        self.finals.retain(|id| has(id.first));
-        self.finals.sort_unstable();
-        self.finals.dedup();
+        for ids in [&mut self.finals, &mut self.buried] {
+            ids.retain(|id| has(id.first));
+            ids.sort_unstable();
+            ids.dedup();
+        }
     }
 
     pub(crate) fn mark(&self, symbols: &mut Symbols) {
@@ -163,14 +178,18 @@ impl Journal {
                 self.place(holder).is_some_and(|place| all[place].is_offered)
             };
             let barred = self.barred[self.barred.partition_point(|own| own.0 < position)..].iter();
-            let finals = self.finals[self.finals.partition_point(|id| id.first < position)..].iter();
+            let tasks_of = |ids: &[InstanceId]| {
+                let from_here = ids[ids.partition_point(|id| id.first < position)..].iter();
+                from_here.take_while(|id| id.first == position).map(|id| id.task).collect()
+            };
             let parts = pending.parts[pending.parts.partition_point(|own| own.0 < position)..].iter();
             all.push(Logged {
                 position,
                 event,
                 holder,
                 barred: barred.take_while(|own| own.0 == position).map(|own| own.1).collect(),
-                finals: finals.take_while(|id| id.first == position).map(|id| id.task).collect(),
+                finals: tasks_of(&self.finals),
+                buried: tasks_of(&self.buried),
                 is_offered,
                 parts: parts.take_while(|own| own.0 == position).map(|own| own.1).collect(),
             });

@@ -23,6 +23,8 @@ struct Run {
     offset: u64,
     /// The [`identity`] of each.
     tasks: Vec<Key>,
+    /// The first position and the task of each instance that it abandoned for good, and that another pack might make again.
+    buried: Vec<(usize, Key)>,
 }
 
 impl Numbering {
@@ -38,23 +40,26 @@ impl Numbering {
     }
 
     /// The number of an instance of the task with this identity, if it began under an earlier pack, and every pack since
-    /// has had that task. One that was taken out and put back starts anew, since its instances have had their last word.
+    /// has had that task. An instance that has had its last word is numbered anew, should it come back.
     pub(crate) fn earlier_number(&self, id: InstanceId, task: Key) -> Option<u64> {
         let mut earliest = None;
         for run in self.earlier.iter().rev().take_while(|run| id.first < run.until) {
             let Some(place) = run.tasks.iter().position(|own| *own == task) else { break };
+            if run.buried.contains(&(id.first, task)) {
+                break;
+            }
             earliest = Some(number(id, run.offset, place, run.tasks.len()));
         }
         earliest
     }
 
-    /// Ends the run of a pack with these `tasks` after so many `events`, unless the `next` pack has the same ones.
-    pub(crate) fn end_run(&mut self, tasks: Vec<Key>, events: usize, next: &Grammar) {
-        if tasks.iter().copied().eq(next.tasks().iter().map(|task| identity(task, next))) {
+    /// Ends the run of a pack with these `tasks` after so many `events`, unless the `next` pack can go on with it.
+    pub(crate) fn end_run(&mut self, tasks: Vec<Key>, buried: Vec<(usize, Key)>, events: usize, next: &Grammar) {
+        if buried.is_empty() && tasks.iter().copied().eq(next.tasks().iter().map(|task| identity(task, next))) {
             return;
         }
         let next = self.offset.wrapping_add((events as u64).wrapping_mul(tasks.len() as u64));
-        self.earlier.push(Run { until: events, offset: std::mem::replace(&mut self.offset, next), tasks });
+        self.earlier.push(Run { until: events, offset: std::mem::replace(&mut self.offset, next), tasks, buried });
     }
 }
 

@@ -25,6 +25,8 @@ pub(crate) struct Reporter {
     pub gone: Vec<(InstanceId, Reason)>,
     /// The instances that were final under an earlier pack, and are being read again for the sake of their parents.
     pub muted: FxHashSet<InstanceId>,
+    /// Those that the last report abandoned for good.
+    pub buried: Vec<InstanceId>,
     /// How many events there had been at the last report that had provisional updates.
     pub heard_until: usize,
     /// The instances that have finished in this report with no event since that one, as a last `!` lets them.
@@ -117,6 +119,7 @@ impl Reporter {
     pub(crate) fn report_final(&mut self, decisions: &Decisions, cx: Context, updates: &mut Vec<Update>) {
         self.round += 1;
         self.gains.clear();
+        self.buried.clear();
         self.finished_by_time.clear();
         let evicted = self.evicted(decisions);
         for settled in &decisions.instances.list[self.reported.0..] {
@@ -222,6 +225,7 @@ impl Reporter {
         self.gone = gone;
         if !given_up.is_empty() {
             given_up.sort_by_key(|&(id, _)| id);
+            self.buried.extend(given_up.iter().filter(|(_, update)| update.is_final).map(|&(id, _)| id));
             updates.splice(0..0, given_up.into_iter().map(|(_, update)| update));
         }
     }

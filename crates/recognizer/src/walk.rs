@@ -12,6 +12,9 @@ use crate::step::Track;
 use crate::symbols::Values;
 
 pub(crate) trait Visitor {
+    /// Whether equal states must be visited in the same order. That takes an allocation.
+    const MINDS_ORDER: bool = true;
+
     fn values(&mut self, values: &mut Values);
 
     fn arguments(&mut self, _task: TaskId, arguments: &mut Values) {
@@ -85,10 +88,13 @@ pub(crate) trait Visitor {
     fn chain(&mut self, chain: &mut Chain) {
         for stage in &mut chain.stages {
             stage.waiting.iter_mut().flatten().for_each(|passing| self.moment(&mut passing.moment));
-            let mut claims: Vec<_> = stage.claims.iter_mut().collect();
-            claims.sort_unstable_by_key(|(position, _)| **position);
-            for root in claims.into_iter().filter_map(|(_, claim)| claim.root.as_mut()) {
-                self.arguments(root.task, &mut root.extent.arguments);
+            let roots = stage.claims.iter_mut().filter_map(|(position, claim)| Some((*position, claim.root.as_mut()?)));
+            if Self::MINDS_ORDER {
+                let mut roots: Vec<_> = roots.collect();
+                roots.sort_unstable_by_key(|(position, _)| *position);
+                roots.into_iter().for_each(|(_, root)| self.arguments(root.task, &mut root.extent.arguments));
+            } else {
+                roots.for_each(|(_, root)| self.arguments(root.task, &mut root.extent.arguments));
             }
             match &mut stage.decider {
                 Decider::Rules(queue) => self.queue(queue),

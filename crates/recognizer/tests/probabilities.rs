@@ -150,7 +150,7 @@ struct Way {
 
 #[test]
 fn probabilities_are_those_of_an_exact_enumeration() {
-    let (mut random, mut unsure) = (ChaCha8Rng::seed_from_u64(1), 0);
+    let (mut random, mut unsure, mut errors) = (ChaCha8Rng::seed_from_u64(1), 0, Vec::new());
     for _ in 0..150 {
         let pack = Pack::random(false, &mut random);
         let begin = |task: usize| [Way { chance: pack.rules[task].prior.into(), ..Way::default() }];
@@ -179,9 +179,17 @@ fn probabilities_are_those_of_an_exact_enumeration() {
             }
             let worst = instances.values().chain(verbs.values()).fold(0.0, |worst: f64, error| worst.max(error.abs()));
             let text: String = pack.rules.iter().enumerate().map(|(task, rule)| rule.text(task)).collect();
+            errors.push(worst);
             assert!(worst < TOLERANCE, "{text}{seen:?}\n{instances:?}\n{verbs:?}");
         }
     }
+    errors.sort_by(f64::total_cmp);
+    let (median, worst) = (errors[errors.len() / 2], errors[errors.len() - 1]);
+    _ = writeln!(
+        std::io::stderr(),
+        "the largest error in a game is {median:.4} at the median, and {worst:.4} at worst"
+    );
+    assert!(median < 0.002);
     assert!(unsure > 500, "only {unsure} goals were in doubt");
 }
 

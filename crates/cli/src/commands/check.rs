@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use behaviorc_diagnostic::{Diagnostic, counted};
+use behaviorc_diagnostic::counted;
 use behaviorc_events::{Name, Reading, Session};
 use behaviorc_grammar::Grammar;
 use behaviorc_grammar::syntax::spell_name;
@@ -39,10 +39,7 @@ impl Check {
     pub(super) fn run(self, console: &Console) -> Result {
         let pack = load_pack(&self.pack, console)?;
         let grammar = pack.model.grammar().clone();
-        // Weights can choose between rules that are the same.
-        let is_weighed =
-            |lint: &&Diagnostic| pack.model.weights().is_some() && lint.message.contains("can never be chosen");
-        grammar.lints().iter().filter(|lint| !is_weighed(lint)).for_each(|lint| console.report(lint));
+        console.report_all(&pack.lints());
         let levels = (1..=grammar.levels()).map(|level| {
             format!(", {} at level {level}", grammar.tasks().iter().filter(|task| task.level == level).count())
         });

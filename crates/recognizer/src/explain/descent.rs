@@ -259,6 +259,9 @@ impl<'a> Descent<'a> {
     fn note(&self, node: &mut Node, spot: Spot, member: Option<Member>) -> bool {
         let (moment, past) = (self.moment, &mut node.past);
         (past.last, past.events) = (moment.stamp, past.events + 1);
+        if member.is_some_and(|member| member.task.is_none()) {
+            past.stepped_at = Some(moment.position());
+        }
         if self.role == Role::See && !self.cx.plan.only_watches {
             return true;
         }

@@ -148,6 +148,8 @@ impl Explainer {
         if is_undeclared(moment, cx) {
             decisions.doubts.push(Doubt { position, limit: Limit::Undeclared });
         }
+        // An instance whose last `!` has just been broken may be left with only steps for which it is too late.
+        self.advance(moment.time(), cx, decisions);
     }
 
     /// Finds the event an owner in one cluster, which is made of all the `concerned` ones that could have it, or is new.
@@ -222,6 +224,11 @@ impl Explainer {
             self.clusters[id].select(self.is_reader, cx);
             self.review(id, cx, decisions);
         }
+    }
+
+    /// The time until which it has let time pass. That is `now`, unless a budget has stopped it.
+    pub(crate) fn reached(&self, now: Time) -> Time {
+        self.clusters.iter().filter_map(|(_, cluster)| cluster.deadline()).fold(now, Time::min)
     }
 
     /// Makes everything final. What is unfinished is not given up, since nobody has had the chance to finish it.

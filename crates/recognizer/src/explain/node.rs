@@ -51,6 +51,8 @@ pub(super) struct Past {
     pub actor: Option<Name>,
     /// The position of the latest that it or a sub-task owns.
     pub owned_at: Option<usize>,
+    /// That of the latest that was a step of its own.
+    pub stepped_at: Option<usize>,
     /// What it had when it last met its rule, if it has gone on since.
     pub kept: Option<Arc<Record>>,
 }

@@ -4,20 +4,20 @@
 //! says which is the likelier excuse, when no explanation is free of them all.
 
 /// An actor turns from an unfinished task to another, or a step that an instance could have had goes elsewhere.
-pub(super) const DETOUR: f64 = 1e-2;
+pub(super) const DETOUR: f64 = 1e-3;
 /// A step happened, and was not reported.
-pub(super) const MISSED: f64 = 1e-2;
+pub(super) const MISSED: f64 = 1e-3;
 /// An instance is cancelled, or runs out of time.
-pub(super) const GIVEN_UP: f64 = 1e-3;
+pub(super) const GIVEN_UP: f64 = 3e-5;
 /// A task that is some other's sub-task is done for its own sake.
-pub(super) const ORPHAN: f64 = 1e-4;
+pub(super) const ORPHAN: f64 = 1e-6;
 /// An event that some rule could take is part of no task.
-pub(super) const NOISE: f64 = 1e-4;
+pub(super) const NOISE: f64 = 1e-6;
 
 /// An explanation is dropped once its departures count this much more against it than another's do.
-pub(super) const ODDEST: f64 = 0.9e-6;
+pub(super) const ODDEST: f64 = 0.9e-9;
 /// It is also dropped once it is this much less likely than the likeliest, for whatever reason.
-pub(super) const FAINTEST: f64 = 1e-12;
+pub(super) const FAINTEST: f64 = 1e-15;
 /// A share of the probability that is not worth listing, or waiting for.
 pub(super) const NEGLIGIBLE: f64 = crate::goal::LEAST;
 

@@ -95,7 +95,7 @@ impl Node {
     fn watch(&mut self, moment: &Moment, has_changed: &mut bool, cx: Context) -> Option<Reason> {
         let task = self.task(cx);
         // An `&` step that it has just taken is not forbidden to it.
-        if self.past.last == moment.stamp {
+        if self.past.stepped_at == Some(moment.position()) {
             return None;
         } else if self.thread.is_cancelled(task, moment, cx) {
             return Some(Reason::Cancelled);

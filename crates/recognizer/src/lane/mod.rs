@@ -57,15 +57,15 @@ impl Lane {
     }
 
     /// Makes a new lane go on from one that was saved with the same rules.
-    pub(crate) fn resume(&mut self, saved: Saved, follows_goals: bool, model: &Model) -> Result<(), Damage> {
-        let logged = saved.logged.clone();
+    pub(crate) fn resume(&mut self, saved: Saved, model: &Model) -> Result<(), Damage> {
+        let (logged, goals_at) = (saved.logged.clone(), saved.goals_at);
         self.host.unasked_before = saved.host.unasked_before;
         (self.symbols, self.state) = saved.open(self.number, model, &self.host)?;
         if let Some(journal) = &mut self.journal {
             logged.iter().for_each(|logged| journal.add_logged(logged, &mut self.symbols));
         }
-        if follows_goals {
-            self.replay_goals(&logged, true, model);
+        if let Some(until) = goals_at {
+            self.replay_goals(&logged, true, until, model);
         }
         Ok(())
     }
@@ -75,7 +75,8 @@ impl Lane {
     }
 
     pub(crate) fn save(&self, model: &Model) -> Saved {
-        Saved::of(&self.state, self.logged(model), self.context(model))
+        let goals_at = self.goals.as_ref().map(|goals| goals.reached(self.state.now));
+        Saved { goals_at, ..Saved::of(&self.state, self.logged(model), self.context(model)) }
     }
 
     /// `passed` are the filters that the event passes, in every lane.
@@ -179,6 +180,9 @@ impl Lane {
 
     pub(crate) fn report(&mut self, is_whole: bool, model: &Model) -> Vec<Update> {
         let mut updates = self.state.report(is_whole, model.context(self.number, &self.symbols, &self.host));
+        if let Some(journal) = &mut self.journal {
+            journal.note_buried(&self.state.reporter.buried);
+        }
         if let Some(goals) = &mut self.goals {
             updates.append(&mut goals.news);
         }
@@ -282,6 +286,8 @@ struct Marker<'a> {
 }
 
 impl Visitor for Marker<'_> {
+    const MINDS_ORDER: bool = false;
+
     fn values(&mut self, values: &mut Values) {
         self.visited += 1;
         for &value in values.iter().flatten() {

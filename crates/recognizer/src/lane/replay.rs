@@ -1,6 +1,6 @@
 //! Reads a lane's journal again: to follow goals from the middle of a game, and to go on under another pack.
 
-use behaviorc_events::Event;
+use behaviorc_events::{Event, Time};
 use behaviorc_grammar::FilterId;
 
 use super::Lane;
@@ -41,12 +41,12 @@ impl Lane {
     pub(crate) fn follow_goals(&mut self, model: &Model) {
         if self.goals.is_none() {
             let logged = self.logged(model);
-            self.replay_goals(&logged, false, model);
+            self.replay_goals(&logged, false, self.state.now, model);
         }
     }
 
     /// If goals `were_followed`, each event plays the parts that it had in them.
-    pub(super) fn replay_goals(&mut self, logged: &[Logged], were_followed: bool, model: &Model) {
+    pub(super) fn replay_goals(&mut self, logged: &[Logged], were_followed: bool, until: Time, model: &Model) {
         // Whatever there was to say about these events has been said.
         let (mut goals, mut said) = (Explainer::default(), Decisions::default());
         for logged in logged {
@@ -62,7 +62,7 @@ impl Lane {
             goals.push(&moment, &logged.event, parts, self.context(model), &mut said);
             self.host.asking = asking;
         }
-        goals.advance(self.state.now, self.context(model), &mut said);
+        goals.advance(until, self.context(model), &mut said);
         goals.news.clear();
         self.goals = Some(goals.into());
     }
@@ -85,8 +85,8 @@ impl Lane {
     }
 
     /// Makes a new lane go on from what was `carried` out of a save.
-    pub(crate) fn carry_on(&mut self, carried: Carried, follows_goals: bool, model: &Model) {
-        let Carried { decisions, mut reporter, logged, recent, answers, now, events } = carried;
+    pub(crate) fn carry_on(&mut self, carried: Carried, model: &Model) {
+        let Carried { decisions, mut reporter, logged, recent, answers, now, events, goals_at } = carried;
         for logged in logged.iter().filter(|logged| logged.is_offered) {
             reporter.muted.extend(logged.finals.iter().map(|&task| InstanceId { first: logged.position, task }));
         }
@@ -97,8 +97,8 @@ impl Lane {
         }
         self.state.events = events;
         self.advance(now, model);
-        if follows_goals {
-            self.replay_goals(&logged, true, model);
+        if let Some(until) = goals_at {
+            self.replay_goals(&logged, true, until, model);
         }
         self.host.inherited = Default::default();
         for event in recent {
@@ -139,6 +139,7 @@ impl Lane {
         let mut present = self.state.provisional_ids(cx);
         present.extend(self.state.decisions.instances.list[known..].iter().map(|settled| settled.id));
         present.sort_unstable();
+        self.state.reporter.due.retain(|id| present.binary_search(id).is_err());
         let mut told: Vec<InstanceId> = self.state.reporter.ids().collect();
         told.sort_unstable();
         for id in told {

@@ -20,7 +20,7 @@ impl Recognizer {
             names: PackNames::of(self.model.grammar()),
             numbering: Numbering::clone(&self.lanes[0].host.numbering),
             lanes: self.lanes.iter().map(|lane| lane.save(&self.model)).collect(),
-            follows_goals: self.lanes[0].goals.is_some(),
+
             news: self.news.iter().chain(given_up).cloned().collect(),
             budget: self.budget,
             backlog: self.backlog.inputs().clone(),
@@ -30,8 +30,7 @@ impl Recognizer {
 
     /// A live recognizer that goes on from [`Self::save`], whatever model that was made with.
     pub fn restore(model: Arc<Model>, guards: Vec<GuardFn>, bytes: &[u8]) -> Result<Self, Damage> {
-        let SavedGame { meaning, names, mut numbering, lanes, follows_goals, news, budget, backlog } =
-            SavedGame::from_bytes(bytes)?;
+        let SavedGame { meaning, names, mut numbering, lanes, news, budget, backlog } = SavedGame::from_bytes(bytes)?;
         let mut recognizer =
             Self { news, budget: budget.filter(|&budget| budget > 0), ..Self::live(model.clone(), guards) };
         let (grammar, is_same) = (model.grammar(), meaning == model.meaning() && lanes.len() == model.lanes());
@@ -39,10 +38,15 @@ impl Recognizer {
             // An event that is held back for its effects has a position too.
             let events = lanes[0].events + usize::from(lanes[0].foreseen.is_some());
             let tasks: Vec<_> = names.tasks.iter().map(|task| task.identity).collect();
-            numbering.end_run(tasks, events, grammar);
+            let mut buried = Vec::new();
+            for logged in lanes.iter().flat_map(|lane| &lane.logged) {
+                buried
+                    .extend(logged.buried.iter().filter_map(|task| Some((logged.position, *tasks.get(task.index())?))));
+            }
+            numbering.end_run(tasks, buried, events, grammar);
         }
         let numbering = Arc::new(numbering);
-        let (now, events) = (lanes[0].now, lanes[0].events);
+        let (now, events, goals_at) = (lanes[0].now, lanes[0].events, lanes[0].goals_at);
         for lane in &mut recognizer.lanes {
             lane.set_numbering(numbering.clone());
         }
@@ -55,7 +59,7 @@ impl Recognizer {
             let number = grammar.lanes().iter().position(is_it).filter(|&number| std::mem::take(&mut is_new[number]));
             let mut lane = number.map(|number| &mut recognizer.lanes[number]);
             if let Some(lane) = lane.as_mut().filter(|_| is_same && is_whole(&saved, &model)) {
-                lane.resume(saved, follows_goals, &model)?;
+                lane.resume(saved, &model)?;
                 continue;
             }
             let mut unused = Symbols::default();
@@ -64,11 +68,11 @@ impl Recognizer {
             let carried = Carrier { old: &names, grammar, numbering: &numbering, lanes: (old, number), symbols, news }
                 .carry(saved)?;
             if let Some(lane) = lane {
-                lane.carry_on(carried, follows_goals, &model);
+                lane.carry_on(carried, &model);
             }
         }
         for lane in recognizer.lanes.iter_mut().filter(|lane| is_new[lane.number]) {
-            lane.carry_on(Carried { now, events, ..Carried::default() }, follows_goals, &model);
+            lane.carry_on(Carried { now, events, goals_at, ..Carried::default() }, &model);
         }
         recognizer.backlog = Backlog::of(backlog);
         if recognizer.budget.is_none() {
@@ -81,9 +85,7 @@ impl Recognizer {
     pub fn restore_v1(model: Arc<Model>, guards: Vec<GuardFn>, bytes: &[u8]) -> Result<Self, Damage> {
         let mut recognizer = Self::live(model.clone(), guards);
         match &mut recognizer.lanes[..] {
-            [lane] if !model.grammar().lanes()[0].is_top_down => {
-                lane.resume(v1::translate(bytes, &model)?, false, &model)?
-            }
+            [lane] if !model.grammar().lanes()[0].is_top_down => lane.resume(v1::translate(bytes, &model)?, &model)?,
             _ => return Err(Damage("it has other layers than the pack")),
         }
         Ok(recognizer)

@@ -29,6 +29,7 @@ pub(crate) struct Carried {
     pub answers: Inherited,
     pub now: Time,
     pub events: usize,
+    pub goals_at: Option<Time>,
 }
 
 pub(crate) struct Carrier<'a> {
@@ -47,7 +48,7 @@ const DAMAGED: Damage = Damage("it refers to a value, task or member that there 
 
 impl Carrier<'_> {
     pub(crate) fn carry(&mut self, saved: Saved) -> Result<Carried, Damage> {
-        let Saved { names, now, events, recent, decisions: old, host, mut logged, .. } = saved;
+        let Saved { names, now, events, recent, decisions: old, host, mut logged, goals_at, .. } = saved;
         let (mut decisions, mut reporter) =
             (Decisions { doubts: old.doubts, ..Decisions::default() }, Reporter::default());
         let mut closed = FxHashSet::default();
@@ -87,6 +88,8 @@ impl Carrier<'_> {
         }
 
         for logged in &mut logged {
+            // The numbering has taken note of those.
+            logged.buried.clear();
             for tasks in [&mut logged.barred, &mut logged.finals] {
                 *tasks = tasks.iter().filter_map(|&task| self.task(task)).collect();
             }
@@ -98,7 +101,7 @@ impl Carrier<'_> {
         let old_number = |guard: &behaviorc_grammar::Guard| self.old.guards.iter().position(|name| *name == guard.name);
         let answers =
             Inherited { numbers: self.grammar.guards().iter().map(old_number).collect(), answers: host.answers };
-        Ok(Carried { decisions, reporter, logged, recent: recent.events(), answers, now, events })
+        Ok(Carried { decisions, reporter, logged, recent: recent.events(), answers, now, events, goals_at })
     }
 
     fn extent(&mut self, old: &Settled, task: TaskId, arguments: &Names) -> Extent {

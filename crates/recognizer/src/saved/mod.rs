@@ -57,6 +57,8 @@ pub(crate) struct Saved {
     pub core: SavedCore,
     /// The events that it has not done with.
     pub logged: Vec<Logged>,
+    /// If it follows goals, the time that those have reached.
+    pub goals_at: Option<Time>,
 }
 
 /// What the host has been told, and what it has answered.
@@ -141,6 +143,7 @@ impl Saved {
             host,
             core,
             logged,
+            goals_at: None,
         };
         saved.recent.drop_old(state.now);
         saved.tidy(cx.symbols);

@@ -26,9 +26,10 @@ fn apart(rules: &[Rule], has_layer: bool) -> String {
     text.replace("a(", "x(").replace("b(", "y(").replace("c(", "z(").replace("count(a)", "count(x)")
 }
 
-/// A log in which about a third of the events are for the rules that are set [`apart`].
+/// A log in which about a third of the events are for the rules that are set [`apart`]. It is short enough
+/// for the best reading to be found at every level.
 fn mixed_log() -> impl Strategy<Value = Vec<Happening>> {
-    (random::log(2..=40), proptest::collection::vec(proptest::bool::weighted(0.3), 40)).prop_map(|(mut log, apart)| {
+    (random::log(2..=24), proptest::collection::vec(proptest::bool::weighted(0.3), 24)).prop_map(|(mut log, apart)| {
         for (happening, _) in log.iter_mut().zip(apart).filter(|(_, is_apart)| *is_apart) {
             happening.verb = (happening.verb as u8 + (b'x' - b'a')).into();
         }
@@ -129,12 +130,16 @@ proptest! {
     }
 
     #[test]
-    fn any_patch_leaves_each_instance_one_last_word(before in grammar(), after in grammar(), recurs in any::<[bool; 2]>(), log in random::log(2..=24)) {
-        let text = |rules, recurs| grammar_text(rules) + if recurs { "t9 : c() t9? c() ;" } else { "" };
-        let (mut host, mut recognizer) = (Host::default(), start(&text(&before, recurs[0]))?);
-        host.play(&log[..log.len() / 2], &mut recognizer)?;
-        recognizer = restore(&text(&after, recurs[1]), &recognizer)?;
-        host.play(&log[log.len() / 2..], &mut recognizer)?;
+    fn any_patches_leave_each_instance_one_last_word(
+        packs in proptest::collection::vec((grammar(), proptest::bool::weighted(0.3)), 2),
+        log in random::log(3..=24),
+    ) {
+        let text = |(rules, recurs): &(Vec<Rule>, bool)| grammar_text(rules) + if *recurs { "t9 : c() t9? c() ;" } else { "" };
+        let (mut host, mut recognizer) = (Host::default(), start(&text(&packs[0]))?);
+        for (events, pack) in log.chunks(log.len() / 3).zip(packs.iter().cycle()) {
+            recognizer = restore(&text(pack), &recognizer)?;
+            host.play(events, &mut recognizer)?;
+        }
         host.end(&mut recognizer)?;
     }
 

@@ -6,13 +6,14 @@ mod brute_force;
 mod changes;
 mod random;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use behaviorc_events::{Event, Name, Time, field};
 use behaviorc_grammar::Grammar;
 use behaviorc_recognizer::{Engine, Model, Outcome, Recognizer, Settings};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{RngSeed, TestRunner};
 
 use self::brute_force::{Labels, Readings, merit};
 use self::random::{Expr, Happening, Pattern, Rule, Test, for_each_player, grammar_text};
@@ -135,32 +136,13 @@ proptest! {
 
     #[test]
     fn search_finds_the_most_events_with_a_step_missing(rules in random::flat_grammar(), log in random::log(2..=7)) {
-        // Any member of an `all` could be the last step, which the reference does not know.
-let forgiving = rules.into_iter().filter(|rule| only_takes(&rule.body) && !rule.body.to_string().contains("all(")).map(|rule| Rule { missing: 1, gap: None, ..rule });
+
+let forgiving = rules.into_iter().filter(|rule| only_takes(&rule.body) ).map(|rule| Rule { missing: 1, gap: None, ..rule });
         let rules: Vec<Rule> = forgiving.collect();
         let (text, readings) = (grammar_text(&rules), Readings::of(&rules, &log).expect("no task has a parent"));
         let found = labels(&read(&text, &log, Settings::EXHAUSTIVE)?, log.len());
         prop_assert!(readings.allows(&found), "not a reading: {found:?}\n{text}{log:?}");
         prop_assert_eq!(owned(&found), owned(readings.best()), "found {:?}\n{}{:?}", found, text, log);
-    }
-
-    /// One recursive rule has the whole layer read from the top down.
-    #[test]
-    fn a_layer_with_recursion_has_a_reading_with_the_most_events(
-        rules in prop_oneof![random::flat_grammar(), random::nested_grammar(), random::grammar_with_clauses()],
-        log in random::log(2..=7),
-    ) {
-        let text = grammar_text(&rules) + "t9 : open() t9? shut() ;";
-        let outcome = read(&text, &log, Settings::default())?;
-        let readings = Readings::of(&rules, &log).ok_or(TestCaseError::reject("a value is ambiguous"))?;
-        let found = labels(&outcome, log.len());
-        if std::env::var_os("SURVEY").is_some() {
-            let kind = if !readings.allows(&found) { "INVALID" } else if owned(&found) < owned(readings.best()) { "FEWER" } else if merit(&found) != merit(readings.best()) { "WORSE" } else { "BEST" };
-            let short: Vec<String> = log.iter().map(|e| format!("{}:{}({},{})", e.time, e.verb, e.object, e.actor)).collect();
-            println!("@{kind} {} | {} | {} | {found:?} | {:?}", outcome.caveats.doubts.len(), grammar_text(&rules).replace('\n', " "), short.join(" "), readings.best());
-            return Ok(());
-        }
-        prop_assert!(readings.allows(&found), "not a reading: {found:?}\n{text}{log:?}");
     }
 
     #[test]
@@ -282,6 +264,24 @@ proptest! {
         prop_assert!(has_ended.values().all(|&has_ended| has_ended));
         prop_assert_eq!(steady.take_outcome().into_readings(), read(&text, &log, settings)?.into_readings());
     }
+}
+
+/// One recursive rule has the whole layer read from the top down, which does not try every reading.
+#[test]
+fn a_layer_with_recursion_has_a_reading_and_nearly_always_the_most_events() {
+    let (tried, short) = (Cell::new(0), Cell::new(0));
+    let grammars = prop_oneof![random::flat_grammar(), random::nested_grammar(), random::grammar_with_clauses()];
+    let result = TestRunner::new(config(2000)).run(&(grammars, random::log(2..=7)), |(rules, log)| {
+        let text = grammar_text(&rules) + "t9 : open() t9? shut() ;";
+        let found = labels(&read(&text, &log, Settings::default())?, log.len());
+        let readings = Readings::of(&rules, &log).ok_or(TestCaseError::reject("a value is ambiguous"))?;
+        prop_assert!(readings.allows(&found), "not a reading: {found:?}\n{text}{log:?}");
+        tried.set(tried.get() + 1);
+        short.set(short.get() + usize::from(owned(&found) < owned(readings.best())));
+        Ok(())
+    });
+    result.unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(short.get() * 100 < tried.get(), "{short:?} of {tried:?}");
 }
 
 #[test]
