@@ -8,6 +8,7 @@ pub mod lists;
 mod network;
 mod objects;
 mod read;
+mod slips;
 
 pub use demands::Demands;
 pub use network::{Compound, Method, Network, Subtask, Target};

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::demands::Table;
 use crate::facts::{Facts, Scope, TooMany, atoms};
 use crate::lists::{Item, Source, declared};
-use crate::{Compound, Demands, Method, Network, Objects, Set, Subtask, Target};
+use crate::{Compound, Demands, Method, Network, Objects, Set, Subtask, Target, slips};
 
 /// The most variables and constants, and the most subtasks, in one method.
 const MOST: usize = 64;
@@ -21,6 +21,7 @@ pub fn read(sources: &[Source], diagnostics: &mut Vec<Diagnostic>) -> Option<(Ne
     let network = parsed.and_then(|parsed| {
         let (domain, problem) = definitions(sources, &parsed)?;
         let problem = problem.map(|(number, define)| (sources[number], define));
+        slips::find((sources[domain.0], domain.1), problem, diagnostics);
         let reader = Reader::new(sources[domain.0], domain.1, problem, diagnostics)?;
         Ok((reader.network(), domain.0))
     });
