@@ -202,3 +202,60 @@ fn a_budget_spreads_a_crowds_time_outs_over_frames_and_loses_none() {
     assert_eq!([told.iter().sum(), told_through_saves], [300, 300]);
     assert!(told.iter().all(|&count| count <= 100), "{told:?}");
 }
+
+#[test]
+fn a_task_that_was_begun_twice_finishes_once_under_its_final_id() {
+    for (rules, verbs) in [
+        ("brew($w) within 10s : fill(actor: $w) boil(actor: $w) pour(actor: $w) ;", "fill fill boil pour"),
+        ("brew($w) within 10s : fill(actor: $w) boil(actor: $w) pour(actor: $w) ;", "fill boil fill boil pour"),
+        (
+            "tea($w) gap 9s : steep(actor: $w) pour(actor: $w) ;\nale($w) gap 9s : tap(actor: $w) pour(actor: $w) ;",
+            "steep tap pour",
+        ),
+    ] {
+        let (mut recognizer, mut finished) = (start(rules), Vec::new());
+        for (verb, second) in verbs.split(' ').chain(["hum"; 30]).zip(0..) {
+            play(&mut recognizer, if verb == "hum" { "bob" } else { "ann" }, second, verb);
+            finished.extend(
+                recognizer.updates().filter(|update| update.change() == Change::Finished).map(|update| update.id()),
+            );
+        }
+        assert_eq!(finished, recognizer.finish().tasks().map(|task| task.id()).collect::<Vec<_>>(), "{verbs}");
+    }
+}
+
+#[test]
+fn a_goal_whose_where_can_no_longer_hold_is_ruled_out() {
+    let steps = "go(actor: $w) turn(actor: $w) stop(actor: $w)";
+    let mut recognizer =
+        start(&format!("dash($w) : {steps} where duration < 5s ;\nstroll($w) : {steps} where duration >= 5s ;"));
+    play(&mut recognizer, "ann", 0, "go");
+    assert_eq!(listed(&mut recognizer, "ann").len(), 2);
+    play(&mut recognizer, "ann", 60, "turn");
+    assert_eq!(listed(&mut recognizer, "ann"), ["stroll 1.00, 0.67 done"]);
+}
+
+#[test]
+fn a_value_that_a_parent_gives_reaches_the_next_step() {
+    let mut recognizer = start(
+        "grab($w, $it) : take(actor: $w, object: $it) ;
+        get($w, $it) : walk(actor: $w) grab($w, $it) ;
+        arm($w) prior 3 : get($w, sword) fight(actor: $w) ;
+        dine($w) : get($w, pie) bite(actor: $w) ;",
+    );
+    play(&mut recognizer, "ann", 0, "walk");
+    let goals = recognizer.goals_for("ann");
+    assert_eq!(
+        goals.next_steps().map(|step| step.get("object").map(str::to_owned)).collect::<Vec<_>>(),
+        [Some("sword".into()), Some("pie".into())]
+    );
+}
+
+#[test]
+fn an_attempt_with_no_time_limit_is_given_up_once_the_player_keeps_starting_afresh() {
+    let mut recognizer = start("brew($w) : fill(actor: $w) boil(actor: $w) pour(actor: $w) ;");
+    play(&mut recognizer, "ann", 0, "fill fill boil pour");
+    assert_eq!(given_up(&mut recognizer), []);
+    play(&mut recognizer, "ann", 9, &["fill boil pour"; 9].join(" "));
+    assert_eq!(given_up(&mut recognizer), [("brew".to_owned(), Some(Reason::Revised))]);
+}

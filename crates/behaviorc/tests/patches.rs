@@ -1,6 +1,6 @@
 //! A saved or live game, under a pack that has changed.
 
-use behaviorc::{Event, Guards, Pack, Recognizer};
+use behaviorc::{Event, Guards, Pack, Reason, Recognizer};
 
 const CARRY: &str = "carry($it) within 9s : lift(object: $it, weight > 5) drop(object: $it) ;";
 
@@ -109,4 +109,12 @@ fn a_damaged_save_is_refused() {
     }
     let newer = rules.restore(&[&saved[..8], &[9], &saved[9..]].concat(), &Guards::new());
     assert!(newer.err().unwrap().to_string().contains("version 9"));
+}
+
+#[test]
+fn rules_that_only_change_places_lose_nothing() {
+    let rules = [CARRY, "show($it) : lift(object: $it) wave() ;"];
+    let (mut recognizer, _) = lifted(&rules.join("\n"), &Guards::new());
+    recognizer.swap_pack(&pack(&[rules[1], rules[0]].join("\n")), &Guards::new()).unwrap();
+    assert!(recognizer.updates().all(|update| update.reason() != Some(Reason::RulesChanged)));
 }

@@ -37,6 +37,8 @@ pub struct World {
     pub objects: Option<Objects>,
     /// For each of the domain's verbs, in how many ways objects could fill its parameters.
     pub varieties: FxHashMap<Key, f64>,
+    /// And how many parameters it has.
+    pub arities: FxHashMap<Key, usize>,
 }
 
 /// The tasks that one engine follows: those of one layer that own events, or those of it that only watch.

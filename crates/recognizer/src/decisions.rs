@@ -104,7 +104,9 @@ impl Limit {
             Self::MaxSpan => "an instance was open for longer than `max_span` allows",
             Self::Explanations => "there were more ways to explain the events than `explanations` allows",
             Self::Depth => "recursion went as deep as `depth` allows",
-            Self::Undeclared => "an action had an argument that is none of the problem's objects, and so was left out",
+            Self::Undeclared => {
+                "an action had the wrong number of arguments, or one that is none of the problem's objects, and so was left out"
+            }
             Self::Members => "an instance had more than 100,000 events and sub-tasks",
             Self::Guard => "a reading needed a guard's answer that had not been asked for in time",
             Self::Distinct => "an instance had over 1,000 different values, and `distinct` counts no more",

@@ -87,8 +87,7 @@ impl Goals {
     /// The events that could come next in any of them, the likeliest first. Those of a goal that its actor has turned
     /// from count for little beside those of one that they are at.
     pub fn next_steps(&self, grammar: &Grammar) -> Vec<NextStep> {
-        let open: f64 = self.pursuits.iter().map(|(goal, _)| goal.probability).sum();
-        self.weigh_steps(open.min(1.0), |_, _| true, grammar)
+        self.weigh_steps(|_, _| true, grammar)
     }
 
     /// Those that `actor` could take: in a goal of their own, or in another's that asks for someone like them.
@@ -106,20 +105,17 @@ impl Goals {
                 && (names_actor || goal.actor.as_ref() == actor)
                 && failed.iter().all(|(demand, ..)| demand.field != *field::ACTOR)
         };
-        self.weigh_steps(1.0, is_open, grammar)
+        self.weigh_steps(is_open, grammar)
     }
 
-    /// The steps that `is_wanted` passes. The goals that have any share `total` between them.
-    fn weigh_steps(
-        &self,
-        total: f64,
-        is_wanted: impl Fn(&Goal, &NextStep) -> bool,
-        grammar: &Grammar,
-    ) -> Vec<NextStep> {
-        let (mut steps, mut sum) = (Vec::new(), 0.0);
+    /// The steps that `is_wanted` passes. The goals that have any share their probability between them, up to 1.
+    fn weigh_steps(&self, is_wanted: impl Fn(&Goal, &NextStep) -> bool, grammar: &Grammar) -> Vec<NextStep> {
+        let (mut steps, mut sum, mut total) = (Vec::new(), 0.0, 0.0);
         for (goal, attention) in &self.pursuits {
             let mut wanted = goal.next.iter().filter(|step| is_wanted(goal, step)).peekable();
-            sum += if wanted.peek().is_some() { *attention } else { 0.0 };
+            if wanted.peek().is_some() {
+                (sum, total) = (sum + attention, f64::min(total + goal.probability, 1.0));
+            }
             for step in wanted {
                 NextStep { probability: step.probability * attention, ..step.clone() }.add_to(&mut steps, grammar);
             }

@@ -46,6 +46,24 @@ fn every_case_gives_its_annotations() {
 }
 
 #[test]
+fn every_case_owns_as_many_events_when_it_is_read_from_the_top_down() {
+    let mut failures = Vec::new();
+    for case in include_str!("cases.txt").split("\n=== ").skip(1).filter(|case| !case.starts_with("run:")) {
+        let (name, case) = case.split_once('\n').unwrap();
+        let (rules, log) = case.split_once("\n---\n").unwrap();
+        let session = session(log);
+        let found = read(&format!("onion : peel() onion? weep() ;\n{rules}"), &session, Settings::default()).reading;
+        let [found, expected] =
+            [found, Reading::from_labels(&session.labels)].map(|reading| reading.sizes().iter().sum::<usize>());
+        // docs/goals.md has this exception.
+        if found != expected && !name.contains("though its sub-task still waits") {
+            failures.push(format!("{name}: {found}, not {expected}"));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
 fn a_parent_goes_on_settling_ties_long_after_the_beam_is_full() {
     let rules = "stroll : walk() stop() ; approach : walk() stop() ; greet : approach then wave() unless walk() ;";
     let session = session(&"ann walk\nann stop\nann wave\n".repeat(100));
@@ -213,4 +231,11 @@ fn each_instance_that_there_is_no_room_for_is_reported() {
         let (found, evicted) = (outcome.reading.instances().len(), outcome.caveats.evictions.len());
         assert!(found >= 8 && evicted > 0 && found + evicted == 40, "{engine:?}: {found} and {evicted}");
     }
+}
+
+#[test]
+fn a_recursive_task_is_not_worn_down_by_its_many_sub_tasks() {
+    let session = session(&format!("ann open\n{}ann shut\n", "ann open\nann shut\n".repeat(200)));
+    let reading = read("box : open() box* shut() ;", &session, Settings::default()).reading;
+    assert_eq!((reading.roots().count(), reading.instances().len()), (1, 201));
 }

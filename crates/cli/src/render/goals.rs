@@ -17,7 +17,8 @@ pub(crate) fn cells(goal: &Goal, steps: usize, grammar: &Grammar) -> Vec<String>
         task.name.to_string(),
         goal.arguments.iter().map(|value| value.as_ref().map_or("_", Name::as_str)).collect::<Vec<_>>().join(" "),
         format!("{:.3}", goal.probability),
-        format!("{:.2}", goal.progress),
+        // Rounding must not make it look finished.
+        format!("{:.2}", if goal.is_finished { goal.progress } else { goal.progress.min(0.99) }),
         goal.next.iter().take(steps).map(step).collect::<Vec<_>>().join("; "),
         goal.deadline.map(|deadline| deadline.to_string()).unwrap_or_default(),
         goal.spell_assumed(grammar).join("; "),

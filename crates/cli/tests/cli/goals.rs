@@ -77,3 +77,18 @@ fn types_and_facts_tell_a_domains_goals_apart() {
 fn a_plan_compiles_to_its_decomposition() {
     insta::assert_snapshot!(errands(5).run("compile -g pack a.plan").ok());
 }
+
+#[test]
+fn each_finished_dinner_is_a_goal() {
+    let goals = objects(&run_in(&root(), "goals -g grammars/restaurant fixtures/restaurant --format jsonl", "").ok());
+    let dinners = goals.iter().filter(|goal| goal["task"] == "dinner" && goal["probability"].as_f64() > Some(0.5));
+    assert_eq!(dinners.map(|dinner| &dinner["finished"]).collect::<Vec<_>>(), [true; 3]);
+}
+
+#[test]
+fn an_attempt_at_a_recursive_task_has_its_finished_sub_tasks() {
+    let scratch = Scratch::new();
+    scratch.write("a.bhv", "nest : open() nest? shut() ;").write("a.log", "1 ann open\n2 ann open\n3 ann shut\n");
+    let table = scratch.run("compile -g a.bhv a.log --format instances --abandoned").ok();
+    assert!(table.contains("ended,1,3,2,3,nest") && table.contains("finished,2,3,1,2,"), "{table}");
+}

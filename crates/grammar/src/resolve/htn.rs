@@ -134,6 +134,7 @@ impl Builder<'_> {
         match &subtask.target {
             Target::Action { name, variety } => {
                 self.world.varieties.insert(name.key(), *variety);
+                self.world.arities.insert(name.key(), subtask.arguments.len());
                 let mut filter = Filter { scope: Scope::Layer(0), verbs: Some(only(name)), tests: Vec::new() };
                 let mut joins = Vec::new();
                 for (position, (variable, constant)) in arguments.enumerate() {

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use behaviorc_events::Key;
 use behaviorc_grammar::{Assumed, Edge, Shortcut, Step};
 
 use super::guide::weight;
@@ -20,6 +21,8 @@ pub(super) struct Branch {
     pub odds: Odds,
     /// The instances inside it that have closed on the way, sub-tasks first.
     pub closed: Vec<Arc<Record>>,
+    /// The digest of the [prelude](super::descent::Descent::preludes) that it has taken in, if it has.
+    pub adopted: Option<Key>,
 }
 
 /// How far an unfinished sub-task is taken to have got, when its parent goes on without it.
@@ -32,12 +35,12 @@ pub(super) enum Leaving {
 }
 
 impl Node {
-    /// The odds that its next event is one of `child`'s.
+    /// The odds that its next event is one of `child`'s. Going back to a sub-task is a detour only the first time.
     pub(super) fn odds_of_child(&self, child: &Child, cx: Context) -> Odds {
-        if child.is_passed && child.is_done {
-            Odds::CERTAIN.departing(DETOUR)
-        } else {
-            Odds::CERTAIN.choosing(1.0 / self.choices(cx))
+        match (child.is_passed && child.is_done, child.overlaps) {
+            (true, false) => Odds::CERTAIN.departing(DETOUR),
+            (true, true) => Odds::CERTAIN.choosing(1.0 / (1.0 + self.choices(cx))),
+            (false, _) => Odds::CERTAIN.choosing(1.0 / self.choices(cx)),
         }
     }
 
@@ -80,7 +83,7 @@ impl Node {
         if self.missed + shortcut.cost > budget || leaving == Leaving::AsSeen && self.children.iter().any(must_wait) {
             return None;
         }
-        let mut branch = Branch { node: self.clone(), odds: Odds::CERTAIN, closed: Vec::new() };
+        let mut branch = Branch::new(self.clone(), Odds::CERTAIN);
         branch.node.keep_if_finished(cx);
         for edge in &shortcut.over {
             branch.cross(edge, leaving, cx)?;
@@ -132,6 +135,10 @@ impl Node {
 }
 
 impl Branch {
+    pub(super) fn new(node: Node, odds: Odds) -> Self {
+        Self { node, odds, closed: Vec::new(), adopted: None }
+    }
+
     fn cross(&mut self, edge: &Edge, leaving: Leaving, cx: Context) -> Option<()> {
         let node = &self.node;
         if node.thread.broken & edge.marks.absent != 0 {
@@ -188,7 +195,8 @@ impl Branch {
     }
 
     fn pass_end(&mut self, label: u32, cx: Context) -> Option<()> {
-        let place = self.node.ending_child(label, cx)?;
+        let (place, end) = self.node.ending_child(label, self.node.latest_step(), cx)?;
+        self.node.past.stepped_at = Some(end);
         self.node.close_child(place, &mut self.closed, cx);
         Some(())
     }

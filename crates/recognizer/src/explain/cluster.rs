@@ -8,16 +8,16 @@ use rustc_hash::FxHashMap;
 use super::Part;
 use super::choices::Branch;
 use super::descent::Descent;
-use super::explanation::Explanation;
+use super::explanation::{Explanation, Tree};
 use super::listing::Listing;
-use super::node::Record;
+use super::node::{Node, Record};
 use super::odds::{DETOUR, FAINTEST, NEGLIGIBLE, ODDEST, Odds};
 use super::reading::best_readings;
 use super::setbacks::Cause;
 use crate::context::Context;
 
 /// How many events an explanation with a departure has, to turn out better than those without.
-const PATIENCE: usize = 12;
+pub(super) const PATIENCE: usize = 12;
 /// How many trees one explanation may have open.
 const MOST_TREES: usize = 16;
 
@@ -50,23 +50,31 @@ impl Cluster {
     /// `None` if no tree can have the event.
     pub(super) fn takes(&self, descent: &mut Descent) -> Option<Takes> {
         let mut known = FxHashMap::default();
-        let mut of = |explanation: &Explanation| -> Vec<Vec<Branch>> {
-            let roots = explanation.trees.iter().map(|tree| &tree.root);
-            // Explanations with several trees have most of them in common.
-            if explanation.trees.len() == 1 {
-                return roots.map(|root| descent.branches(root, explanation.odds.weight)).collect();
+        let mut takes = Takes::new();
+        for explanation in &self.explanations {
+            let (preludes, mut own) = (explanation.preludes(descent), Vec::new());
+            for Tree { root, .. } in &explanation.trees {
+                let weight = explanation.odds.weight;
+                own.push(if root.past.members.is_empty() {
+                    let cost = descent.cx.guide().cost_as_root(root.id.task);
+                    let charge = |branch: Branch| Branch { odds: branch.odds.departing(cost), ..branch };
+                    descent.branches_with(root, weight, &preludes).into_iter().map(charge).collect()
+                } else if preludes.is_empty() && explanation.trees.len() > 1 {
+                    // Explanations with several trees have most of them in common.
+                    known.entry(Arc::as_ptr(root)).or_insert_with(|| descent.branches(root, weight)).clone()
+                } else {
+                    descent.branches_with(root, weight, &preludes)
+                });
             }
-            roots
-                .map(|root| {
-                    known
-                        .entry(Arc::as_ptr(root))
-                        .or_insert_with(|| descent.branches(root, explanation.odds.weight))
-                        .clone()
-                })
-                .collect()
-        };
-        let takes: Takes = self.explanations.iter().map(&mut of).collect();
+            takes.push(own);
+        }
         if takes.iter().flatten().all(Vec::is_empty) { None } else { Some(takes) }
+    }
+
+    /// Whether one of its trees could have the event by taking in one of `preludes`, which are other clusters'.
+    pub(super) fn could_adopt(&self, preludes: &[Arc<Node>], descent: &mut Descent) -> bool {
+        let mut roots = self.explanations.iter().flat_map(|own| &own.trees).map(|tree| &tree.root);
+        roots.any(|root| !descent.branches_with(root, 1.0, preludes).is_empty())
     }
 
     /// Gives an event to each tree that `takes` it, to a new tree by each of `beginnings`, and at the odds of `noise`, to
@@ -82,6 +90,10 @@ impl Cluster {
         let (mut owning, mut untried) = (Vec::new(), 0.0);
         for ((explanation, takes), rank) in self.explanations.iter().zip(takes).zip(1..) {
             let could_take = takes.iter().flatten().any(|branch| branch.odds.plainness == 1.0);
+            let mut explanation = explanation.clone();
+            for (tree, _) in explanation.trees.iter_mut().zip(&takes).filter(|(_, branches)| !branches.is_empty()) {
+                tree.passed_over += 1;
+            }
             for (place, branches) in takes.into_iter().enumerate() {
                 for branch in branches {
                     let mut next = explanation.clone();
@@ -180,6 +192,7 @@ impl Cluster {
     pub(super) fn select(&mut self, is_reader: bool, cx: Context) {
         let mut all = std::mem::take(&mut self.explanations);
         cx.host.add_work(all.len());
+        Self::restrain(&mut all);
         all.sort_by(|a, b| b.odds.weight.total_cmp(&a.odds.weight));
         let (likeliest, total) = (all[0].odds.weight, all.iter().map(|own| own.odds.weight).sum::<f64>());
         let plainest = all.iter().map(|own| own.odds.plainness).fold(0.0, f64::max);
@@ -190,10 +203,13 @@ impl Cluster {
             let is_long_shot =
                 plainness < plainest * ODDEST || explanation.odd_for > PATIENCE && plainness < plainest / 2.0;
             let is_spared = best.contains(&Some(rank));
-            if !is_spared && (weight < likeliest * FAINTEST || is_long_shot && weight < total * NEGLIGIBLE) {
+            if !is_spared && (weight < likeliest * FAINTEST || is_long_shot) {
                 continue;
             }
             explanation.odds.weight = weight.max(likeliest * FAINTEST);
+            if !is_reader {
+                explanation.drop_passed_over(cx);
+            }
             while explanation.trees.len() > MOST_TREES {
                 explanation.evict(cx);
                 self.lost += weight / total;
@@ -212,6 +228,17 @@ impl Cluster {
         let dropped = self.explanations.extract_if(room.., |own| !spared.contains(&own.digest()));
         self.lost += dropped.map(|own| own.odds.weight).sum::<f64>() / total;
         self.normalize();
+    }
+
+    /// Holds each explanation below the likeliest of the plainest, by the root of what its departures cost. A long task makes
+    /// many choices, whose odds would otherwise come to outweigh any departure that avoids them.
+    fn restrain(all: &mut [Explanation]) {
+        let plainest = all.iter().map(|own| own.odds.plainness).fold(0.0, f64::max);
+        let plain = all.iter().filter(|own| own.odds.plainness >= plainest / 2.0);
+        let bound = plain.map(|own| own.odds.weight).fold(0.0, f64::max);
+        for Explanation { odds, .. } in all.iter_mut().filter(|own| own.odds.plainness < plainest / 2.0) {
+            odds.weight = odds.weight.min(bound * (odds.plainness / plainest).sqrt());
+        }
     }
 
     pub(super) fn normalize(&mut self) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use behaviorc_events::Name;
+use behaviorc_events::{Key, Name};
 use behaviorc_grammar::{Call, FilterId, Pattern, Shortcut, Step, TaskId};
 
 use super::choices::{Branch, Leaving};
@@ -36,6 +36,9 @@ pub(super) struct Descent<'a> {
     pub has_stepped: bool,
     /// Whether recursion that was not [negligible](NEGLIGIBLE) has been left untried.
     pub is_cut_short: bool,
+    /// The trees that have only seen `&` steps, and that could own the event. A parent meets a sub-task at its first own
+    /// event, so it may go on with any instance in one of these in place of a new one.
+    preludes: Vec<Arc<Node>>,
     /// No recursion that is less likely is tried.
     floor: f64,
     /// `None` once it has run out.
@@ -67,6 +70,7 @@ impl<'a> Descent<'a> {
             cx,
             has_stepped: false,
             is_cut_short: false,
+            preludes: Vec::new(),
             floor: 0.0,
             allowance: None,
         }
@@ -86,6 +90,14 @@ impl<'a> Descent<'a> {
             (floor, branches) = (floor / 16.0, more);
         }
         self.is_cut_short |= floor * weight > NEGLIGIBLE;
+        branches
+    }
+
+    /// The same, where it may take in one of these [`preludes`](Self::preludes).
+    pub(super) fn branches_with(&mut self, root: &Node, weight: f64, preludes: &[Arc<Node>]) -> Vec<Branch> {
+        self.preludes.extend(preludes.iter().filter(|prelude| prelude.digest != root.digest).cloned());
+        let branches = self.branches(root, weight);
+        self.preludes.clear();
         branches
     }
 
@@ -126,7 +138,7 @@ impl<'a> Descent<'a> {
             }
             let below = self.below(node, spot, call);
             for inner in self.descend(&own, below, odds.and(node.odds_of_child(child, cx))) {
-                let mut parent = Branch { node: node.clone(), odds, closed: Vec::new() };
+                let mut parent = Branch::new(node.clone(), odds);
                 parent.node.keep_if_finished(cx);
                 branches.extend(self.ascend(parent, spot, place, inner));
             }
@@ -158,7 +170,7 @@ impl<'a> Descent<'a> {
         branches
     }
 
-    fn may_concern(&self, node: &Node) -> bool {
+    pub(super) fn may_concern(&self, node: &Node) -> bool {
         node.guide(self.cx).moves.iter().any(|shortcut| self.may_fit(node, shortcut))
             || node.children.iter().any(|child| self.may_concern(&child.node))
     }
@@ -168,7 +180,9 @@ impl<'a> Descent<'a> {
         let (cx, steps) = (self.cx, &node.task(self.cx).steps);
         let passes = self.moment.passes(FilterId(shortcut.edge.trigger));
         let fits = match (&steps[shortcut.edge.step as usize], self.role) {
-            (Step::Call(call), _) => cx.guide().may_begin(call.task, self.moment),
+            (Step::Call(call), Role::Own) => cx.guide().may_begin(call.task, self.moment) || !self.preludes.is_empty(),
+            // What an `&` step begins is a tree of its own, until a parent takes it in.
+            (Step::Call(call), Role::See) => node.past.events == 0 && cx.guide().may_begin(call.task, self.moment),
             (Step::Take(_), role) => passes && (role == Role::See) == cx.plan.only_watches,
             // An instance does not see the events that it has itself.
             (Step::Observe(_), Role::See) => passes && node.past.owned_at != Some(self.moment.position()),
@@ -216,14 +230,24 @@ impl<'a> Descent<'a> {
         }
         let ways = parent.node.ways_to_call(call, self.moment.stamp, self.cx);
         let odds = parent.odds.choosing(1.0 / ways.len() as f64);
-        for way in ways {
+        let mut ways: Vec<(Node, Option<Key>)> = ways.into_iter().map(|way| (way, None)).collect();
+        for prelude in &self.preludes {
+            prelude.each(&mut |node| {
+                let mut way = Some(node).filter(|node| node.id.task == call.task).cloned();
+                ways.extend(
+                    way.take_if(|way| parent.node.hand_down(call, way, self.cx)).map(|way| (way, Some(prelude.digest))),
+                );
+            });
+        }
+        for (way, adopted) in ways {
             let inners = self.descend(&way, below, odds);
             let node = if inners.is_empty() { continue } else { Arc::new(way) };
             for inner in inners {
-                let mut parent = parent.clone();
+                let mut parent = Branch { adopted, ..parent.clone() };
                 // In order of step, so that the order in which they began does not tell equal futures apart.
                 let place = parent.node.children.partition_point(|child| child.step <= step);
-                let child = Child { step, node: node.clone(), is_done: false, is_passed: false, retreat };
+                let child =
+                    Child { step, node: node.clone(), is_done: false, is_passed: false, overlaps: false, retreat };
                 parent.node.children.insert(place, child);
                 branches.extend(self.ascend(parent, spot, place, inner));
             }
@@ -246,13 +270,13 @@ impl<'a> Descent<'a> {
             return None;
         }
         let child = &mut node.children[place];
-        (child.node, child.is_done) = (Arc::new(inner.node), is_done);
+        (child.node, child.is_done, child.overlaps) = (Arc::new(inner.node), is_done, child.is_passed);
         parent.closed.append(&mut inner.closed);
         if is_over && call.label.is_none() {
             node.close_child(place, &mut parent.closed, cx);
         }
         node.review(cx);
-        Some(Branch { odds: inner.odds, ..parent })
+        Some(Branch { odds: inner.odds, adopted: parent.adopted.or(inner.adopted), ..parent })
     }
 
     /// Adds the event to the past of `node`, as part of `member` if that is new. False if its `where` cannot have it.
@@ -274,7 +298,7 @@ impl<'a> Descent<'a> {
         }
         let offer = Offer { moment, task: member.and_then(|member| Some(member.task?.nested(0))) };
         let measures = self.cx.task(node.id.task).measures();
-        node.totals.as_mut().is_none_or(|totals| totals.add(offer, measures, self.cx))
+        node.totals.as_mut().is_none_or(|totals| totals.add(offer, measures, self.cx)) && node.may_meet_proviso(self.cx)
     }
 
     /// Where the sub-task of `call` stands.

@@ -6,12 +6,16 @@ use behaviorc_events::{Key, Name};
 use smallvec::SmallVec;
 
 use super::choices::Branch;
+use super::descent::Descent;
 use super::node::{Node, Record};
 use super::odds::{DETOUR, GIVEN_UP, Odds};
 use super::reading::Merit;
 use super::setbacks::{Cause, Fate, Remains};
 use crate::context::Context;
 use crate::step::Reason;
+
+/// How many events may go to other trees, before one that could have had them is given up.
+const MOST_PASSED_OVER: usize = 4;
 
 /// Explanations with the same open trees have the same future, and are merged into one.
 #[derive(Clone, Debug)]
@@ -34,6 +38,8 @@ pub(super) struct Tree {
     pub is_set_aside: bool,
     /// Whether it is what is left of a goal that was given up, so that giving it up is no news.
     pub is_loose: bool,
+    /// How many events that it could have had since its last step have gone to other trees.
+    pub passed_over: usize,
 }
 
 impl Explanation {
@@ -50,6 +56,12 @@ impl Explanation {
 
     pub(super) fn digest(&self) -> Key {
         self.trees.iter().fold(Key(0), |digest, tree| digest.and(tree.root.digest.0).and(tree.is_set_aside.into()))
+    }
+
+    /// Its [preludes](Descent::preludes) for the event of `descent`.
+    pub(super) fn preludes(&self, descent: &Descent) -> Vec<Arc<Node>> {
+        let roots = self.trees.iter().map(|tree| &tree.root);
+        roots.filter(|root| root.past.members.is_empty() && descent.may_concern(root)).cloned().collect()
     }
 
     /// Both together, for two clusters that have become one.
@@ -74,10 +86,12 @@ impl Explanation {
             for (_, share) in closed.iter_mut() {
                 *share *= self.odds.weight / weight;
             }
+            // Both lists are in much the same order, so each search starts where the last ended.
+            let mut from = 0;
             for (record, share) in other.closed.iter() {
                 let share = share * other.odds.weight / weight;
-                match closed.iter_mut().find(|(own, _)| own.is_like(record)) {
-                    Some((_, own)) => *own += share,
+                match (from..closed.len()).chain(0..from).find(|&place| closed[place].0.is_like(record)) {
+                    Some(place) => (closed[place].1, from) = (closed[place].1 + share, place),
                     None if share > 1e-6 => closed.push((record.clone(), share)),
                     None => {}
                 }
@@ -104,14 +118,17 @@ impl Explanation {
 
     /// Makes `branch` the tree at `place`, or with none, a new tree.
     pub(super) fn grow(&mut self, place: Option<usize>, branch: Branch, cx: Context) {
-        let Branch { node, odds, closed } = branch;
+        let Branch { node, odds, closed, adopted } = branch;
         self.odds = self.odds.and(odds);
         let is_loose = place.is_some_and(|place| self.trees.remove(place).is_loose);
+        if let Some(prelude) = self.trees.iter().position(|tree| Some(tree.root.digest) == adopted) {
+            self.trees.remove(prelude);
+        }
         let mut remains = Remains { closed, ..Remains::default() };
         if node.is_over(cx) {
             node.stop(Reason::Revised, &mut remains, cx);
         } else {
-            self.add(Tree { root: Arc::new(node), is_set_aside: false, is_loose });
+            self.add(Tree { root: Arc::new(node), is_set_aside: false, is_loose, passed_over: 0 });
         }
         self.take_remains(remains);
     }
@@ -129,7 +146,7 @@ impl Explanation {
             Arc::make_mut(&mut self.closed).extend(remains.closed.into_iter().map(|record| (record, 1.0)));
         }
         for root in remains.loose {
-            self.add(Tree { root, is_set_aside: true, is_loose: true });
+            self.add(Tree { root, is_set_aside: true, is_loose: true, passed_over: 0 });
         }
     }
 
@@ -154,6 +171,18 @@ impl Explanation {
             self.strike(place, cause, &mut all, cx);
         }
         self.take_remains(all);
+    }
+
+    /// Gives up the trees that their actors keep leaving for others with the same steps. With no time limit, each would
+    /// otherwise contend for those steps for ever. Turning from them has been paid for already.
+    pub(super) fn drop_passed_over(&mut self, cx: Context) {
+        let mut remains = Remains::default();
+        for place in (0..self.trees.len()).rev() {
+            if self.trees[place].is_set_aside && self.trees[place].passed_over >= MOST_PASSED_OVER {
+                self.strike(place, Cause::End(Reason::Revised), &mut remains, cx);
+            }
+        }
+        self.take_remains(Remains { has_failure: false, ..remains });
     }
 
     /// Ends the tree that has been idle longest.

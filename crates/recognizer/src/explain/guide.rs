@@ -75,6 +75,11 @@ impl Guide {
         self.task(id).states[state as usize].get_or_init(|| self.survey(grammar.task(id), state, grammar))
     }
 
+    /// The [cost](Root::cost) of `task` at the top of a tree.
+    pub(super) fn cost_as_root(&self, task: TaskId) -> f64 {
+        self.roots.iter().find(|root| root.task == task).map_or(1.0, |root| root.cost)
+    }
+
     /// Whether an instance of `task` could begin with `moment`.
     pub(super) fn may_begin(&self, task: TaskId, moment: &Moment) -> bool {
         moment.filters.iter().any(|filter| self.task(task).firsts.contains(&filter.0))

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use behaviorc_events::Time;
-use behaviorc_grammar::{Step, TaskId};
+use behaviorc_events::{Name, Time};
+use behaviorc_grammar::{Call, Condition, Step, TaskId};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -14,7 +14,7 @@ use super::odds::{DETOUR, NEGLIGIBLE};
 use crate::context::Context;
 use crate::goal::{Goal, NextStep};
 use crate::moment::InstanceId;
-use crate::symbols::Value;
+use crate::symbols::{Names, Value};
 
 /// An explanation, or a way down to a next step, that is less likely than this adds nothing that would show.
 const FAINT: f64 = NEGLIGIBLE / 100.0;
@@ -40,7 +40,7 @@ type Row = Vec<Option<Value>>;
 /// A step that may come next, with the values that it would be tested against.
 #[derive(Clone)]
 struct Prospect {
-    step: (TaskId, u32, Row),
+    step: (TaskId, u32, Names),
     chance: f64,
     deadline: Time,
 }
@@ -57,7 +57,7 @@ struct Sum {
     finished: f64,
     attention: f64,
     deadline: Option<Time>,
-    next: Map<(TaskId, u32, Row), (f64, Time)>,
+    next: Map<(TaskId, u32, Names), (f64, Time)>,
 }
 
 impl Listing {
@@ -66,7 +66,7 @@ impl Listing {
         for explanation in cluster.explanations.iter().filter(|own| own.odds.weight >= FAINT) {
             for tree in &explanation.trees {
                 let attention = if tree.is_set_aside { DETOUR } else { 1.0 };
-                lister.add(&tree.root, explanation.odds.weight, attention, Time::MAX);
+                lister.add(&tree.root, explanation.odds.weight, attention, &Setting::default());
             }
         }
         for (record, weight) in cluster.closed(|record| record.failure.is_none()) {
@@ -119,12 +119,48 @@ pub(super) fn done(record: &Record, probability: f64, cx: Context) -> Goal {
 fn next_steps(sum: &Sum, cx: Context) -> Vec<NextStep> {
     let mut steps = Vec::new();
     for ((task, step, values), &(weight, deadline)) in &sum.next {
-        let (values, deadline) = (cx.symbols.names(values), Some(deadline).filter(|&time| time < Time::MAX));
+        let (values, deadline) = (values.clone(), Some(deadline).filter(|&time| time < Time::MAX));
         NextStep { task: *task, step: *step, values, deadline, probability: weight / sum.weight }
             .add_to(&mut steps, cx.grammar);
     }
     NextStep::rank(&mut steps);
     steps
+}
+
+/// What the instances around a node ask of it.
+#[derive(Clone)]
+struct Setting {
+    deadline: Time,
+    /// The parameters that must come to have values which a rule spells out, as in `get($who, sword)`.
+    constants: Vec<(usize, Name)>,
+}
+
+impl Default for Setting {
+    fn default() -> Self {
+        Self { deadline: Time::MAX, constants: Vec::new() }
+    }
+}
+
+impl Setting {
+    fn constant(&self, variable: usize) -> Option<&Name> {
+        self.constants.iter().find(|(own, _)| *own == variable).map(|(_, name)| name)
+    }
+
+    /// That of the sub-task of `call`.
+    fn below(&self, call: &Call, cx: Context) -> Self {
+        let mut constants = Vec::new();
+        for join in call.joins.iter().filter(|join| cx.guide().task(call.task).constant >> join.slot & 1 == 1) {
+            let constant = match &join.condition {
+                Condition::OneOf(values, others) if values.written().len() == 1 && others.is_empty() => {
+                    values.written().first()
+                }
+                Condition::Equal(variable) => self.constant(variable.index()),
+                _ => None,
+            };
+            constants.extend(constant.map(|name| (join.slot, name.clone())));
+        }
+        Self { deadline: self.deadline, constants }
+    }
 }
 
 struct Lister<'a> {
@@ -134,20 +170,20 @@ struct Lister<'a> {
 
 impl Lister<'_> {
     /// Adds `node` and its sub-tasks, as an explanation of this `weight` has them, and returns its next steps.
-    /// `outer` is the deadline of the instances around it.
-    fn add(&mut self, node: &Node, weight: f64, attention: f64, outer: Time) -> Vec<Prospect> {
+
+    fn add(&mut self, node: &Node, weight: f64, attention: f64, outer: &Setting) -> Vec<Prospect> {
         let (cx, mut prospects) = (self.cx, Vec::new());
         let own_deadline = node.own_deadline(cx);
-        let deadline = outer.min(own_deadline);
+        let setting = Setting { deadline: outer.deadline.min(own_deadline), ..outer.clone() };
         for child in &node.children {
             let mut own = Node::clone(&child.node);
             node.hand_down(node.call(child.step, cx), &mut own, cx);
             let share = node.odds_of_child(child, cx).weight;
-            let inner = self.add(&own, weight, 0.0, deadline);
+            let inner = self.add(&own, weight, 0.0, &setting.below(node.call(child.step, cx), cx));
             prospects
                 .extend(inner.into_iter().map(|prospect| Prospect { chance: prospect.chance * share, ..prospect }));
         }
-        self.foretell(node, 1.0, NEGLIGIBLE / 10.0 / weight.sqrt(), deadline, &mut prospects);
+        self.foretell(node, 1.0, NEGLIGIBLE / 10.0 / weight.sqrt(), &setting, &mut prospects);
 
         let sum = self.sums.entry((node.id, node.arguments(cx).to_vec())).or_default();
         if weight > sum.likeliest_weight {
@@ -167,7 +203,7 @@ impl Lister<'_> {
 
     /// Adds the events that could be the next of `node`'s own, or the first of a new sub-task of it. Only those that
     /// need no departure from the rules count.
-    fn foretell(&self, node: &Node, chance: f64, floor: f64, deadline: Time, prospects: &mut Vec<Prospect>) {
+    fn foretell(&self, node: &Node, chance: f64, floor: f64, setting: &Setting, prospects: &mut Vec<Prospect>) {
         let cx = self.cx;
         for shortcut in node.guide(cx).moves.iter().filter(|shortcut| shortcut.cost == 0) {
             let branch = node.follow(shortcut, Leaving::AsSeen, cx).filter(|branch| branch.odds.plainness == 1.0);
@@ -177,15 +213,17 @@ impl Lister<'_> {
                 Step::Call(call) if chance >= floor => {
                     let ways = branch.node.ways_to_call(call, node.past.last, cx);
                     for way in &ways {
-                        self.foretell(way, chance / ways.len() as f64, floor, deadline, prospects);
+                        self.foretell(way, chance / ways.len() as f64, floor, &setting.below(call, cx), prospects);
                     }
                 }
                 Step::Take(pattern) | Step::Observe(pattern) => {
                     let used = pattern.variables & !pattern.private;
-                    let values =
-                        (0..).zip(&branch.node.thread.values).map(|(at, value)| value.filter(|_| used >> at & 1 == 1));
-                    let step = (node.id.task.nested(0), shortcut.edge.step, values.collect());
-                    prospects.push(Prospect { step, chance, deadline });
+                    let mut values = cx.symbols.names(&branch.node.thread.values);
+                    for (at, value) in values.iter_mut().enumerate() {
+                        *value = value.take().or_else(|| setting.constant(at).cloned()).filter(|_| used >> at & 1 == 1);
+                    }
+                    let step = (node.id.task.nested(0), shortcut.edge.step, values);
+                    prospects.push(Prospect { step, chance, deadline: setting.deadline });
                 }
                 Step::Call(_) | Step::End(_) => {}
             }

@@ -18,9 +18,10 @@ mod reading;
 mod setbacks;
 mod trail;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Key, Name, Time};
+use behaviorc_events::{Event, Key, Name, Time, field};
 use behaviorc_grammar::TaskId;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -46,7 +47,7 @@ use crate::updates::{Change, Update};
 /// How many clusters one event may join together. It is offered to those that were active last.
 const MOST_JOINED: usize = 16;
 /// How many closed instances an explanation may carry before the earlier ones are taken as they stand.
-const MOST_CLOSED: usize = 128;
+const MOST_CLOSED: usize = 64;
 /// The share of the probability that may be dropped for want of room before that is reported.
 const MOST_LOST: f64 = 0.05;
 
@@ -57,7 +58,7 @@ pub(crate) enum Part {
     Seen,
     /// It was offered to the cluster's trees, and to new ones.
     Owned,
-    /// It began the cluster, as an `&` step of this task or of a rival.
+    /// It began the cluster, as an `&` step of this task.
     Began(TaskId),
     /// It was another cluster's, and turned their actor from this one.
     Diverted,
@@ -103,19 +104,19 @@ impl Explainer {
         let is_lenient = !self.is_reader;
         let descent = |role| Descent::new(moment, event.actor(), role, is_lenient, cx);
 
-        let is_offered = !cx.plan.only_watches && moment.offer().is_some() && may_be(Part::Owned);
+        let is_misfit = is_undeclared(moment, event, cx);
+        let is_offered = !is_misfit && !cx.plan.only_watches && moment.offer().is_some() && may_be(Part::Owned);
         let owner = if is_offered { self.assign(&mut concerned, descent(Role::Own), event) } else { None };
         let mut changed: Vec<u32> = owner.iter().map(|&(id, _)| id).collect();
-        let mut is_seen = false;
+
         if cx.plan.only_watches || moment.filter_bits & cx.plan.family.watch_bits != 0 {
             for id in concerned {
                 let has_seen = self.clusters[id].see(&mut descent(Role::See));
                 if self.clusters[id].undergo(Cause::Event(moment), cx) || has_seen {
                     changed.push(id);
                 }
-                is_seen |= has_seen;
             }
-            changed.extend(self.spawn(descent(Role::See), is_seen, |task| may_be(Part::Began(task))));
+            changed.extend(self.spawn(descent(Role::See), |task| may_be(Part::Began(task))));
         }
         let diverts =
             owner.is_some_and(|(_, chance)| chance > 0.5) || parts.is_some_and(|parts| parts.contains(&Part::Diverted));
@@ -145,7 +146,7 @@ impl Explainer {
             decisions.doubts.push(Doubt { position, limit: Limit::MaxOpen });
             self.retire(id, Reason::Evicted, cx, decisions);
         }
-        if is_undeclared(moment, cx) {
+        if is_misfit {
             decisions.doubts.push(Doubt { position, limit: Limit::Undeclared });
         }
         // An instance whose last `!` has just been broken may be left with only steps for which it is too late.
@@ -158,8 +159,17 @@ impl Explainer {
         let cx = descent.cx;
         let mut takers = concerned.iter().filter_map(|&id| Some((id, self.clusters[id].takes(&mut descent)?)));
         let first = takers.next();
-        let others: Vec<u32> = takers.map(|(id, _)| id).take(MOST_JOINED).collect();
-        let beginnings = beginnings(&mut descent, if first.is_some() { DETOUR } else { 1.0 }, |_| true);
+        let mut others: Vec<u32> = takers.map(|(id, _)| id).take(MOST_JOINED).collect();
+        let takers: Vec<u32> = first.iter().map(|&(id, _)| id).chain(others.iter().copied()).collect();
+        let preludes: Vec<_> =
+            takers.iter().flat_map(|&id| self.clusters[id].explanations[0].preludes(&descent)).collect();
+        if !preludes.is_empty() {
+            let parents = concerned
+                .iter()
+                .filter(|&&id| !takers.contains(&id) && self.clusters[id].could_adopt(&preludes, &mut descent));
+            others.extend(parents.take(MOST_JOINED - others.len()));
+        }
+        let beginnings = beginnings(&mut descent, if first.is_some() { DETOUR } else { 1.0 });
         let variety = cx.grammar.world().varieties.get(&event.action.kind()).unwrap_or(&1.0);
         let mut noise = Odds::CERTAIN.departing(NOISE).choosing(1.0 / variety);
 
@@ -193,23 +203,19 @@ impl Explainer {
         Some((id, cluster.assign(takes, &beginnings, noise, event.actor(), cx)))
     }
 
-    /// Makes clusters of the trees that begin with the event as an `&` step. If it `is_seen` by an open tree, then that
-    /// accounts for the tasks which have parents.
-    fn spawn(&mut self, mut descent: Descent, is_seen: bool, may_begin: impl Fn(TaskId) -> bool) -> Vec<u32> {
-        let cx = descent.cx;
-        // Tasks that only watch do not compete, and so each is certain.
-        let rivals: Vec<Vec<Branch>> = if cx.plan.only_watches {
-            cx.guide().roots.iter().map(|root| descent.beginnings(root.task, 1.0)).collect()
-        } else {
-            vec![beginnings(&mut descent, 1.0, |root| !is_seen || root.cost == 1.0)]
-        };
+    /// Makes a cluster for each task that begins with the event as an `&` step, unless `may_begin` refuses it. Those do not
+    /// compete, so each is certain, and only its parents are in doubt.
+    fn spawn(&mut self, mut descent: Descent, may_begin: impl Fn(TaskId) -> bool) -> Vec<u32> {
+        let mut by_task = BTreeMap::<TaskId, Vec<Branch>>::new();
+        for branch in beginnings(&mut descent, 1.0) {
+            let mut innermost = branch.node.id.task;
+            branch.node.each(&mut |node| innermost = node.id.task);
+            by_task.entry(innermost).or_default().push(branch);
+        }
         let mut spawned = Vec::new();
-        for branches in rivals {
-            let Some(task) = branches.iter().map(|branch| branch.node.id.task).find(|&task| may_begin(task)) else {
-                continue;
-            };
+        for (task, branches) in by_task.into_iter().filter(|&(task, _)| may_begin(task)) {
             let mut cluster = Cluster { parts: vec![(descent.moment.position(), Part::Began(task))], ..Cluster::new() };
-            cluster.assign(vec![Vec::new()], &branches, Odds::CERTAIN.departing(0.0), None, cx);
+            cluster.assign(vec![Vec::new()], &branches, Odds::CERTAIN.departing(0.0), None, descent.cx);
             spawned.push(self.add(cluster));
         }
         spawned
@@ -256,7 +262,7 @@ impl Explainer {
         if !self.is_reader {
             self.news.extend(cluster.newly_given_up().iter().map(|record| given_up(record, cx)));
         }
-        if cluster.is_over() {
+        if cluster.is_over() && !(self.is_reader && cluster.may_read_better()) {
             return self.retire(id, Reason::Revised, cx, decisions);
         } else if cluster.events.len() > cx.settings.max_span {
             decisions.doubts.push(Doubt { position, limit: Limit::MaxSpan });
@@ -399,11 +405,10 @@ impl Explainer {
     }
 }
 
-/// Each new tree that could have the event, the likeliest first, among those of the roots that `is_wanted` passes.
-/// `weight` is about how likely it is that any begins.
-fn beginnings(descent: &mut Descent, weight: f64, is_wanted: impl Fn(&guide::Root) -> bool) -> Vec<Branch> {
+/// Each new tree that could have the event, the likeliest first. `weight` is about how likely it is that any begins.
+fn beginnings(descent: &mut Descent, weight: f64) -> Vec<Branch> {
     let mut all = Vec::new();
-    for root in descent.cx.guide().roots.iter().filter(|root| is_wanted(root)) {
+    for root in &descent.cx.guide().roots {
         let weigh = |branch: Branch| Branch { odds: branch.odds.choosing(root.share).departing(root.cost), ..branch };
         all.extend(descent.beginnings(root.task, weight * root.share * root.cost).into_iter().map(weigh));
     }
@@ -426,11 +431,18 @@ fn depth(node: &node::Node, cx: Context) -> usize {
     node.children.iter().map(of).max().unwrap_or(cycle.is_some().into())
 }
 
-/// Whether an action of an HDDL domain has an argument that its problem does not declare.
-fn is_undeclared(moment: &Moment, cx: Context) -> bool {
-    let has_rules = || cx.grammar.tasks().iter().any(|task| task.methods.is_none());
-    let Some(objects) = cx.grammar.world().objects.as_ref().filter(|_| !has_rules()) else { return false };
-    moment.values.iter().flatten().any(|&value| objects.number(cx.symbols.keys(value).key).is_none())
+/// Whether an action of an HDDL domain has too many arguments or too few, or one that its problem does not declare.
+fn is_undeclared(moment: &Moment, event: &Event, cx: Context) -> bool {
+    let world = cx.grammar.world();
+    let Some(&arity) = world.arities.get(&event.action.kind()) else { return false };
+    // A rule beside the domain may have a use for any event.
+    if cx.grammar.numbered_tasks().any(|(id, task)| task.methods.is_none() && cx.plan.has(id)) {
+        return false;
+    }
+    let is_unknown =
+        |&value| world.objects.as_ref().is_some_and(|objects| objects.number(cx.symbols.keys(value).key).is_none());
+    (0..).take_while(|&place| event.get(field::argument(place).key()).is_some()).count() != arity
+        || moment.values.iter().flatten().any(is_unknown)
 }
 
 fn given_up(record: &Record, cx: Context) -> Update {

@@ -66,6 +66,8 @@ pub(super) struct Child {
     pub is_done: bool,
     /// Whether the parent has gone on to a step that was meant to come after it.
     pub is_passed: bool,
+    /// Whether it has taken a step since then.
+    pub overlaps: bool,
     /// The parent's state before it began, while it is the parent's latest step.
     pub retreat: Option<u32>,
 }
@@ -165,6 +167,14 @@ impl Node {
         self.digest = self.work_out_digest(task);
     }
 
+    /// Whether its `where` could yet hold. One that tests variables might, since those may change.
+    pub(super) fn may_meet_proviso(&self, cx: Context) -> bool {
+        let Some((proviso, totals)) = self.task(cx).proviso.as_ref().zip(self.totals.as_ref()) else { return true };
+        let totals = &totals.ahead(&proviso.measures);
+        proviso.criterion.variables() != 0
+            || proviso.criterion.may_hold(&Inputs { table: cx.symbols, values: &self.thread.values, totals })
+    }
+
     /// How likely it is to take no more events. `depth` counts the empty sub-tasks that it is being asked about inside.
     pub(super) fn chance_of_ending(&self, depth: usize, cx: Context) -> f64 {
         let Some((over, last)) = &self.guide(cx).exit else { return 0.0 };
@@ -173,25 +183,34 @@ impl Node {
         }
         let mut chance: f64 =
             self.children.iter().filter(|child| !child.is_passed).map(|child| child.node.stop).product();
-        let mut state = self.state_number();
+        let (mut state, mut latest) = (self.state_number(), self.latest_step());
         for edge in over {
             chance *= self.share(state, edge, cx);
             if let Step::Call(call) = &self.task(cx).steps[edge.step as usize] {
                 chance *= self.chance_of_nothing(call, depth, cx);
-            } else if self.thread.broken & edge.marks.absent != 0 || self.ending_child(edge.trigger, cx).is_none() {
-                return 0.0;
+            } else {
+                match self.ending_child(edge.trigger, latest, cx) {
+                    Some((_, end)) if self.thread.broken & edge.marks.absent == 0 => latest = Some(end),
+                    _ => return 0.0,
+                }
             }
             state = edge.target;
         }
         chance / cx.guide().state(self.id.task, *last, cx.grammar).total
     }
 
-    /// The place of the sub-task with this `label`, if its `end(…)` can be passed. That comes after the step before it, so
-    /// the sub-task must have had the node's latest event.
-    pub(super) fn ending_child(&self, label: u32, cx: Context) -> Option<usize> {
-        self.children.iter().position(|child| {
-            self.call(child.step, cx).label == Some(label) && child.is_done && child.node.past.last == self.past.last
-        })
+    /// The position of its latest step, which for a sub-task is that of its first event.
+    pub(super) fn latest_step(&self) -> Option<usize> {
+        self.past.stepped_at.max(self.past.members.last().map(|member| member.position))
+    }
+
+    /// The place of the sub-task with this `label`, and the position of its last event, if it has finished no earlier than
+    /// the step `before` its `end(…)`.
+    pub(super) fn ending_child(&self, label: u32, before: Option<usize>, cx: Context) -> Option<(usize, usize)> {
+        let has_label = |child: &Child| self.call(child.step, cx).label == Some(label);
+        let place = self.children.iter().position(|child| has_label(child) && child.is_done)?;
+        let end = self.children[place].node.past.last.position;
+        if Some(end) >= before { Some((place, end)) } else { None }
     }
 
     /// Whether its `gap` leaves time for a step of its own at `now`. It may be open for longer, to wait out a last `!`.

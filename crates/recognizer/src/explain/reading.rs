@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::cluster::Cluster;
+use super::cluster::{Cluster, PATIENCE};
 use super::explanation::Explanation;
 use super::node::{Node, Record};
 use super::setbacks::Cause;
@@ -24,6 +24,13 @@ impl Cluster {
         if let Some(best) = self.explanations.iter().rev().max_by_key(|explanation| explanation.merit) {
             best.closed.iter().for_each(|(record, _)| record.settle(decisions));
         }
+    }
+
+    /// Whether an explanation that is still open, however unlikely, has kept up with the best reading so far.
+    pub(super) fn may_read_better(&self) -> bool {
+        let best = self.explanations.iter().map(|own| own.merit.owned).max().unwrap_or(0);
+        let mut open = self.explanations.iter().filter(|own| !own.trees.is_empty() && own.odd_for <= PATIENCE);
+        open.any(|own| own.merit_if_finished().owned >= best)
     }
 
     /// Makes final what the likeliest explanation closed before `position`, and drops those that say otherwise.

@@ -143,7 +143,8 @@ impl Lane {
         let mut told: Vec<InstanceId> = self.state.reporter.ids().collect();
         told.sort_unstable();
         for id in told {
-            let is_lost = present.binary_search(&id).is_err();
+            let is_rival = matches!(&self.state.core, Core::Search(_, Some(sketch)) if sketch.has_rival(id, cx));
+            let is_lost = !is_rival && present.binary_search(&id).is_err();
             let may_return = self.state.is_undecided(id, cx);
             let reporter = &mut self.state.reporter;
             reporter.gone.push((id, if is_lost { Reason::RulesChanged } else { Reason::Revised }));

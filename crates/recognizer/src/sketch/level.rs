@@ -11,11 +11,14 @@ use smallvec::SmallVec;
 use crate::context::Context;
 use crate::moment::{InstanceId, Moment, Place, Root, Stamp, Tasks};
 use crate::search::{Draft, Heritage, Leader, is_wanted_above};
-use crate::step::Reason;
+use crate::step::{Attempt, Reason, Track};
 use crate::storage::{Agenda, Slab};
 
 /// A draft with more members than this is never taken apart.
 pub(super) const BIG: usize = 64;
+
+/// How many entries before a seed are looked at, in each of its strands.
+pub(super) const BEFORE: usize = 12;
 
 /// The strand of the moments that no value links to others.
 pub(super) const WIDE: Key = Key(0);
@@ -70,8 +73,17 @@ pub(crate) struct Note {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Seed {
     pub position: usize,
-    /// Whether the leader's drafts there no longer fit the moments, and not merely waste one.
-    pub is_outdated: bool,
+    pub flaw: Flaw,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Flaw {
+    /// It has left the moment out.
+    Waste,
+    /// It has finished a later draft, where the final reading may give the same steps to one that begins here.
+    Tie,
+    /// Its drafts there no longer fit the moments.
+    Outdated,
 }
 
 impl Level {
@@ -232,7 +244,7 @@ impl Level {
         is_outdated |= !self.add(Entry { moment, is_sealed: false, owner: None }, cx);
         self.note_stale(position, cx);
         if is_outdated && !self.follows_big(position, cx) {
-            self.seeds.push(Seed { position, is_outdated });
+            self.seeds.push(Seed { position, flaw: Flaw::Outdated });
         } else {
             self.step(position, now, cx);
         }
@@ -279,7 +291,7 @@ impl Level {
                 }
                 _ => {
                     let other = members.iter().map(|member| member.position).find(|&other| other != position);
-                    self.seeds.extend(other.map(|position| Seed { position, is_outdated: true }));
+                    self.seeds.extend(other.map(|position| Seed { position, flaw: Flaw::Outdated }));
                     self.dissolve(id, Some(Reason::Revised), cx);
                 }
             }
@@ -303,11 +315,48 @@ impl Level {
             self.rehomed.push(position);
         }
         if entry.owner.is_none() && uses.takes(&entry.moment) {
-            self.seeds.push(Seed { position, is_outdated: false });
+            self.seeds.push(Seed { position, flaw: Flaw::Waste });
+        }
+        if let Some(earlier) = self.earlier_claimant(position, cx) {
+            self.seeds.push(Seed { position: earlier, flaw: Flaw::Tie });
         }
         self.note_changes(now, cx);
         // A draft whose last `!` has just been broken may be left with only steps for which it is too late.
         self.advance(now, cx);
+    }
+
+    /// If the entry at `position` has just finished its draft: an earlier entry that is in no finished one, and that might
+    /// have led to the same. Ties go to the earliest event, and a host must not hear of one finish under two ids.
+    fn earlier_claimant(&self, position: usize, cx: Context) -> Option<usize> {
+        let last = self.entry(position)?;
+        let draft = &self.leader.drafts[last.owner?];
+        if draft.members.len() < 2 || draft.best().progress.kept.as_ref()?.finished_at.position < position {
+            return None;
+        }
+        let first = &self.entry(draft.members[0].position)?.moment;
+        let begins_alike = |other: &Moment| match (other.root(), first.root()) {
+            (Some(other), Some(first)) => other.task == first.task,
+            _ => other.offer().is_some() && other.filter_bits & first.filter_bits != 0,
+        };
+        let could_finish = |rival: &Draft| {
+            let takes = |track: &Track| {
+                last.moment.offers().any(|offer| track.attempt.take(offer, cx, &mut Attempt::default()))
+            };
+            rival.rivals.iter().any(takes)
+        };
+        let is_claimant = |position: &usize| {
+            let Some(entry) = self.entry(*position) else { return false };
+            match entry.owner.map(|owner| &self.leader.drafts[owner]) {
+                Some(rival) => rival.best().kept_members() == 0 && (begins_alike(&entry.moment) || could_finish(rival)),
+                None => begins_alike(&entry.moment),
+            }
+        };
+        let earliest = |key| {
+            let strand = self.strand(key)?;
+            let end = strand.partition_point(|&earlier| earlier < first.position());
+            strand.range(end.saturating_sub(BEFORE)..end).copied().find(is_claimant)
+        };
+        self.keys(first, cx).into_iter().filter_map(earliest).max()
     }
 
     /// Lets time pass for the drafts whose limits run out before `now`.
@@ -339,7 +388,7 @@ impl Level {
         let kept = draft.best().kept_members();
         if draft.is_over(now) && kept < draft.members.len().max(1) {
             if let Some(wasted) = draft.members.get(kept) {
-                self.seeds.push(Seed { position: wasted.position, is_outdated: false });
+                self.seeds.push(Seed { position: wasted.position, flaw: Flaw::Waste });
             }
             if kept == 0 {
                 return self.dissolve(id, None, cx);

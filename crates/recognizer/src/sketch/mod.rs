@@ -192,6 +192,13 @@ impl Sketch {
         self.levels[..level].iter().any(|level| level.entry(position).is_some())
     }
 
+    /// Whether `id` is one of a draft's rivals, even if another is shown.
+    pub(crate) fn has_rival(&self, id: InstanceId, cx: Context) -> bool {
+        let level = &self.levels[cx.task(id.task).level - 1];
+        let mut rivals = level.owner(id.first).into_iter().flat_map(|owner| level.leader.drafts[owner].rivals.iter());
+        rivals.any(|track| track.id() == Some(id) && !track.attempt.has_failed())
+    }
+
     /// Moves the instances that the host was told of, and that have gone since, to `gone`.
     pub(crate) fn take_gone(&mut self, gone: &mut Vec<(InstanceId, Reason)>) {
         for level in &mut self.levels {

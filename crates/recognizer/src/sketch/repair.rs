@@ -2,14 +2,11 @@
 
 use behaviorc_events::Key;
 
-use super::level::{Level, Seed, WIDE, start_of};
+use super::level::{BEFORE, Flaw, Level, Seed, WIDE, start_of};
 use crate::context::Context;
 use crate::moment::{Moment, Place, Stamp, Tally};
 use crate::search::{Draft, Found, Solver, Window};
 use crate::step::{Attempt, Reason};
-
-/// How many entries before a seed are looked at, in each of its strands.
-const BEFORE: usize = 12;
 
 /// The most moments that are read again for a wasted event, and for drafts that are out of date.
 const MOST_FOR_WASTE: usize = 32;
@@ -32,11 +29,11 @@ impl Repair {
     pub(super) fn repair(&mut self, level: &mut Level, seed: Seed, now: Stamp, cx: Context) {
         let Some(entry) = level.entry(seed.position) else { return };
         let is_unread = entry.owner.is_none();
-        if !seed.is_outdated && !is_unread {
+        if seed.flaw == Flaw::Waste && !is_unread {
             return;
         }
         if !self.gather(level, seed, cx) {
-            if seed.is_outdated && is_unread {
+            if seed.flaw == Flaw::Outdated && is_unread {
                 level.step(seed.position, now, cx);
             }
             return;
@@ -44,14 +41,15 @@ impl Repair {
         cx.host.add_work(self.moments.len());
         let (mut moments, places) = (std::mem::take(&mut self.moments), std::mem::take(&mut self.places));
         let window = Window { all: &moments, places: &places, now, uses: cx.plan.level(level.number), resumed: &[] };
-        let is_leader_best = self.solver.find_beside_leader(window, seed.is_outdated, cx);
+        let is_leader_best = self.solver.find_beside_leader(window, seed.flaw == Flaw::Outdated, cx);
         let kept = self.drafts.iter().filter_map(|&id| level.leader.drafts[id].best().progress.kept.as_ref());
-        let found = self.solver.finding.merit();
-        if seed.is_outdated || found.0 > kept.fold(Tally::default(), |sum, kept| sum + kept.tally) {
+        let (found, kept) = (self.solver.finding.merit().0, kept.fold(Tally::default(), |sum, kept| sum + kept.tally));
+        let wins_tie = seed.flaw == Flaw::Tie && found == kept && self.finding_owns_earlier(level, &moments);
+        if seed.flaw == Flaw::Outdated || found > kept || wins_tie {
             for &id in &self.drafts {
                 level.dissolve(id, Some(Reason::Revised), cx);
             }
-            if !is_leader_best {
+            if !is_leader_best || wins_tie {
                 self.install_finding(level, &mut moments, &places, now, cx);
             }
             self.install_drafts(level, now, cx);
@@ -59,9 +57,19 @@ impl Repair {
         (self.moments, self.places) = (moments, places);
     }
 
+    /// Whether the first of `moments` that only one of the finding and the level has in a finished instance is the finding's.
+    fn finding_owns_earlier(&self, level: &Level, moments: &[Moment]) -> bool {
+        let is_kept = |moment: &Moment| {
+            let owner = level.owner(moment.position()).filter(|owner| self.drafts.contains(owner));
+            let Some(draft) = owner.map(|owner| &level.leader.drafts[owner]) else { return false };
+            draft.members.iter().take(draft.best().kept_members()).any(|member| member.position == moment.position())
+        };
+        self.solver.finding.owners.iter().map(Option::is_some).gt(moments.iter().map(is_kept))
+    }
+
     /// Copies the moments around `seed`. False if there are too many, or nothing could come of them.
     fn gather(&mut self, level: &Level, seed: Seed, cx: Context) -> bool {
-        let most = if seed.is_outdated { MOST_WHEN_OUTDATED } else { MOST_FOR_WASTE };
+        let most = if seed.flaw == Flaw::Outdated { MOST_WHEN_OUTDATED } else { MOST_FOR_WASTE };
         self.keys.clear();
         self.keys.push(WIDE);
         self.add_keys(level, seed.position, cx);
@@ -71,10 +79,10 @@ impl Repair {
         };
         let mut start =
             self.keys[usize::from(self.keys.len() > 1)..].iter().filter_map(before).fold(seed.position, usize::min);
-        if !self.list_positions(level, start, seed, most) || self.positions.len() == 1 && !seed.is_outdated {
+        if !self.list_positions(level, start, seed, most) || self.positions.len() == 1 && seed.flaw != Flaw::Outdated {
             return false;
         }
-        self.choose_drafts(level, if seed.is_outdated { 0 } else { start }, cx);
+        self.choose_drafts(level, if seed.flaw == Flaw::Outdated { 0 } else { start }, cx);
         for at in 0..self.drafts.len() {
             let draft = &level.leader.drafts[self.drafts[at]];
             start = start.min(start_of(draft));

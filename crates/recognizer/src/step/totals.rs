@@ -87,6 +87,19 @@ impl Totals {
         }
     }
 
+    /// What each could come to, with any more members.
+    pub(crate) fn ahead(&self, measures: &[Measure]) -> Vec<Range> {
+        // An infinite end would also stand for no number at all.
+        const FAR: f64 = 1e100;
+        let widen = |(range, measure): (&Range, &Measure)| match measure.aggregate {
+            Aggregate::Start if range.low.is_finite() => *range,
+            Aggregate::Start | Aggregate::Sum => Range { low: -FAR, high: FAR },
+            Aggregate::Min => Range { low: -FAR, ..*range },
+            _ => Range { high: FAR, ..*range },
+        };
+        self.ranges.iter().zip(measures).map(widen).collect()
+    }
+
     /// Makes it stand for whatever `other` does too.
     pub(crate) fn widen(&mut self, other: &Self) {
         for (own, other) in self.ranges.iter_mut().zip(&other.ranges) {

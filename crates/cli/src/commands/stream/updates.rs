@@ -55,12 +55,11 @@ impl UpdateWriter {
         put(r#"{"session":"#, session, out);
         put(r#","time":"#, now.seconds(), out);
         put(r#","update":"goals","final":false,"for":"#, actor.map(Name::as_str), out);
-        put_list(r#","goals":"#, goals.list.iter().map(|goal| render::goals::goal(goal, grammar)), out);
-        put_list(
-            r#","next":"#,
-            goals.next_steps(grammar).iter().map(|step| render::goals::next_step(step, grammar)),
-            out,
-        );
+        let listed: Vec<_> = goals.list.iter().map(|goal| render::goals::goal(goal, grammar)).collect();
+        let next: Vec<_> =
+            goals.next_steps(grammar).iter().map(|step| render::goals::next_step(step, grammar)).collect();
+        put(r#","goals":"#, listed, out);
+        put(r#","next":"#, next, out);
         out.extend_from_slice(b"}\n");
     }
 

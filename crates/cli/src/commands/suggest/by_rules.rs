@@ -49,14 +49,16 @@ impl Suggest {
     /// The steps that `actor` could take, and that are not vetoed, with probabilities that add up to 1.
     fn steps(&self, actor: Option<&Name>, recognizer: &mut Recognizer, grammar: &Grammar) -> Vec<(NextStep, Want)> {
         let mut steps = Vec::new();
-        for step in recognizer.goals(None).steps_open_to(actor, grammar) {
+        let all = recognizer.goals(None).steps_open_to(actor, grammar);
+        let whole: f64 = all.iter().map(|step| step.probability).sum();
+        for step in all {
             let want = step.want(grammar);
             if !self.veto.iter().any(|veto| forbids_move(veto, &want.name, &brief(&want))) {
                 steps.push((step, want));
             }
         }
         let total: f64 = steps.iter().map(|(step, _)| step.probability).sum();
-        steps.iter_mut().for_each(|(step, _)| step.probability /= total);
+        steps.iter_mut().for_each(|(step, _)| step.probability *= whole / total);
         steps
     }
 
