@@ -174,7 +174,8 @@ impl Branch {
         } else if must_end {
             return None;
         } else {
-            self.odds = self.odds.departing(if is_passed { 1.0 } else { DETOUR });
+            // Each step past a sub-task is a detour, until that shows that it is still going on.
+            self.odds = self.odds.departing(if child.overlaps { 1.0 } else { DETOUR });
             false
         };
         self.node.children[place].is_passed = true;
