@@ -77,9 +77,8 @@ pub struct Question {
 impl Goals {
     /// Probabilities that differ by less than is ever shown count as equal.
     pub(crate) fn sort(&mut self) {
-        let rank = |goal: &Goal| {
-            Reverse(((goal.probability * 1e3).round() as u64, goal.first, goal.order, Reverse(goal.task)))
-        };
+        let rank =
+            |goal: &Goal| Reverse(((goal.probability * 1e3 + 0.5) as u64, goal.first, goal.order, Reverse(goal.task)));
         self.list.sort_by_key(|goal| rank(goal));
         self.pursuits.sort_by_key(|(goal, _)| rank(goal));
     }

@@ -23,6 +23,8 @@ pub(crate) struct Journal {
     finals: Vec<InstanceId>,
     /// The same, for those that the host has been told were abandoned for good.
     buried: Vec<InstanceId>,
+    /// How many of the lane's final instances it has taken note of.
+    pub noted: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -107,9 +109,15 @@ impl Journal {
         self.place(position).is_some()
     }
 
-    /// Notes what holds the members of `instances`, which are final, before those are let go.
-    pub(crate) fn note_holders(&mut self, instances: &Instances) {
-        for settled in &instances.list {
+    /// Takes note of the lane's final `instances` that are new to it.
+    pub(crate) fn note_finals(&mut self, instances: &Instances) {
+        self.note_holders(instances, self.noted);
+        self.noted = instances.list.len();
+    }
+
+    /// Notes what holds the members of `instances`, which are final, after the first so many that are `known`.
+    pub(crate) fn note_holders(&mut self, instances: &Instances, known: usize) {
+        for settled in instances.list.iter().skip(known) {
             for member in instances.members_of(settled) {
                 if let Some(place) = self.place(member.position) {
                     self.entries[place].holder = self.entries[place].holder.min(settled.id.first);

@@ -14,6 +14,7 @@ use crate::output;
 use crate::tables::{header, row};
 
 const SECONDS: u32 = 300;
+const BUDGET: usize = 16;
 
 pub(super) fn table(setup: &Setup) -> Result<String> {
     let recording = record(setup.seed)?;
@@ -22,10 +23,15 @@ pub(super) fn table(setup: &Setup) -> Result<String> {
             black_box(recognizer.goals_for(player).iter().map(|goal| goal.probability()).sum::<f64>());
         }
     };
+    let ask_within_budget = |recognizer: &mut Recognizer| {
+        recognizer.set_budget(BUDGET);
+        ask(recognizer);
+    };
     let plain = without_additions(RULES);
     let mut rows = vec![
         ("`updates`, and each player's goals".to_owned(), measure(RULES, &recording, ROUNDS, ask)?),
-        ("the same, with no `missing` or `prior`".to_owned(), measure(&plain, &recording, ROUNDS, ask)?),
+        (format!("the same, with a budget of {BUDGET}"), measure(RULES, &recording, ROUNDS, ask_within_budget)?),
+        ("with no budget, `missing` or `prior`".to_owned(), measure(&plain, &recording, ROUNDS, ask)?),
     ];
     let mut peer = None;
     if let Some(against) = &setup.against {

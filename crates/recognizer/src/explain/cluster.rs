@@ -29,7 +29,7 @@ pub(super) struct Cluster {
     pub events: Vec<usize>,
     /// What those events did in it, beside being seen.
     pub parts: Vec<(usize, Part)>,
-    /// What it is filed under, in order.
+    /// What it is filed under.
     pub filed: Vec<Key>,
     /// The first events of the goals that have been reported as given up.
     pub given_up: Vec<usize>,

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use behaviorc_events::{Key, Name};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::cluster::Cluster;
 use super::node::Node;
@@ -14,13 +16,13 @@ use crate::symbols::Value;
 /// The key of a cluster with a step that any event might be, whatever its values.
 const WIDE: Key = Key(0);
 
-/// Each key, with the number of each cluster that is filed under it.
+/// For each key, the numbers of the clusters that are filed under it, in order.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Directory(BTreeSet<(Key, u32)>);
+pub(super) struct Directory(FxHashMap<Key, SmallVec<[u32; 4]>>);
 
 impl Directory {
     fn under(&self, key: Key) -> impl Iterator<Item = u32> {
-        self.0.range((key, 0)..=(key, u32::MAX)).map(|&(_, cluster)| cluster)
+        self.0.get(&key).into_iter().flatten().copied()
     }
 
     /// Those that may take or watch `moment`, each once.
@@ -47,15 +49,21 @@ impl Directory {
 
     pub(super) fn remove(&mut self, id: u32, cluster: &mut Cluster) {
         for key in cluster.filed.drain(..) {
-            self.0.remove(&(key, id));
+            let Some(clusters) = self.0.get_mut(&key) else { continue };
+            if let Ok(place) = clusters.binary_search(&id) {
+                clusters.remove(place);
+            }
+            if clusters.is_empty() {
+                self.0.remove(&key);
+            }
         }
     }
 
     /// Files a cluster as it is now.
     pub(super) fn file(&mut self, id: u32, cluster: &mut Cluster, cx: Context) {
         self.remove(id, cluster);
-        let (mut keys, mut seen) = (BTreeSet::new(), rustc_hash::FxHashSet::default());
-        let mut mentioned = rustc_hash::FxHashSet::default();
+        let (mut keys, mut seen) = (BTreeSet::new(), FxHashSet::default());
+        let mut mentioned = FxHashSet::default();
         let mut note_mentions = |values: &[Option<Value>], actor: &Option<Name>| {
             mentioned.extend(values.iter().flatten().map(|&value| cx.symbols.keys(value).key));
             mentioned.extend(actor.as_ref().map(Name::key));
@@ -77,7 +85,12 @@ impl Directory {
             }
         }
         cluster.filed.extend(keys.into_iter().chain(mentioned.into_iter().map(mention)));
-        self.0.extend(cluster.filed.iter().map(|&key| (key, id)));
+        for &key in &cluster.filed {
+            let clusters = self.0.entry(key).or_default();
+            if let Err(place) = clusters.binary_search(&id) {
+                clusters.insert(place, id);
+            }
+        }
     }
 
     /// Adds a value that an event must have, for each thing that `node` could take or watch.

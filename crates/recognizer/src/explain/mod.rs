@@ -25,6 +25,7 @@ use behaviorc_events::{Event, Key, Name, Time, field};
 use behaviorc_grammar::TaskId;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use self::choices::Branch;
 use self::cluster::Cluster;
@@ -345,7 +346,7 @@ impl Explainer {
 
     /// Adds the goals that have `value` as an argument or as their actor; or with none, all of them.
     pub(crate) fn list(&mut self, value: Option<&Name>, cx: Context, goals: &mut Goals) {
-        let ids: Vec<u32> = match value {
+        let ids: SmallVec<[u32; 8]> = match value {
             Some(value) => self.directory.mentioning(value).collect(),
             None => self.clusters.iter().map(|(id, _)| id).collect(),
         };

@@ -1,14 +1,16 @@
 //! Follows one session in one lane: the tasks of a layer that own events, or those that only watch.
 
 mod replay;
+mod sweep;
 
 use std::sync::Arc;
 
 use behaviorc_events::{Event, Name, Time};
 use behaviorc_grammar::FilterId;
 
+use self::sweep::Sweeper;
 use crate::context::{Asking, Context, GuardFn, Host};
-use crate::decisions::Instances;
+
 use crate::engine::State;
 use crate::explain::Explainer;
 use crate::goal::Goals;
@@ -20,12 +22,8 @@ use crate::numbering::Numbering;
 use crate::outcome::Outcome;
 use crate::rows;
 use crate::saved::{Damage, Saved};
-use crate::symbols::{Symbols, Value, Values};
+use crate::symbols::Symbols;
 use crate::updates::Update;
-use crate::walk::Visitor;
-
-/// Values and answers are not swept until there are this many.
-const FEWEST_TO_SWEEP: usize = 512;
 
 #[derive(Clone)]
 pub(crate) struct Lane {
@@ -38,10 +36,7 @@ pub(crate) struct Lane {
     journal: Option<Journal>,
     /// Once they have been asked for.
     pub goals: Option<Box<Explainer>>,
-    /// How many values, answers and journal entries there may be before those that nothing needs are freed.
-    sweep_at: usize,
-    /// The positions of the moments that the last sweep met.
-    positions: Vec<usize>,
+    sweeper: Sweeper,
 }
 
 impl Lane {
@@ -53,7 +48,7 @@ impl Lane {
         }
         let state = State::new(is_live, model.context(number, &symbols, &host));
         let journal = if is_live { Some(Journal::default()) } else { None };
-        Self { number, state, symbols, host, journal, goals: None, sweep_at: FEWEST_TO_SWEEP, positions: Vec::new() }
+        Self { number, state, symbols, host, journal, goals: None, sweeper: Sweeper::default() }
     }
 
     /// Makes a new lane go on from one that was saved with the same rules.
@@ -120,9 +115,7 @@ impl Lane {
 
     #[inline]
     fn row(&mut self, event: &Event, passed: &[FilterId], model: &Model) -> Moment {
-        if self.swept_count() >= self.sweep_at {
-            self.sweep(model);
-        }
+        self.sweep_if_due(model);
         let stamp = Stamp { time: event.time.max(self.state.now), position: self.state.events };
         let mut moment = rows::bare(event, stamp, passed, &self.state.recent, self.context(model));
         rows::fill_values(&mut moment, event, model.grammar(), model.plan(self.number), &mut self.symbols);
@@ -191,7 +184,8 @@ impl Lane {
 
     pub(crate) fn forget(&mut self) {
         if let Some(journal) = &mut self.journal {
-            journal.note_holders(&self.state.decisions.instances);
+            journal.note_finals(&self.state.decisions.instances);
+            journal.noted = 0;
         }
         if let Some(goals) = &mut self.goals {
             goals.forget();
@@ -233,83 +227,9 @@ impl Lane {
             self.journal.as_ref().map_or(0, Journal::bytes) + self.goals.as_ref().map_or(0, |goals| goals.bytes());
         size_of::<Self>() + self.symbols.bytes() + beside + crate::footprint::of(&self.state, &self.host)
     }
-
-    /// How many things it has that a sweep could free.
-    #[inline]
-    fn swept_count(&mut self) -> usize {
-        self.symbols.len() + self.host.answers.get_mut().len() + self.journal.as_ref().map_or(0, Journal::len)
-    }
-
-    /// Frees the values, the answers and the journal entries that nothing refers to.
-    fn sweep(&mut self, model: &Model) {
-        self.positions.clear();
-        let (symbols, journal) = (&mut self.symbols, self.journal.as_mut());
-        let mut marker = Marker { symbols, journal, positions: &mut self.positions, visited: 0 };
-        marker.state(&mut self.state);
-        if let Some(goals) = &self.goals {
-            goals.each_values(|values| marker.values(&mut values.clone()));
-            marker.positions.extend(goals.parts().map(|(position, _)| position));
-        }
-        let visited = marker.visited;
-        if let Some(journal) = &mut self.journal {
-            self.positions.extend(self.state.core.offered(journal, model.settings()));
-            self.positions.sort_unstable();
-            journal.retain(&self.positions);
-            journal.mark(&mut self.symbols);
-        }
-        (0..objects(model).len()).for_each(|object| self.symbols.mark(Value::at(object)));
-        self.symbols.sweep();
-
-        let answers = self.host.answers.get_mut();
-        if !answers.is_empty() {
-            self.positions.sort_unstable();
-            let is_logged = |position| self.journal.as_ref().is_some_and(|journal| journal.has(position));
-            answers.retain(|&(position, _), _| self.positions.binary_search(&position).is_ok() || is_logged(position));
-        }
-        let left = self.swept_count();
-        // Sweeps are far enough apart to cost little for each value. The bound moves in big steps, and only up, so that
-        // a steady game soon has all the room that it will need.
-        self.sweep_at = self.sweep_at.max((left + left.max(visited / 4)).next_power_of_two());
-    }
 }
 
 /// The objects of an HDDL problem, which are a lane's first values.
 fn objects(model: &Model) -> &[Name] {
     model.grammar().world().objects.as_ref().map_or(&[], |objects| objects.names())
-}
-
-struct Marker<'a> {
-    journal: Option<&'a mut Journal>,
-    symbols: &'a mut Symbols,
-    positions: &'a mut Vec<usize>,
-    visited: usize,
-}
-
-impl Visitor for Marker<'_> {
-    const MINDS_ORDER: bool = false;
-
-    fn values(&mut self, values: &mut Values) {
-        self.visited += 1;
-        for &value in values.iter().flatten() {
-            self.symbols.mark(value);
-        }
-    }
-
-    fn note_member(&mut self, position: usize) {
-        self.positions.push(position);
-    }
-
-    fn note_seen(&mut self, position: usize) {
-        self.positions.push(position);
-    }
-
-    fn note_instances(&mut self, instances: &Instances) {
-        if let Some(journal) = &mut self.journal {
-            journal.note_holders(instances);
-        }
-    }
-
-    fn note_position(&mut self, position: usize) {
-        self.positions.push(position);
-    }
 }

@@ -22,7 +22,7 @@ impl Lane {
     pub(super) fn logged(&self, model: &Model) -> Vec<Logged> {
         let Some(journal) = self.journal.clone() else { return Vec::new() };
         let mut lister = Lister { journal, pending: Pending::default() };
-        lister.instances(&mut self.state.decisions.instances.clone());
+        lister.journal.note_finals(&self.state.decisions.instances);
         let mut core = self.state.core.without_sketch();
         lister.core(&mut core);
 
@@ -181,6 +181,6 @@ impl Visitor for Lister {
     }
 
     fn note_instances(&mut self, instances: &Instances) {
-        self.journal.note_holders(instances);
+        self.journal.note_holders(instances, 0);
     }
 }
