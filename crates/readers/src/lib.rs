@@ -213,12 +213,13 @@ pub fn saves(bytes: &[u8]) {
         rules.replace("answer", "reply").replace("polish($it)?", "rub()")
     );
     let [pack, patched] = [rules, &patched].map(|rules| {
-        let files = BTreeMap::from([(PathBuf::from("p/a.bhv"), rules.as_bytes().to_vec())]);
+        let files = [("p/a.bhv", rules), ("p/pack.toml", "[search]\nexplanations = 4")];
+        let files = BTreeMap::from(files.map(|(path, text)| (PathBuf::from(path), text.as_bytes().to_vec())));
         Pack::load(&files, Path::new("p"), &mut Vec::new()).expect("the rules are sound")
     });
     let Some((&length, changes)) = bytes.split_first() else { return };
     let mut live = Live::new(pack.setup(), Vec::new());
-    if length % 2 == 1 {
+    if length % 4 == 1 {
         live.recognizer_mut().follow_goals();
     }
     play(&mut live, 0..usize::from(length));

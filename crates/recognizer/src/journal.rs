@@ -112,19 +112,21 @@ impl Journal {
     /// Takes note of the lane's final `instances` that are new to it.
     pub(crate) fn note_finals(&mut self, instances: &Instances) {
         self.note_holders(instances, self.noted);
+        for settled in instances.list.iter().skip(self.noted) {
+            if self.has(settled.id.first) {
+                self.finals.push(settled.id);
+            }
+        }
         self.noted = instances.list.len();
     }
 
-    /// Notes what holds the members of `instances`, which are final, after the first so many that are `known`.
+    /// Notes what holds the members of `instances`, which can grow no more, after the first so many that are `known`.
     pub(crate) fn note_holders(&mut self, instances: &Instances, known: usize) {
         for settled in instances.list.iter().skip(known) {
             for member in instances.members_of(settled) {
                 if let Some(place) = self.place(member.position) {
                     self.entries[place].holder = self.entries[place].holder.min(settled.id.first);
                 }
-            }
-            if self.has(settled.id.first) {
-                self.finals.push(settled.id);
             }
         }
     }

@@ -25,6 +25,8 @@ pub(crate) struct Reporter {
     pub gone: Vec<(InstanceId, Reason)>,
     /// The instances that were final under an earlier pack, and are being read again for the sake of their parents.
     pub muted: FxHashSet<InstanceId>,
+    /// How many of the final instances were so under that pack.
+    pub carried: usize,
     /// Those that the last report abandoned for good.
     pub buried: Vec<InstanceId>,
     /// How many events there had been at the last report that had provisional updates.
@@ -122,8 +124,8 @@ impl Reporter {
         self.buried.clear();
         self.finished_by_time.clear();
         let evicted = self.evicted(decisions);
-        for settled in &decisions.instances.list[self.reported.0..] {
-            if !self.muted.is_empty() && self.muted.remove(&settled.id) && self.find(settled.id).is_none() {
+        for (number, settled) in decisions.instances.list.iter().enumerate().skip(self.reported.0) {
+            if !self.muted.is_empty() && number >= self.carried && self.muted.remove(&settled.id) {
                 continue;
             }
             let view = View::settled(settled, &decisions.instances);

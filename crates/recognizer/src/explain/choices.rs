@@ -8,7 +8,7 @@ use std::sync::Arc;
 use behaviorc_events::Key;
 use behaviorc_grammar::{Assumed, Edge, Shortcut, Step};
 
-use super::guide::weight;
+use super::guide::{rebound, weight};
 use super::node::{Child, Node, Record};
 use super::odds::{DETOUR, MISSED, Odds};
 use crate::context::Context;
@@ -102,7 +102,9 @@ impl Node {
         let call = self.call(child.step, cx);
         let used = match &self.task(cx).steps[edge.step as usize] {
             Step::Take(pattern) | Step::Observe(pattern) => pattern.variables,
-            Step::Call(_) | Step::End(_) => 0,
+            // A variable is bound anew only as the sub-task ends.
+            Step::Call(next) => next.variables & rebound(call.joins.iter()),
+            Step::End(_) => 0,
         };
         call.awaited_by & edge.marks.then != 0 || call.variables & used != 0
     }

@@ -175,18 +175,15 @@ impl Guide {
 
 impl TaskGuide {
     fn new(task: &Task) -> Self {
-        let mut rebound = 0;
+        let mut changing = 0;
         for step in &task.steps {
-            let is_rebound = |condition: &Condition| if let Condition::Rebind(own) = condition { own.bit() } else { 0 };
-            rebound |= match step {
-                Step::Take(own) | Step::Observe(own) => {
-                    own.joins.iter().fold(0, |all, join| all | is_rebound(&join.condition))
-                }
-                Step::Call(call) => call.joins.iter().fold(0, |all, join| all | is_rebound(&join.condition)),
+            changing |= match step {
+                Step::Take(own) | Step::Observe(own) => rebound(own.joins.iter()),
+                Step::Call(call) => rebound(call.joins.iter()),
                 Step::End(_) => 0,
             };
         }
-        let constant = !u64::MAX.unbounded_shl(task.parameters as u32) & !rebound;
+        let constant = !u64::MAX.unbounded_shl(task.parameters as u32) & !changing;
         let mut members = vec![Vec::new(); task.steps.len()];
         find_members(&task.origin.shape, &mut Vec::new(), &mut 0, &mut members);
         Self {
@@ -244,6 +241,14 @@ fn equal<'a, S: 'a>(joins: impl Iterator<Item = &'a Join<S>>) -> u64 {
     joins.fold(
         0,
         |bits, join| if let Condition::Equal(variable) = join.condition { bits | variable.bit() } else { bits },
+    )
+}
+
+/// The variables that `joins` bind anew, a bit each.
+pub(super) fn rebound<'a, S: 'a>(joins: impl Iterator<Item = &'a Join<S>>) -> u64 {
+    joins.fold(
+        0,
+        |bits, join| if let Condition::Rebind(variable) = join.condition { bits | variable.bit() } else { bits },
     )
 }
 

@@ -191,7 +191,7 @@ impl Lane {
             goals.forget();
         }
         self.state.decisions.clear();
-        self.state.reporter.reported = (0, 0);
+        (self.state.reporter.reported, self.state.reporter.carried) = ((0, 0), 0);
     }
 
     pub(crate) fn end(&mut self, model: &Model) {

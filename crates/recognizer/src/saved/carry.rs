@@ -52,10 +52,17 @@ impl Carrier<'_> {
         let (mut decisions, mut reporter) =
             (Decisions { doubts: old.doubts, ..Decisions::default() }, Reporter::default());
         let mut closed = FxHashSet::default();
+        // What has been read again since an earlier patch is not new, and its first reading is the one that counts.
+        let mut known: FxHashSet<InstanceId> = FxHashSet::default();
         for (number, settled) in old.instances.list.iter().enumerate() {
             let members =
                 old.instances.members.get(settled.start..).and_then(|rest| rest.get(..settled.extent.members));
             let (members, arguments) = (members.ok_or(DAMAGED)?, spell(&settled.extent.arguments, &names)?);
+            let is_repeat = !known.insert(settled.id)
+                || number >= host.carried.max(host.reported.0) && host.muted.contains(&settled.id);
+            if is_repeat {
+                continue;
+            }
             let is_reported = number < host.reported.0;
             if let Some(id) = self.id(settled.id) {
                 let extent = self.extent(settled, id.task, &arguments);
@@ -66,6 +73,7 @@ impl Carrier<'_> {
                 self.close(settled.id, members, arguments)?;
             }
         }
+        reporter.carried = decisions.instances.list.len();
         for (number, eviction) in old.evictions.iter().enumerate() {
             let Some(id) = self.id(eviction.id) else { continue };
             decisions.evictions.push(Eviction { id, ..*eviction });

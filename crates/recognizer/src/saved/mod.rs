@@ -71,6 +71,7 @@ pub(crate) struct SavedHost {
     pub answers: Vec<((usize, Key), bool)>,
     pub unasked_before: usize,
     pub muted: Vec<InstanceId>,
+    pub carried: usize,
     pub heard_until: usize,
 }
 
@@ -110,6 +111,7 @@ impl Saved {
             gone: reporter.gone.clone(),
             unasked_before: cx.host.unasked_before,
             muted: reporter.muted.iter().copied().collect(),
+            carried: reporter.carried,
             heard_until: reporter.heard_until,
             ..SavedHost::default()
         };
@@ -201,12 +203,12 @@ impl Saved {
             return Err(Damage("it was saved with a pack whose rules bind other fields"));
         }
         check::check(&mut self, cx)?;
-        let SavedHost { told, reported, due, gone, answers, muted, heard_until, .. } = self.host;
+        let SavedHost { told, reported, due, gone, answers, muted, carried, heard_until, .. } = self.host;
         host.answers.borrow_mut().extend(answers);
         let mut reporter = Reporter::default();
         (reporter.reported, reporter.due, reporter.gone) = (reported, due, gone);
         reporter.muted.extend(muted);
-        reporter.heard_until = heard_until;
+        (reporter.carried, reporter.heard_until) = (carried, heard_until);
         for (first, told) in told {
             reporter.told.entry(first).or_default().push(told);
         }

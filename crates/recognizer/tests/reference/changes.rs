@@ -42,6 +42,8 @@ fn mixed_log() -> impl Strategy<Value = Vec<Happening>> {
 struct Host {
     /// By id, the latest update.
     heard: BTreeMap<u64, Update>,
+    /// Whether it leaves all of its listening until the end, and forgets nothing.
+    is_lazy: bool,
 }
 
 impl Host {
@@ -51,14 +53,19 @@ impl Host {
                 prop_assert!(!is_last(&before) && before.task == update.task, "{update:?} came after {before:?}");
             }
         }
-        recognizer.forget();
+        if !self.is_lazy {
+            recognizer.forget();
+        }
         Ok(())
     }
 
     fn play(&mut self, log: &[Happening], recognizer: &mut Recognizer) -> Result<(), TestCaseError> {
         for happening in log {
+            // It listens late, so that a save has updates which it has yet to hear.
+            if !self.is_lazy {
+                self.listen(recognizer)?;
+            }
             recognizer.observe(&event(happening));
-            self.listen(recognizer)?;
         }
         Ok(())
     }
@@ -68,6 +75,13 @@ impl Host {
         recognizer.end();
         self.listen(recognizer)?;
         prop_assert!(self.heard.values().all(is_last), "an instance had no last word");
+        let closed = self
+            .heard
+            .values()
+            .filter(|update| update.change == Change::Closed && update.task.as_str().starts_with('t'));
+        let reading = recognizer.so_far().reading;
+        let read = reading.instances().iter().filter(|instance| instance.task.as_str().starts_with('t'));
+        prop_assert!(!self.is_lazy || read.count() == closed.count(), "the reading is not what the host was told");
         let finished = self.heard.values().filter(|update| update.change == Change::Closed);
         let mut trees: Vec<String> =
             finished.filter(|update| update.task.as_str().starts_with('t')).map(|update| self.spell(update)).collect();
@@ -109,6 +123,7 @@ proptest! {
         kept in grammar(),
         others in proptest::collection::vec(proptest::option::weighted(0.8, grammar()), 2..=3),
         has_layer in any::<bool>(),
+        is_lazy in any::<bool>(),
         log in mixed_log(),
     ) {
         let pack = |(number, others): (usize, &Option<Vec<Rule>>)| {
@@ -116,7 +131,7 @@ proptest! {
             if has_layer || number % 2 == 0 { kept + &others } else { others + &kept }
         };
         let packs: Vec<String> = others.iter().enumerate().map(pack).collect();
-        let (mut host, mut patched) = (Host::default(), start(&packs[0])?);
+        let (mut host, mut patched) = (Host { is_lazy, ..Host::default() }, start(&packs[0])?);
         for (number, pack) in packs.iter().enumerate() {
             patched = restore(pack, &patched)?;
             host.play(&log[log.len() * number / packs.len()..log.len() * (number + 1) / packs.len()], &mut patched)?;
