@@ -54,7 +54,7 @@ pub(crate) struct Logged {
     pub parts: Vec<Part>,
 }
 
-/// The positions of the events that a lane has not done with. Each list is in order.
+/// The positions of the events that a lane has not done with. The last two lists are in order.
 #[derive(Default)]
 pub(crate) struct Pending {
     pub all: Vec<usize>,
@@ -144,13 +144,24 @@ impl Journal {
         self.entries.iter().rev().map(|entry| entry.stamp.position).take_while(move |&own| own >= first).take(count)
     }
 
-    /// Keeps the entries at `positions`, which are in order, and those inside an instance that begins at a kept one.
-    pub(crate) fn retain(&mut self, positions: &[usize]) {
+    /// Spares the entry at `position` from the next [sweep](Self::sweep).
+    pub(crate) fn keep(&mut self, position: usize) {
+        if let Some(place) = self.place(position) {
+            self.entries[place].is_marked = true;
+        }
+    }
+
+    /// Drops every entry but those that have been kept, and those inside an instance that begins at one that stays.
+    pub(crate) fn sweep(&mut self) {
         for at in 0..self.entries.len() {
-            let Entry { stamp, holder, .. } = self.entries[at];
-            let is_held =
-                || holder < stamp.position && self.place(holder).is_some_and(|place| self.entries[place].is_marked);
-            self.entries[at].is_marked = positions.binary_search(&stamp.position).is_ok() || is_held();
+            let Entry { stamp, holder, is_marked, .. } = self.entries[at];
+            // A holder is seldom far back.
+            let near = at.saturating_sub(stamp.position - holder);
+            if !is_marked
+                && let Ok(place) = self.entries[near..at].binary_search_by_key(&holder, |entry| entry.stamp.position)
+            {
+                self.entries[at].is_marked = self.entries[near + place].is_marked;
+            }
         }
         let mut end = 0;
         self.entries.retain_mut(|entry| {
@@ -159,7 +170,7 @@ impl Journal {
                 self.words.copy_within(start..start + count, end);
                 (entry.words.0, end) = (end, end + count);
             }
-            entry.is_marked
+            std::mem::take(&mut entry.is_marked)
         });
         self.words.truncate(end);
         let has = |position| self.entries.binary_search_by_key(&position, |entry| entry.stamp.position).is_ok();
@@ -177,7 +188,8 @@ impl Journal {
 
     /// The entries that are `pending`, and those that belong with them.
     pub(crate) fn spell(mut self, pending: &Pending, symbols: &Symbols) -> Vec<Logged> {
-        self.retain(&pending.all);
+        pending.all.iter().for_each(|&position| self.keep(position));
+        self.sweep();
         let mut all: Vec<Logged> = Vec::new();
         for &Entry { stamp: Stamp { time, position }, words: (start, count), holder, .. } in &self.entries {
             let name = |at: usize| -> Name { symbols.get(self.words[start + at]).clone() };

@@ -14,6 +14,8 @@ use crate::symbols::Values;
 pub(crate) trait Visitor {
     /// Whether equal states must be visited in the same order. That takes an allocation.
     const MINDS_ORDER: bool = true;
+    /// Whether the provisional reading is visited too.
+    const MINDS_SKETCH: bool = true;
 
     fn values(&mut self, values: &mut Values);
 
@@ -155,7 +157,7 @@ pub(crate) trait Visitor {
                         queue.arrivals.each(|copy| self.moment(copy));
                     }
                 }
-                for level in sketch.iter_mut().flat_map(|sketch| &mut sketch.levels) {
+                for level in sketch.iter_mut().filter(|_| Self::MINDS_SKETCH).flat_map(|sketch| &mut sketch.levels) {
                     level.entries.iter_mut().for_each(|entry| self.moment(&mut entry.moment));
                     level.leader.drafts.iter_mut().for_each(|draft| self.draft(draft));
                 }

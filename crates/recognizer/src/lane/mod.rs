@@ -202,7 +202,7 @@ impl Lane {
         }
         self.state.end(cx);
         if let Some(journal) = &mut self.journal {
-            journal.retain(&[]);
+            journal.sweep();
         }
     }
 

@@ -48,8 +48,8 @@ impl Lane {
         Finder { journal, positions }.core(&mut self.state.core);
         positions.extend(self.goals.iter().flat_map(|goals| goals.parts()).map(|(position, _)| position));
         positions.extend(self.state.core.offered(journal, model.settings()));
-        positions.sort_unstable();
-        journal.retain(positions);
+        positions.iter().for_each(|&position| journal.keep(position));
+        journal.sweep();
         raise(&mut self.sweeper.entries_at, journal.len(), positions.len());
     }
 
@@ -87,6 +87,7 @@ struct Finder<'a> {
 
 impl Visitor for Finder<'_> {
     const MINDS_ORDER: bool = false;
+    const MINDS_SKETCH: bool = false;
 
     fn values(&mut self, _: &mut Values) {}
 
