@@ -313,7 +313,7 @@ const char *bhv_version(void);
 // such as a NULL, has none.
 bool bhv_last_diagnostics(void (*visit)(void *context, const struct BhvDiagnostic *diagnostic), void *context);
 
-// Calls `visit` with each warning from loading a pack.
+// Calls `visit` with each warning that `behaviorc check` would give of a pack.
 bool bhv_pack_warnings(const struct BhvPack *pack,
                        void (*visit)(void *context, const struct BhvDiagnostic *diagnostic),
                        void *context);
