@@ -170,7 +170,6 @@ struct Lister<'a> {
 
 impl Lister<'_> {
     /// Adds `node` and its sub-tasks, as an explanation of this `weight` has them, and returns its next steps.
-
     fn add(&mut self, node: &Node, weight: f64, attention: f64, outer: &Setting) -> Vec<Prospect> {
         let (cx, mut prospects) = (self.cx, Vec::new());
         let own_deadline = node.own_deadline(cx);
