@@ -1,6 +1,6 @@
 //! A small co-op game, in which each player has a companion who knows only the pack, and fetches their next tool.
 //!
-//! [`Helper::wishes`] is the part that a game would write. The rest simulates the players, and keeps the score.
+//! `Helper::wishes` is the part that a game would write. The rest simulates the players, and keeps the score.
 
 mod actors;
 
