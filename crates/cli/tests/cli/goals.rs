@@ -82,7 +82,10 @@ fn a_plan_compiles_to_its_decomposition() {
 fn each_finished_dinner_is_a_goal() {
     let goals = objects(&run_in(&root(), "goals -g grammars/restaurant fixtures/restaurant --format jsonl", "").ok());
     let dinners = goals.iter().filter(|goal| goal["task"] == "dinner" && goal["probability"].as_f64() > Some(0.5));
-    assert_eq!(dinners.map(|dinner| &dinner["finished"]).collect::<Vec<_>>(), [true; 3]);
+    // A stray touch of the door begins another.
+    let sessions: Vec<_> =
+        dinners.filter(|dinner| dinner["finished"] == true).map(|dinner| &dinner["session"]).collect();
+    assert_eq!(sessions, ["dinner-0001", "dinner-0002", "dinner-0003"]);
 }
 
 #[test]
