@@ -198,7 +198,7 @@ fn once_warm_observe_allocates_nothing() {
 fn tasks_that_never_finish_are_evicted_with_notice_and_take_no_more_memory() {
     let pack = pack("carry : lift(object: $o) drop(object: $o) ;\nday : carry+ sleep() ;", "max_open = 8");
     let (mut recognizer, mut work) = (start(&pack), chores(false));
-    work(&mut recognizer, 400);
+    work(&mut recognizer, 200);
     assert_eq!(allocation_counter::measure(|| work(&mut recognizer, 400)).bytes_current, 0);
     (0..100).for_each(|_| recognizer.observe(&event(0.0, "lift", "crate#1")));
     assert!(news(&mut recognizer).contains(&"carry abandoned (evicted).".to_owned()));

@@ -44,6 +44,11 @@ impl Event {
         self.fields.iter().find(|(name, _)| name.key() == field).map(|(_, value)| value)
     }
 
+    /// The fields `arg1`, `arg2` and so on, which a step of a plan has.
+    pub fn arguments(&self) -> impl Iterator<Item = &Name> {
+        (0..).map_while(|place| self.get(field::argument(place).key()))
+    }
+
     /// Who acted.
     pub fn actor(&self) -> Option<&Name> {
         self.get(field::ACTOR.key())

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::demands::Table;
-use crate::lists::{Item, Source, declared};
+use crate::lists::{Item, Source, alternatives, declared};
 use crate::{Demands, Objects, Set};
 
 /// How many atoms may be looked up for one precondition.
@@ -31,14 +31,14 @@ impl Facts {
     pub(crate) fn of_objects(domain: (Source, &Item), problem: (Source, &Item)) -> Self {
         let mut parents = FxHashMap::<Key, Vec<Key>>::default();
         for (name, parent) in domain.1.sections(":types").flat_map(|types| declared(types.rest())) {
-            parents.entry(name.key()).or_default().extend(parent.into_iter().flat_map(alternatives));
+            parents.entry(name.key()).or_default().extend(parent.into_iter().flat_map(alternatives).map(Item::key));
         }
         let mut facts = Self::default();
         for ((source, define), section) in [(domain, ":constants"), (problem, ":objects")] {
             for (name, kind) in define.sections(section).flat_map(|objects| declared(objects.rest())) {
                 let object = facts.objects.add(source.name(name));
                 let mut pending: Vec<Key> =
-                    kind.into_iter().flat_map(alternatives).chain([Key::of("object")]).collect();
+                    kind.into_iter().flat_map(alternatives).map(Item::key).chain([Key::of("object")]).collect();
                 let mut seen = FxHashSet::default();
                 while let Some(kind) = pending.pop() {
                     if seen.insert(kind) {
@@ -62,7 +62,9 @@ impl Facts {
     /// With no type, every object.
     pub(crate) fn of_type(&self, kind: Option<&Item>) -> Set {
         let mut set = Set::default();
-        for kind in kind.map_or_else(|| vec![Key::of("object")], alternatives) {
+        for kind in
+            kind.map_or_else(|| vec![Key::of("object")], |kind| alternatives(kind).iter().map(Item::key).collect())
+        {
             set.join(self.by_type.get(&kind).unwrap_or(&Set::default()));
         }
         set
@@ -177,10 +179,6 @@ impl Facts {
 }
 
 /// The types that `kind` stands for: several, if it is an `either`.
-fn alternatives(kind: &Item) -> Vec<Key> {
-    if kind.word.is_some() { vec![kind.key()] } else { kind.rest().iter().map(Item::key).collect() }
-}
-
 fn mentions(formula: &Item, name: Key) -> bool {
     formula.key() == name || formula.items.iter().any(|item| mentions(item, name))
 }

@@ -188,3 +188,13 @@ pub fn typed(items: &[Item]) -> Vec<(&Item, Option<Name>)> {
     let named = |(item, kind): (_, Option<&Item>)| (item, kind.map(name).filter(|kind| !kind.as_str().is_empty()));
     declared(items).into_iter().map(named).collect()
 }
+
+/// The `:parameters` of a task, a method or an action, with their types.
+pub(crate) fn parameters(section: &Item) -> Vec<(&Item, Option<&Item>)> {
+    declared(section.after(&[":parameters"]).map_or(&[], |list| &list.items))
+}
+
+/// A type, or the members of an `either`.
+pub(crate) fn alternatives(kind: &Item) -> &[Item] {
+    if kind.word.is_some() { std::slice::from_ref(kind) } else { kind.rest() }
+}

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::demands::Table;
 use crate::facts::{Facts, Scope, TooMany, atoms};
-use crate::lists::{Item, Source, declared};
+use crate::lists::{Item, Source, parameters};
 use crate::{Compound, Demands, Method, Network, Objects, Set, Subtask, Target, slips};
 
 /// The most variables and constants, and the most subtasks, in one method.
@@ -350,10 +350,6 @@ impl<'a, 'd> Reader<'a, 'd> {
         let known = self.tasks.values().chain(self.actions.values()).map(|section| section.rest()[0].text());
         error.suggest(call.head(), known, "declare it").into()
     }
-}
-
-fn parameters(section: &Item) -> Vec<(&Item, Option<&Item>)> {
-    declared(section.after(&[":parameters"]).map_or(&[], |list| &list.items))
 }
 
 /// A problem's objects and `:init`. Its `:htn` and its `:goal` are what is to be inferred, and are never read.

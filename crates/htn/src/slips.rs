@@ -5,7 +5,7 @@ use behaviorc_events::Key;
 use indexmap::IndexMap;
 
 use crate::facts::atoms;
-use crate::lists::{Item, Source, declared};
+use crate::lists::{Item, Source, alternatives, declared, parameters};
 
 /// The types or the predicates of a domain, with their spellings.
 struct Known<'a> {
@@ -21,7 +21,9 @@ pub(crate) fn find<'a>(
 ) {
     let mut types = Known { what: "type", names: [(Key::of("object"), "object")].into() };
     for (name, parent) in domain.1.sections(":types").flat_map(|types| declared(types.rest())) {
-        types.names.extend(parent.into_iter().flat_map(members).chain([name]).map(|name| (name.key(), name.text())));
+        types
+            .names
+            .extend(parent.into_iter().flat_map(alternatives).chain([name]).map(|name| (name.key(), name.text())));
     }
     let mut predicates = Known { what: "predicate", names: IndexMap::new() };
     let heads = domain.1.sections(":predicates").flat_map(Item::rest).map(Item::head);
@@ -31,12 +33,14 @@ pub(crate) fn find<'a>(
 
     for (source, define) in [domain].into_iter().chain(problem) {
         for section in define.rest() {
-            let parameters = declared(section.after(&[":parameters"]).map_or(&[], |list| &list.items));
+            let parameters = parameters(section);
             for (name, _) in parameters.iter().filter(|(name, _)| !name.text().starts_with('?')).take(1) {
                 diagnostics.push(*source.error(name, "this is no parameter", "write each as `?name - type`"));
             }
             let objects = if [":constants", ":objects"].contains(&section.head()) { section.rest() } else { &[] };
-            for kind in parameters.into_iter().chain(declared(objects)).filter_map(|(_, kind)| kind).flat_map(members) {
+            for kind in
+                parameters.into_iter().chain(declared(objects)).filter_map(|(_, kind)| kind).flat_map(alternatives)
+            {
                 diagnostics.extend(types.check(kind.text(), kind, source));
             }
 
@@ -63,9 +67,4 @@ impl<'a> Known<'a> {
         self.names.insert(Key::of(name), name);
         Some(warning)
     }
-}
-
-/// A type, or the members of an `either`.
-fn members(kind: &Item) -> &[Item] {
-    if kind.items.is_empty() { std::slice::from_ref(kind) } else { kind.rest() }
 }

@@ -130,7 +130,7 @@ impl Reporter {
             }
             let view = View::settled(settled, &decisions.instances);
             let told = self.remove(view.id).filter(|told| !told.is_gone);
-            if view.last < self.heard_until && told.as_ref().is_none_or(|told| !told.is_finished) {
+            if view.last < self.heard_until && has_just_finished(told.as_ref(), &view) {
                 self.finished_by_time.insert(view.id);
             }
             let same = progress(told.as_ref(), &view, true, cx, updates);
@@ -155,10 +155,11 @@ impl Reporter {
             known.len() - 1
         });
         let told = &mut known[at];
-        if view.last < self.heard_until && view.is_finished && (told.is_gone || !told.is_finished) {
+        let last_heard = Some(&*told).filter(|told| !told.is_gone);
+        if view.last < self.heard_until && has_just_finished(last_heard, &view) {
             self.finished_by_time.insert(view.id);
         }
-        let same = progress(Some(&*told).filter(|told| !told.is_gone), &view, false, cx, updates);
+        let same = progress(last_heard, &view, false, cx, updates);
         if view.open.is_none() && (told.is_gone || told.is_open) {
             updates.push(update(Change::Closed, false, &view, cx));
         }
@@ -314,10 +315,14 @@ fn progress(told: Option<&Told>, view: &View, is_final: bool, cx: Context, updat
         adopted.events.clear();
         updates.push(adopted);
     }
-    if view.is_finished && told.is_none_or(|told| !told.is_finished) {
+    if has_just_finished(told, view) {
         updates.push(update(Change::Finished, is_final, view, cx));
     }
     same
+}
+
+fn has_just_finished(told: Option<&Told>, view: &View) -> bool {
+    view.is_finished && told.is_none_or(|told| !told.is_finished)
 }
 
 fn update(change: Change, is_final: bool, view: &View, cx: Context) -> Update {

@@ -121,7 +121,7 @@ impl Tree<'_> {
         words.extend(event.target().into_iter().flat_map(|target| ["→", target.as_str()]));
         if words.len() == 1 {
             // A step of a plan has only its arguments to show.
-            words.extend((0..).map_while(|place| event.get(field::argument(place).key())).map(Name::as_str));
+            words.extend(event.arguments().map(Name::as_str));
         }
         self.begin_line(Some(position), branches);
         self.palette.paint(shade(Style::new()), printable(&words.join(" ")), self.out);

@@ -102,13 +102,13 @@ impl Cluster {
                     owning.push(next);
                 }
             }
-            let mut turned = explanation.clone();
+            let (plainness, mut turned) = (explanation.odds.plainness, explanation);
             turned.set_aside(actor, None);
-            if could_take && turned.odds.plainness == explanation.odds.plainness {
+            if could_take && turned.odds.plainness == plainness {
                 turned.odds = turned.odds.departing(DETOUR);
             }
             // Most beginnings would be dropped at once, and are not worth copying.
-            let plainest = if could_take { explanation.odds.plainness } else { 0.0 };
+            let plainest = if could_take { plainness } else { 0.0 };
             let (likeliest, rest) = beginnings.split_at((cx.settings.explanations / rank).max(1).min(beginnings.len()));
             untried += turned.odds.weight * rest.iter().map(|branch| branch.odds.weight).sum::<f64>();
             for branch in likeliest.iter().filter(|branch| turned.odds.and(branch.odds).plainness >= plainest * ODDEST)
@@ -192,10 +192,10 @@ impl Cluster {
     pub(super) fn select(&mut self, is_reader: bool, cx: Context) {
         let mut all = std::mem::take(&mut self.explanations);
         cx.host.add_work(all.len());
-        Self::restrain(&mut all);
+        let plainest = plainest(&all);
+        Self::restrain(&mut all, plainest);
         all.sort_by(|a, b| b.odds.weight.total_cmp(&a.odds.weight));
         let (likeliest, total) = (all[0].odds.weight, all.iter().map(|own| own.odds.weight).sum::<f64>());
-        let plainest = all.iter().map(|own| own.odds.plainness).fold(0.0, f64::max);
         let best = if is_reader { best_readings(&all) } else { [None; 2] };
         let (mut places, mut spared) = (FxHashMap::default(), Vec::new());
         for (rank, mut explanation) in all.into_iter().enumerate() {
@@ -232,8 +232,7 @@ impl Cluster {
 
     /// Holds each explanation below the likeliest of the plainest, by the root of what its departures cost. A long task makes
     /// many choices, whose odds would otherwise come to outweigh any departure that avoids them.
-    fn restrain(all: &mut [Explanation]) {
-        let plainest = all.iter().map(|own| own.odds.plainness).fold(0.0, f64::max);
+    fn restrain(all: &mut [Explanation], plainest: f64) {
         let plain = all.iter().filter(|own| own.odds.plainness >= plainest / 2.0);
         let bound = plain.map(|own| own.odds.weight).fold(0.0, f64::max);
         for Explanation { odds, .. } in all.iter_mut().filter(|own| own.odds.plainness < plainest / 2.0) {
@@ -243,7 +242,7 @@ impl Cluster {
 
     pub(super) fn normalize(&mut self) {
         let total: f64 = self.explanations.iter().map(|own| own.odds.weight).sum();
-        let plainest = self.explanations.iter().map(|own| own.odds.plainness).fold(0.0, f64::max);
+        let plainest = plainest(&self.explanations);
         for Explanation { odds, .. } in &mut self.explanations {
             *odds = Odds { weight: odds.weight / total, plainness: odds.plainness / plainest };
         }
@@ -296,4 +295,9 @@ impl Cluster {
         }
         records
     }
+}
+
+/// The plainness of the explanation with the least against it.
+fn plainest(all: &[Explanation]) -> f64 {
+    all.iter().map(|own| own.odds.plainness).fold(0.0, f64::max)
 }

@@ -233,10 +233,12 @@ impl<'a> Descent<'a> {
         let mut ways: Vec<(Node, Option<Key>)> = ways.into_iter().map(|way| (way, None)).collect();
         for prelude in &self.preludes {
             prelude.each(&mut |node| {
-                let mut way = Some(node).filter(|node| node.id.task == call.task).cloned();
-                ways.extend(
-                    way.take_if(|way| parent.node.hand_down(call, way, self.cx)).map(|way| (way, Some(prelude.digest))),
-                );
+                if node.id.task == call.task {
+                    let mut way = node.clone();
+                    if parent.node.hand_down(call, &mut way, self.cx) {
+                        ways.push((way, Some(prelude.digest)));
+                    }
+                }
             });
         }
         for (way, adopted) in ways {

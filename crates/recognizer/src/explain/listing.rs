@@ -210,9 +210,9 @@ impl Lister<'_> {
             let chance = chance * branch.odds.weight;
             match &node.task(cx).steps[shortcut.edge.step as usize] {
                 Step::Call(call) if chance >= floor => {
-                    let ways = branch.node.ways_to_call(call, node.past.last, cx);
+                    let (ways, below) = (branch.node.ways_to_call(call, node.past.last, cx), setting.below(call, cx));
                     for way in &ways {
-                        self.foretell(way, chance / ways.len() as f64, floor, &setting.below(call, cx), prospects);
+                        self.foretell(way, chance / ways.len() as f64, floor, &below, prospects);
                     }
                 }
                 Step::Take(pattern) | Step::Observe(pattern) => {

@@ -21,7 +21,7 @@ mod trail;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Key, Name, Time, field};
+use behaviorc_events::{Event, Key, Name, Time};
 use behaviorc_grammar::TaskId;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
@@ -109,7 +109,6 @@ impl Explainer {
         let is_offered = !is_misfit && !cx.plan.only_watches && moment.offer().is_some() && may_be(Part::Owned);
         let owner = if is_offered { self.assign(&mut concerned, descent(Role::Own), event) } else { None };
         let mut changed: Vec<u32> = owner.iter().map(|&(id, _)| id).collect();
-
         if cx.plan.only_watches || moment.filter_bits & cx.plan.family.watch_bits != 0 {
             for id in concerned {
                 let has_seen = self.clusters[id].see(&mut descent(Role::See));
@@ -442,8 +441,7 @@ fn is_undeclared(moment: &Moment, event: &Event, cx: Context) -> bool {
     }
     let is_unknown =
         |&value| world.objects.as_ref().is_some_and(|objects| objects.number(cx.symbols.keys(value).key).is_none());
-    (0..).take_while(|&place| event.get(field::argument(place).key()).is_some()).count() != arity
-        || moment.values.iter().flatten().any(is_unknown)
+    event.arguments().count() != arity || moment.values.iter().flatten().any(is_unknown)
 }
 
 fn given_up(record: &Record, cx: Context) -> Update {

@@ -10,7 +10,6 @@ use behaviorc_grammar::FilterId;
 
 use self::sweep::Sweeper;
 use crate::context::{Asking, Context, GuardFn, Host};
-
 use crate::engine::State;
 use crate::explain::Explainer;
 use crate::goal::Goals;

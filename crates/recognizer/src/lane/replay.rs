@@ -30,7 +30,6 @@ impl Lane {
         pending.offered.extend(core.offered(&journal, model.settings()));
         pending.parts.extend(self.goals.iter().flat_map(|goals| goals.parts()));
         pending.all.extend(pending.offered.iter().chain(pending.parts.iter().map(|(position, _)| position)));
-
         pending.offered.sort_unstable();
         pending.parts.sort_unstable();
         pending.parts.dedup();

@@ -20,7 +20,6 @@ impl Recognizer {
             names: PackNames::of(self.model.grammar()),
             numbering: Numbering::clone(&self.lanes[0].host.numbering),
             lanes: self.lanes.iter().map(|lane| lane.save(&self.model)).collect(),
-
             news: self.news.iter().chain(given_up).cloned().collect(),
             budget: self.budget,
             backlog: self.backlog.inputs().clone(),

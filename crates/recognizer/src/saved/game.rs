@@ -18,7 +18,6 @@ pub(crate) struct SavedGame {
     pub names: PackNames,
     pub numbering: Numbering,
     pub lanes: Vec<Saved>,
-
     /// Updates that the host has yet to be given, and that no lane could make again.
     pub news: Vec<Update>,
     pub budget: Option<usize>,

@@ -6,6 +6,7 @@
 
 mod level;
 mod repair;
+mod seed;
 
 use behaviorc_grammar::TaskId;
 

@@ -2,7 +2,8 @@
 
 use behaviorc_events::Key;
 
-use super::level::{BEFORE, Flaw, Level, Seed, WIDE, start_of};
+use super::level::{Level, WIDE, start_of};
+use super::seed::{BEFORE, Flaw, Seed};
 use crate::context::Context;
 use crate::moment::{Moment, Place, Stamp, Tally};
 use crate::search::{Draft, Found, Solver, Window};
