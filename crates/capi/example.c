@@ -132,11 +132,12 @@ static void accompany(void) {
   BhvPack *pack = bhv_pack_from_text(SWORD NAIL "token COOL = quench() ;"), *patched = bhv_pack_from_text(NAIL);
   require(pack && patched && bhv_pack_warnings(pack, show_diagnostic, NULL) && bhv_pack_rules(pack, show_rule, NULL));
   BhvRecognizer *recognizer = bhv_recognizer_new(pack, NULL, 0);
-  require(recognizer && bhv_follow_goals(recognizer) && bhv_set_budget(recognizer, 1000));
+  require(recognizer && bhv_follow_goals_for(recognizer, "anvil#9") && bhv_set_budget(recognizer, 1000));
 
   observe(recognizer, 1.0, "heat", "anvil#9");
   require(bhv_backlog(recognizer) == 0 && bhv_updates(recognizer, show_loss, NULL));
   require(bhv_goals(recognizer, "anvil#9", show_goal, NULL) && bhv_next_steps(recognizer, NULL, show_step, NULL));
+  require(bhv_follow_goals(recognizer));
   require(bhv_swap_pack(recognizer, patched, NULL, 0) && bhv_updates(recognizer, show_loss, NULL));
   require(bhv_advance(recognizer, 40.0) && bhv_updates(recognizer, show_loss, NULL));
   bhv_recognizer_free(recognizer);

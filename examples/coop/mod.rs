@@ -105,8 +105,11 @@ impl Game {
     /// Plays it to the end.
     pub fn play(self, pack: &Pack) -> Result<Score> {
         let (mut recognizer, mut score) = (pack.recognizer()?, Score::default());
-        recognizer.follow_goals();
+
         let mut players: Vec<Player> = (0..PLAYERS).map(|number| Player::new(number, self)).collect();
+        for player in &players {
+            recognizer.follow_goals_for(&player.name);
+        }
         let mut villagers: Vec<Villager> = (0..VILLAGERS).map(|number| Villager::new(number, self)).collect();
         let mut said: BTreeMap<String, Said> =
             players.iter().map(|player| (player.name.clone(), Said::default())).collect();

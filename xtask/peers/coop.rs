@@ -13,7 +13,7 @@ fn main() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [rules, recording, plays] = &arguments[..] else { bail!("usage: coop RULES RECORDING PLAYS") };
     let ask = |recognizer: &mut behaviorc::Recognizer| _ = black_box(recognizer.so_far().tasks().count());
-    let cost = frames::measure(&read_to_string(rules)?, &read_to_string(recording)?, plays.parse()?, ask)?;
+    let cost = frames::measure(&read_to_string(rules)?, &read_to_string(recording)?, plays.parse()?, |_| {}, ask)?;
     println!("{} {}", cost.mean, cost.worst);
     Ok(())
 }

@@ -31,7 +31,7 @@ use behaviorc_recognizer as inner;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Goals {
-    pub(crate) inner: inner::Goals,
+    pub(crate) inner: Arc<inner::Goals>,
     pub(crate) grammar: Arc<Grammar>,
 }
 

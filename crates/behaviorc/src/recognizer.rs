@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use behaviorc_events::Name;
+use behaviorc_events::{Key, Name};
 use behaviorc_live::Live;
 
 use crate::event::time;
@@ -55,6 +55,12 @@ impl Recognizer {
         self.0.recognizer_mut().follow_goals();
     }
 
+    /// The same, but only for goals whose first event has `value` in some field. A game that names each of its players here
+    /// pays nothing for the goals of its other actors. Asking for [another value's](Self::goals_for) adds that one.
+    pub fn follow_goals_for(&mut self, value: &str) {
+        self.0.recognizer_mut().follow_goals_for(Key::of(value));
+    }
+
     /// Everyone's goals. They are [followed](Self::follow_goals) from then on.
     pub fn goals(&mut self) -> Goals {
         self.goals_with(None)
@@ -62,10 +68,10 @@ impl Recognizer {
 
     /// The goals that have `value` as an argument or as their actor. What this costs does not depend on other players.
     pub fn goals_for(&mut self, value: &str) -> Goals {
-        self.goals_with(Some(&Name::new(value)))
+        self.goals_with(Some(Key::of(value)))
     }
 
-    fn goals_with(&mut self, value: Option<&Name>) -> Goals {
+    fn goals_with(&mut self, value: Option<Key>) -> Goals {
         Goals { inner: self.0.recognizer_mut().goals(value), grammar: self.0.model().grammar().clone() }
     }
 

@@ -259,3 +259,41 @@ fn an_attempt_with_no_time_limit_is_given_up_once_the_player_keeps_starting_afre
     play(&mut recognizer, "ann", 9, &["fill boil pour"; 9].join(" "));
     assert_eq!(given_up(&mut recognizer), [("brew".to_owned(), Some(Reason::Revised))]);
 }
+
+const ERRANDS: &str = "ore($w) gap 10s : dig(actor: $w) haul(actor: $w) ;
+                       nail($w) within 90s : ore($w) melt(actor: $w) cast(actor: $w) ;";
+
+fn following_ann() -> (Pack, Recognizer) {
+    let pack = Pack::from_text(ERRANDS).expect("the rules are sound");
+    let mut recognizer = pack.recognizer().expect("there are no guards");
+    recognizer.follow_goals_for("ann");
+    (pack, recognizer)
+}
+
+#[test]
+fn only_those_who_are_followed_are_said_to_give_up_even_after_a_save() {
+    let (pack, mut recognizer) = following_ann();
+    play(&mut recognizer, "bob", 0, "dig haul");
+    play(&mut recognizer, "ann", 2, "dig haul");
+    let mut recognizer = pack.restore(&recognizer.save(), &Guards::new()).unwrap();
+    play(&mut recognizer, "cy", 4, "dig haul");
+    recognizer.advance(200.0);
+    let given_up = recognizer.updates().filter(|update| update.change() == Change::GaveUp);
+    let who: Vec<_> = given_up.map(|update| update.arguments().flatten().collect::<String>()).collect();
+    assert_eq!(who, ["ann"]);
+}
+
+#[test]
+fn asking_for_someone_else_follows_them_too_and_loses_nothing() {
+    let (mut focused, mut whole) = (following_ann().1, start(ERRANDS));
+    for recognizer in [&mut focused, &mut whole] {
+        play(recognizer, "ann", 0, "dig haul melt cast dig");
+        play(recognizer, "bob", 5, "dig haul melt");
+        play(recognizer, "cy", 8, "dig");
+    }
+    for actor in ["ann", "bob", "ann"] {
+        assert!(!listed(&mut whole, actor).is_empty());
+        assert_eq!(listed(&mut focused, actor), listed(&mut whole, actor), "{actor}");
+    }
+    assert_eq!(focused.goals().iter().count(), whole.goals().iter().count());
+}

@@ -95,6 +95,17 @@ pub unsafe extern "C" fn bhv_follow_goals(recognizer: *mut BhvRecognizer) -> boo
     unsafe { act(recognizer, Recognizer::follow_goals) }
 }
 
+/// The same, but only for goals whose first event has `value` in some field. Call it for each player, and the game's other
+/// actors cost nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn bhv_follow_goals_for(recognizer: *mut BhvRecognizer, value: *const c_char) -> bool {
+    let work = |recognizer: &mut Recognizer| {
+        recognizer.follow_goals_for(unsafe { text(value, "value") }?);
+        Ok(())
+    };
+    unsafe { with(recognizer, work) }
+}
+
 /// Calls `visit` with each goal that has `value` as an argument or as its actor, the likeliest first; or if `value` is
 /// NULL, with everyone's. Goals are followed from then on.
 #[unsafe(no_mangle)]

@@ -112,7 +112,7 @@ pub fn rules(bytes: &[u8]) {
             for event in &session.events {
                 recognizer.observe(event);
                 recognizer.updates();
-                recognizer.goals(event.actor());
+                recognizer.goals(event.actor().map(|actor| actor.key()));
             }
             let reading = recognizer.take_outcome().reading;
             let owned: usize = reading.instances().iter().map(|instance| instance.events.len()).sum();

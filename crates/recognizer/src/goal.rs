@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Name, Time, field};
+use behaviorc_events::{Event, Key, Name, Time, field};
 use behaviorc_grammar::{Assumed, Grammar, Operand, Pattern, Step, TaskId, Want};
 
 use crate::symbols::Names;
@@ -134,8 +134,8 @@ impl Goal {
     }
 
     /// Whether `value` is one of its arguments, or its actor.
-    pub(crate) fn mentions(&self, value: &Name) -> bool {
-        self.arguments.iter().chain([&self.actor]).flatten().any(|own| own == value)
+    pub(crate) fn mentions(&self, value: Key) -> bool {
+        self.arguments.iter().chain([&self.actor]).flatten().any(|own| own.key() == value)
     }
 }
 

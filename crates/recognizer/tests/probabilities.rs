@@ -75,7 +75,7 @@ impl Pack {
             let actor = (field::ACTOR.clone(), Name::new(&format!("p{player}")));
             recognizer.observe(&Event::new(Time::ZERO, Name::new(&format!("v{verb}")), [actor]));
         }
-        recognizer.goals(None)
+        Goals::clone(&recognizer.goals(None))
     }
 
     /// Every way to do `task` after each of `ways`.

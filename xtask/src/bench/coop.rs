@@ -7,31 +7,40 @@ use anyhow::{Context, Result};
 use behaviorc::Recognizer;
 use behaviorc_examples::coop::{self, FRAME_RATE, Game, Helper, RULES};
 
+use super::Setup;
 use super::checkout::Checkout;
 use super::frames::{Cost, measure};
-use super::{ROUNDS, Setup};
 use crate::output;
 use crate::tables::{header, row};
 
 const SECONDS: u32 = 300;
 const BUDGET: usize = 16;
+const PLAYS: usize = 7;
+const PLAYERS: [&str; 4] = ["player#0", "player#1", "player#2", "player#3"];
 
 pub(super) fn table(setup: &Setup) -> Result<String> {
     let recording = record(setup.seed)?;
     let ask = |recognizer: &mut Recognizer| {
-        for player in ["player#0", "player#1", "player#2", "player#3"] {
+        for player in PLAYERS {
             black_box(recognizer.goals_for(player).iter().map(|goal| goal.probability()).sum::<f64>());
         }
     };
-    let ask_within_budget = |recognizer: &mut Recognizer| {
-        recognizer.set_budget(BUDGET);
-        ask(recognizer);
+    let follow_players = |recognizer: &mut Recognizer| {
+        for player in PLAYERS {
+            recognizer.follow_goals_for(player);
+        }
     };
+    let follow_within_budget = |recognizer: &mut Recognizer| {
+        follow_players(recognizer);
+        recognizer.set_budget(BUDGET);
+    };
+    let cost = |rules: &str, start: &dyn Fn(&mut Recognizer)| measure(rules, &recording, PLAYS, start, ask);
     let plain = without_additions(RULES);
     let mut rows = vec![
-        ("`updates`, and each player's goals".to_owned(), measure(RULES, &recording, ROUNDS, ask)?),
-        (format!("the same, with a budget of {BUDGET}"), measure(RULES, &recording, ROUNDS, ask_within_budget)?),
-        ("with no budget, `missing` or `prior`".to_owned(), measure(&plain, &recording, ROUNDS, ask)?),
+        ("`updates`, and each player's goals".to_owned(), cost(RULES, &follow_players)?),
+        (format!("the same, with a budget of {BUDGET}"), cost(RULES, &follow_within_budget)?),
+        ("with the villagers' goals followed too".to_owned(), cost(RULES, &Recognizer::follow_goals)?),
+        ("the first, with no `missing` or `prior`".to_owned(), cost(&plain, &follow_players)?),
     ];
     let mut peer = None;
     if let Some(against) = &setup.against {
@@ -39,7 +48,7 @@ pub(super) fn table(setup: &Setup) -> Result<String> {
         let (rules, frames) = (setup.scratch.join("village.bhv"), setup.scratch.join("village.txt"));
         std::fs::write(&rules, plain)?;
         std::fs::write(&frames, &recording)?;
-        let printed = output(checkout.program("coop").arg(rules).arg(frames).arg(ROUNDS.to_string()))?;
+        let printed = output(checkout.program("coop").arg(rules).arg(frames).arg(PLAYS.to_string()))?;
         let (mean, worst) = printed.trim().split_once(' ').context("the peer printed no figures")?;
         let (mean, worst) = (mean.parse()?, worst.parse()?);
         rows.push((format!("{}: `updates` and `so_far`, with neither", checkout.name), Cost { mean, worst }));

@@ -14,21 +14,28 @@ pub(crate) struct Cost {
 
 /// `recording` has a line for each frame: its time, and after a `;` each, its events as `verb field value …`.
 ///
-/// In a frame the game gives its events and the time, reads the updates, lets `ask` find what the players are doing, and
+/// `start` prepares each recognizer. In a frame the game gives its events and the time, reads the updates, lets `ask` find what the players are doing, and
 /// forgets what is final. A frame costs the same in each play, so its least time is taken, which leaves out the system's pauses.
-pub(crate) fn measure(rules: &str, recording: &str, plays: usize, ask: impl Fn(&mut Recognizer)) -> Result<Cost> {
+pub(crate) fn measure(
+    rules: &str,
+    recording: &str,
+    plays: usize,
+    start: impl Fn(&mut Recognizer),
+    ask: impl Fn(&mut Recognizer),
+) -> Result<Cost> {
     let frames: Vec<(f64, Vec<Event>)> = recording.lines().map(frame).collect::<Result<_>>()?;
     let (pack, mut least) = (Pack::from_text(rules)?, vec![Duration::MAX; frames.len()]);
     for _ in 0..plays {
         let mut recognizer = pack.recognizer()?;
+        start(&mut recognizer);
         for ((seconds, events), least) in frames.iter().zip(&mut least) {
-            let start = Instant::now();
+            let began = Instant::now();
             events.iter().for_each(|event| recognizer.observe(event));
             recognizer.advance(*seconds);
             black_box(recognizer.updates().count());
             ask(&mut recognizer);
             recognizer.forget();
-            *least = start.elapsed().min(*least);
+            *least = began.elapsed().min(*least);
         }
     }
     let mean = least.iter().sum::<Duration>().as_secs_f64() / frames.len() as f64;

@@ -60,7 +60,7 @@ impl Goals {
         let (value, grammar) = (self.value.as_deref().map(Name::new), compiler.pack().grammar());
         let list = |session: &Session, recognizer: &mut Recognizer| {
             session.events.iter().for_each(|event| recognizer.observe(event));
-            (session.name.clone(), recognizer.goals(value.as_ref()).list)
+            (session.name.clone(), recognizer.goals(value.as_ref().map(Name::key)).list.clone())
         };
         let mut sessions = Vec::new();
         self.threads.run(|| {

@@ -43,8 +43,8 @@ impl Directory {
     }
 
     /// Those that may have a goal with `value` as an argument, or as its actor.
-    pub(super) fn mentioning(&self, value: &Name) -> impl Iterator<Item = u32> {
-        self.under(mention(value.key()))
+    pub(super) fn mentioning(&self, value: Key) -> impl Iterator<Item = u32> {
+        self.under(mention(value))
     }
 
     pub(super) fn remove(&mut self, id: u32, cluster: &mut Cluster) {

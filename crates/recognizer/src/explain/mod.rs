@@ -10,6 +10,7 @@ mod cluster;
 mod descent;
 mod directory;
 mod explanation;
+mod focus;
 mod guide;
 mod listing;
 mod node;
@@ -21,15 +22,16 @@ mod trail;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Key, Name, Time};
+use behaviorc_events::{Event, Key, Time};
 use behaviorc_grammar::TaskId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use self::choices::Branch;
 use self::cluster::Cluster;
 use self::descent::{Descent, Role};
+pub(crate) use self::focus::Focus;
 pub(crate) use self::guide::Guide;
 use self::listing::Listing;
 use self::node::Record;
@@ -69,6 +71,9 @@ pub(crate) enum Part {
 pub(crate) struct Explainer {
     /// Whether it makes the lane's reading, and not its goals.
     is_reader: bool,
+    pub focus: Focus,
+    /// It goes up whenever its goals may have changed.
+    pub revision: u64,
     clusters: Slab<Cluster>,
     directory: directory::Directory,
     /// Each with the position of the cluster's first event, to break ties.
@@ -87,6 +92,22 @@ impl Explainer {
         Self { is_reader: true, ..Self::default() }
     }
 
+    pub(crate) fn with_focus(focus: Focus) -> Self {
+        Self { focus, ..Self::default() }
+    }
+
+    /// Takes over what `old` has closed and has yet to report, having been grown again from the events of its open clusters.
+    pub(crate) fn succeed(&mut self, old: Self) {
+        self.news = old.news;
+        self.revision += old.revision + 1;
+        let own = std::mem::take(&mut self.done);
+        (self.done, self.done_by_value) = (old.done, old.done_by_value);
+        let known: FxHashSet<u64> = self.done.iter().map(|goal| goal.id).collect();
+        for goal in own.into_iter().filter(|goal| !known.contains(&goal.id)) {
+            self.list_as_done(goal);
+        }
+    }
+
     /// Takes the next event. Time has been [advanced](Self::advance) to it. If it is being read again, it may be given the
     /// `parts` that it had before, and then has no others.
     pub(crate) fn push(
@@ -99,6 +120,10 @@ impl Explainer {
     ) {
         let may_be = |part| parts.is_none_or(|parts| parts.contains(&part));
         let (mut concerned, position) = (self.directory.concerned(moment, cx), moment.position());
+        let is_in_focus = self.focus.admits(event);
+        if !is_in_focus && concerned.is_empty() && parts.is_none() {
+            return;
+        }
         concerned.sort_unstable_by_key(|&id| {
             std::cmp::Reverse((self.clusters[id].events.last(), self.clusters[id].events.first()))
         });
@@ -116,7 +141,7 @@ impl Explainer {
                     changed.push(id);
                 }
             }
-            changed.extend(self.spawn(descent(Role::See), |task| may_be(Part::Began(task))));
+            changed.extend(self.spawn(descent(Role::See), |task| is_in_focus && may_be(Part::Began(task))));
         }
         let diverts =
             owner.is_some_and(|(_, chance)| chance > 0.5) || parts.is_some_and(|parts| parts.contains(&Part::Diverted));
@@ -175,7 +200,7 @@ impl Explainer {
 
         let (id, mut takes) = match first {
             Some(first) => first,
-            None if beginnings.is_empty() => return None,
+            None if beginnings.is_empty() || !self.focus.admits(event) => return None,
             None => {
                 // A first step that leads nowhere comes to the same as noise.
                 if beginnings.iter().any(|branch| !has_assumed(branch)) {
@@ -252,6 +277,7 @@ impl Explainer {
         let cluster = &mut self.clusters[id];
         let (first, position) = (cluster.events[0], cluster.events[cluster.events.len() - 1]);
         cluster.listing = None;
+        self.revision += 1;
         if cluster.lost > MOST_LOST {
             cluster.lost = 0.0;
             decisions.doubts.push(Doubt { position, limit: Limit::Explanations });
@@ -312,15 +338,18 @@ impl Explainer {
             if self.is_reader || record.failure.is_some() || probability < NEGLIGIBLE {
                 continue;
             }
-            let goal = Arc::new(listing::done(&record, probability, cx));
-            for value in goal.arguments.iter().chain([&goal.actor]).flatten() {
-                let goals = self.done_by_value.entry(value.key()).or_default();
-                if !goals.last().is_some_and(|last| Arc::ptr_eq(last, &goal)) {
-                    goals.push(goal.clone());
-                }
-            }
-            self.done.push(goal);
+            self.list_as_done(Arc::new(listing::done(&record, probability, cx)));
         }
+    }
+
+    fn list_as_done(&mut self, goal: Arc<Goal>) {
+        for value in goal.arguments.iter().chain([&goal.actor]).flatten() {
+            let goals = self.done_by_value.entry(value.key()).or_default();
+            if !goals.last().is_some_and(|last| Arc::ptr_eq(last, &goal)) {
+                goals.push(goal.clone());
+            }
+        }
+        self.done.push(goal);
     }
 
     fn add(&mut self, cluster: Cluster) -> u32 {
@@ -331,6 +360,7 @@ impl Explainer {
 
     fn remove(&mut self, id: u32) -> Cluster {
         let mut cluster = std::mem::take(&mut self.clusters[id]);
+        self.revision += 1;
         self.directory.remove(id, &mut cluster);
         self.deadlines.set(id, None);
         self.by_age.set(id, None);
@@ -339,12 +369,15 @@ impl Explainer {
     }
 
     pub(crate) fn forget(&mut self) {
-        self.done.clear();
-        self.done_by_value.clear();
+        if !self.done.is_empty() {
+            self.revision += 1;
+            self.done.clear();
+            self.done_by_value.clear();
+        }
     }
 
     /// Adds the goals that have `value` as an argument or as their actor; or with none, all of them.
-    pub(crate) fn list(&mut self, value: Option<&Name>, cx: Context, goals: &mut Goals) {
+    pub(crate) fn list(&mut self, value: Option<Key>, cx: Context, goals: &mut Goals) {
         let ids: SmallVec<[u32; 8]> = match value {
             Some(value) => self.directory.mentioning(value).collect(),
             None => self.clusters.iter().map(|(id, _)| id).collect(),
@@ -358,7 +391,7 @@ impl Explainer {
             goals.pursuits.extend(pursuits.map(|pursuit| (pursuit.goal.clone(), pursuit.attention)));
             cluster.listing = Some(listing);
         }
-        let done = value.map_or(Some(&self.done), |value| self.done_by_value.get(&value.key()));
+        let done = value.map_or(Some(&self.done), |value| self.done_by_value.get(&value));
         goals.list.extend(done.into_iter().flatten().cloned());
     }
 

@@ -5,7 +5,7 @@ mod sweep;
 
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Name, Time};
+use behaviorc_events::{Event, Key, Name, Time};
 use behaviorc_grammar::FilterId;
 
 use self::sweep::Sweeper;
@@ -20,7 +20,7 @@ use crate::moment::{Moment, Stamp};
 use crate::numbering::Numbering;
 use crate::outcome::Outcome;
 use crate::rows;
-use crate::saved::{Damage, Saved};
+use crate::saved::{Damage, Following, Saved};
 use crate::symbols::Symbols;
 use crate::updates::Update;
 
@@ -52,14 +52,14 @@ impl Lane {
 
     /// Makes a new lane go on from one that was saved with the same rules.
     pub(crate) fn resume(&mut self, saved: Saved, model: &Model) -> Result<(), Damage> {
-        let (logged, goals_at) = (saved.logged.clone(), saved.goals_at);
+        let (logged, following) = (saved.logged.clone(), saved.following.clone());
         self.host.unasked_before = saved.host.unasked_before;
         (self.symbols, self.state) = saved.open(self.number, model, &self.host)?;
         if let Some(journal) = &mut self.journal {
             logged.iter().for_each(|logged| journal.add_logged(logged, &mut self.symbols));
         }
-        if let Some(until) = goals_at {
-            self.replay_goals(&logged, true, until, model);
+        if let Some(following) = following {
+            self.resume_goals(&logged, following, model);
         }
         Ok(())
     }
@@ -69,8 +69,11 @@ impl Lane {
     }
 
     pub(crate) fn save(&self, model: &Model) -> Saved {
-        let goals_at = self.goals.as_ref().map(|goals| goals.reached(self.state.now));
-        Saved { goals_at, ..Saved::of(&self.state, self.logged(model), self.context(model)) }
+        let following = self
+            .goals
+            .as_ref()
+            .map(|goals| Following { focus: goals.focus.clone(), at: goals.reached(self.state.now) });
+        Saved { following, ..Saved::of(&self.state, self.logged(model), self.context(model)) }
     }
 
     /// `passed` are the filters that the event passes, in every lane.
@@ -156,7 +159,7 @@ impl Lane {
         self.host.work.take()
     }
 
-    pub(crate) fn list_goals(&mut self, value: Option<&Name>, model: &Model, all: &mut Goals) {
+    pub(crate) fn list_goals(&mut self, value: Option<Key>, model: &Model, all: &mut Goals) {
         if let Some(goals) = &mut self.goals {
             goals.list(value, model.context(self.number, &self.symbols, &self.host), all);
         }

@@ -1,18 +1,20 @@
 //! Reads a lane's journal again: to follow goals from the middle of a game, and to go on under another pack.
 
-use behaviorc_events::{Event, Time};
+use std::collections::BTreeSet;
+
+use behaviorc_events::{Event, Key};
 use behaviorc_grammar::FilterId;
 
 use super::Lane;
 use crate::context::Asking;
 use crate::decisions::{Decisions, Instances};
 use crate::engine::Core;
-use crate::explain::{Explainer, Part};
+use crate::explain::{Explainer, Focus, Part};
 use crate::journal::{Journal, Logged, Pending};
 use crate::model::Model;
 use crate::moment::{InstanceId, Moment, Place, Stamp};
 use crate::rows;
-use crate::saved::Carried;
+use crate::saved::{Carried, Following};
 use crate::step::Reason;
 use crate::symbols::Values;
 use crate::walk::Visitor;
@@ -36,24 +38,47 @@ impl Lane {
         journal.spell(&pending, &self.symbols)
     }
 
-    /// From now on, it has goals. They start from the events that no final tree has.
-    pub(crate) fn follow_goals(&mut self, model: &Model) {
-        if self.goals.is_none() {
-            let logged = self.logged(model);
-            self.replay_goals(&logged, false, self.state.now, model);
+    /// From now on, it has the goals of `value`; or with none, everyone's. They start from the events that no final tree has.
+    #[inline]
+    pub(crate) fn follow_goals(&mut self, value: Option<Key>, model: &Model) {
+        if !self.goals.as_ref().is_some_and(|goals| goals.focus.covers(value)) {
+            self.widen_focus(value, model);
         }
     }
 
-    /// If goals `were_followed`, each event plays the parts that it had in them.
-    pub(super) fn replay_goals(&mut self, logged: &[Logged], were_followed: bool, until: Time, model: &Model) {
+    fn widen_focus(&mut self, value: Option<Key>, model: &Model) {
+        let (logged, old) = (self.logged(model), self.goals.take());
+        let before = old.as_ref().map_or(Focus::On(BTreeSet::new()), |old| old.focus.clone());
+        let at = old.as_ref().map_or(self.state.now, |old| old.reached(self.state.now));
+        let mut goals = self.replay_goals(&logged, &before, Following { focus: before.widened(value), at }, model);
+        if let Some(old) = old {
+            goals.succeed(*old);
+        }
+        self.goals = Some(goals);
+    }
+
+    /// Grows the goals of a save again.
+    pub(super) fn resume_goals(&mut self, logged: &[Logged], following: Following, model: &Model) {
+        self.goals = Some(self.replay_goals(logged, &following.focus.clone(), following, model));
+    }
+
+    /// An event that was in focus `before` plays the parts that it had then, and no others.
+    fn replay_goals(
+        &mut self,
+        logged: &[Logged],
+        before: &Focus,
+        following: Following,
+        model: &Model,
+    ) -> Box<Explainer> {
         // Whatever there was to say about these events has been said.
-        let (mut goals, mut said) = (Explainer::default(), Decisions::default());
+        let (mut goals, mut said) = (Explainer::with_focus(following.focus), Decisions::default());
         for logged in logged {
-            let parts = match (were_followed, logged.is_offered) {
-                (true, _) if logged.parts.is_empty() => continue,
-                (true, _) => Some(&logged.parts[..]),
-                (false, true) => None,
-                (false, false) => Some(&[Part::Seen][..]),
+            let is_new = goals.focus.admits(&logged.event) && !before.admits(&logged.event);
+            let parts = match (is_new, logged.is_offered) {
+                (true, true) => None,
+                _ if !logged.parts.is_empty() => Some(&logged.parts[..]),
+                (true, false) => Some(&[Part::Seen][..]),
+                (false, _) => continue,
             };
             let moment = self.row_of(logged, model);
             let asking = std::mem::replace(&mut self.host.asking, Asking::About(logged.position));
@@ -61,9 +86,9 @@ impl Lane {
             goals.push(&moment, &logged.event, parts, self.context(model), &mut said);
             self.host.asking = asking;
         }
-        goals.advance(until, self.context(model), &mut said);
+        goals.advance(following.at, self.context(model), &mut said);
         goals.news.clear();
-        self.goals = Some(goals.into());
+        goals.into()
     }
 
     fn row_of(&mut self, logged: &Logged, model: &Model) -> Moment {
@@ -85,7 +110,7 @@ impl Lane {
 
     /// Makes a new lane go on from what was `carried` out of a save.
     pub(crate) fn carry_on(&mut self, carried: Carried, model: &Model) {
-        let Carried { decisions, mut reporter, logged, recent, answers, now, events, goals_at } = carried;
+        let Carried { decisions, mut reporter, logged, recent, answers, now, events, following } = carried;
         for logged in logged.iter().filter(|logged| logged.is_offered) {
             reporter.muted.extend(logged.finals.iter().map(|&task| InstanceId { first: logged.position, task }));
         }
@@ -96,8 +121,8 @@ impl Lane {
         }
         self.state.events = events;
         self.advance(now, model);
-        if let Some(until) = goals_at {
-            self.replay_goals(&logged, true, until, model);
+        if let Some(following) = following {
+            self.resume_goals(&logged, following, model);
         }
         self.host.inherited = Default::default();
         for event in recent {

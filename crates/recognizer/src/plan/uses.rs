@@ -49,6 +49,8 @@ pub(crate) struct Use {
     pub wide: Vec<TaskId>,
     /// For how long it can be linked to a later event.
     pub reach: Time,
+    /// A bit for each task that has a use for it. Past 64 tasks, some share one.
+    pub task_bits: u64,
 }
 
 impl Uses {
@@ -201,6 +203,13 @@ impl Uses {
         is_taken
     }
 
+    /// The [bits](Use::task_bits) of the tasks that could take or watch `moment`.
+    pub(crate) fn task_bits(&self, moment: &Moment) -> u64 {
+        let mut bits = 0;
+        self.each(moment, |usage, _, _| bits |= usage.task_bits);
+        bits
+    }
+
     /// Whether some task has an `&`, a `!` or an `unless` that the event could match.
     #[inline]
     pub(crate) fn watches(&self, moment: &Moment) -> bool {
@@ -254,6 +263,7 @@ impl Use {
             self.wide.push(id);
         }
         self.reach = self.reach.max(links.reach);
+        self.task_bits |= 1 << (id.index() % 64);
     }
 }
 

@@ -5,7 +5,7 @@ mod restore;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use behaviorc_events::{Event, Name, Time};
+use behaviorc_events::{Event, Key, Time};
 use behaviorc_grammar::FilterId;
 
 use crate::backlog::{Backlog, Input};
@@ -30,6 +30,18 @@ pub struct Recognizer {
     /// How much work one call may do. With none, there is no backlog.
     budget: Option<usize>,
     backlog: Backlog,
+    answered: Answered,
+}
+
+/// For how many values the goals are kept.
+const MOST_ANSWERS: usize = 32;
+
+/// A game asks for the same players' goals in every frame, and in most frames nothing has happened.
+#[derive(Clone, Default)]
+struct Answered {
+    /// The sum of the explainers' revisions, when these were listed.
+    revision: u64,
+    goals: Vec<(Option<Key>, Arc<Goals>)>,
 }
 
 impl Recognizer {
@@ -46,7 +58,15 @@ impl Recognizer {
 
     fn start(model: Arc<Model>, guards: &[GuardFn], is_live: bool) -> Self {
         let lanes = (0..model.lanes()).map(|number| Lane::new(number, &model, guards.to_vec(), is_live)).collect();
-        Self { model, lanes, passed: Vec::new(), news: Vec::new(), budget: None, backlog: Backlog::default() }
+        Self {
+            model,
+            lanes,
+            passed: Vec::new(),
+            news: Vec::new(),
+            budget: None,
+            backlog: Backlog::default(),
+            answered: Answered::default(),
+        }
     }
 
     /// The final reading of a whole session, as [`Self::take_outcome`] gives it.
@@ -175,20 +195,38 @@ impl Recognizer {
         Outcome::of_lanes(self.lanes.iter().map(|lane| lane.so_far(&self.model)))
     }
 
-    /// From now on it works out goals as events come, and its updates say when one is given up.
+    /// From now on it works out everyone's goals as events come, and its updates say when one is given up.
     pub fn follow_goals(&mut self) {
-        self.lanes.iter_mut().for_each(|lane| lane.follow_goals(&self.model));
+        self.lanes.iter_mut().for_each(|lane| lane.follow_goals(None, &self.model));
     }
 
-    /// The goals that have `value` as an argument or as their actor; or with none, all. It [follows](Self::follow_goals)
-    /// them from then on.
-    pub fn goals(&mut self, value: Option<&Name>) -> Goals {
-        self.follow_goals();
+    /// The same, for only the goals whose first event has `value` in some field, beside those that it follows already.
+    pub fn follow_goals_for(&mut self, value: Key) {
+        self.lanes.iter_mut().for_each(|lane| lane.follow_goals(Some(value), &self.model));
+    }
+
+    /// The goals that have `value` as an argument or as their actor; or with none, all. It follows them from then on, and
+    /// everyone's too unless it has been told [whose](Self::follow_goals_for).
+    pub fn goals(&mut self, value: Option<Key>) -> Arc<Goals> {
+        let mut revision = 0;
+        for lane in &mut self.lanes {
+            lane.follow_goals(value.filter(|_| lane.goals.is_some()), &self.model);
+            revision += lane.goals.as_ref().map_or(0, |goals| goals.revision);
+        }
+        if self.answered.revision != revision || self.answered.goals.len() == MOST_ANSWERS {
+            self.answered.revision = revision;
+            self.answered.goals.clear();
+        }
+        if let Some((_, goals)) = self.answered.goals.iter().find(|(asked, _)| *asked == value) {
+            return goals.clone();
+        }
         let mut goals = Goals::default();
         for lane in &mut self.lanes {
             lane.list_goals(value, &self.model, &mut goals);
         }
         goals.sort();
+        let goals = Arc::new(goals);
+        self.answered.goals.push((value, goals.clone()));
         goals
     }
 

@@ -45,7 +45,7 @@ impl Recognizer {
             numbering.end_run(tasks, buried, events, grammar);
         }
         let numbering = Arc::new(numbering);
-        let (now, events, goals_at) = (lanes[0].now, lanes[0].events, lanes[0].goals_at);
+        let (now, events, following) = (lanes[0].now, lanes[0].events, lanes[0].following.clone());
         for lane in &mut recognizer.lanes {
             lane.set_numbering(numbering.clone());
         }
@@ -71,7 +71,7 @@ impl Recognizer {
             }
         }
         for lane in recognizer.lanes.iter_mut().filter(|lane| is_new[lane.number]) {
-            lane.carry_on(Carried { now, events, goals_at, ..Carried::default() }, &model);
+            lane.carry_on(Carried { now, events, following: following.clone(), ..Carried::default() }, &model);
         }
         recognizer.backlog = Backlog::of(backlog);
         if recognizer.budget.is_none() {

@@ -29,7 +29,7 @@ pub(crate) struct Carried {
     pub answers: Inherited,
     pub now: Time,
     pub events: usize,
-    pub goals_at: Option<Time>,
+    pub following: Option<super::Following>,
 }
 
 pub(crate) struct Carrier<'a> {
@@ -48,7 +48,7 @@ const DAMAGED: Damage = Damage("it refers to a value, task or member that there 
 
 impl Carrier<'_> {
     pub(crate) fn carry(&mut self, saved: Saved) -> Result<Carried, Damage> {
-        let Saved { names, now, events, recent, decisions: old, host, mut logged, goals_at, .. } = saved;
+        let Saved { names, now, events, recent, decisions: old, host, mut logged, following, .. } = saved;
         let (mut decisions, mut reporter) =
             (Decisions { doubts: old.doubts, ..Decisions::default() }, Reporter::default());
         let mut closed = FxHashSet::default();
@@ -109,7 +109,7 @@ impl Carrier<'_> {
         let old_number = |guard: &behaviorc_grammar::Guard| self.old.guards.iter().position(|name| *name == guard.name);
         let answers =
             Inherited { numbers: self.grammar.guards().iter().map(old_number).collect(), answers: host.answers };
-        Ok(Carried { decisions, reporter, logged, recent: recent.events(), answers, now, events, goals_at })
+        Ok(Carried { decisions, reporter, logged, recent: recent.events(), answers, now, events, following })
     }
 
     fn extent(&mut self, old: &Settled, task: TaskId, arguments: &Names) -> Extent {

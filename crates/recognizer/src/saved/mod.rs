@@ -19,6 +19,7 @@ use crate::chain::{Chain, Decider};
 use crate::context::{Context, Host};
 use crate::decisions::Decisions;
 use crate::engine::{Core, State};
+use crate::explain::Focus;
 use crate::journal::Logged;
 use crate::model::Model;
 use crate::moment::{InstanceId, Passing, Stamp};
@@ -57,8 +58,14 @@ pub(crate) struct Saved {
     pub core: SavedCore,
     /// The events that it has not done with.
     pub logged: Vec<Logged>,
-    /// If it follows goals, the time that those have reached.
-    pub goals_at: Option<Time>,
+    pub following: Option<Following>,
+}
+
+/// Whose goals a lane follows, and the time that those have reached.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Following {
+    pub focus: Focus,
+    pub at: Time,
 }
 
 /// What the host has been told, and what it has answered.
@@ -145,7 +152,7 @@ impl Saved {
             host,
             core,
             logged,
-            goals_at: None,
+            following: None,
         };
         saved.recent.drop_old(state.now);
         saved.tidy(cx.symbols);

@@ -1,6 +1,7 @@
 //! Reads a few moments of the sketch again, where its leader wasted one or met one out of order.
 
 use behaviorc_events::Key;
+use smallvec::SmallVec;
 
 use super::level::{Level, WIDE, start_of};
 use super::seed::{BEFORE, Flaw, Seed};
@@ -80,7 +81,9 @@ impl Repair {
         };
         let mut start =
             self.keys[usize::from(self.keys.len() > 1)..].iter().filter_map(before).fold(seed.position, usize::min);
-        if !self.list_positions(level, start, seed, most) || self.positions.len() == 1 && seed.flaw != Flaw::Outdated {
+        if !self.list_positions(level, start, seed, most, cx)
+            || self.positions.len() == 1 && seed.flaw != Flaw::Outdated
+        {
             return false;
         }
         self.choose_drafts(level, if seed.flaw == Flaw::Outdated { 0 } else { start }, cx);
@@ -91,7 +94,7 @@ impl Repair {
                 self.add_keys(level, member.position, cx);
             }
         }
-        if !self.list_positions(level, start, seed, most) {
+        if !self.list_positions(level, start, seed, most, cx) {
             return false;
         }
         self.copy_moments(level, cx);
@@ -107,7 +110,7 @@ impl Repair {
     }
 
     /// Lists what the strands have from `start` on, unless that is more than `most`.
-    fn list_positions(&mut self, level: &Level, start: usize, seed: Seed, most: usize) -> bool {
+    fn list_positions(&mut self, level: &Level, start: usize, seed: Seed, most: usize, cx: Context) -> bool {
         self.positions.clear();
         self.positions.push(seed.position);
         for strand in self.keys.iter().filter_map(|&key| level.strand(key)) {
@@ -119,7 +122,25 @@ impl Repair {
         }
         self.positions.sort_unstable();
         self.positions.dedup();
-        self.positions.len() <= most
+        let is_few = self.positions.len() <= most;
+        if is_few && seed.flaw != Flaw::Outdated {
+            self.keep_related(level, seed, cx);
+        }
+        is_few
+    }
+
+    /// Leaves out the positions that no chain of shared tasks connects with the seed. How those are read cannot bear on it.
+    fn keep_related(&mut self, level: &Level, seed: Seed, cx: Context) {
+        let uses = cx.plan.level(level.number);
+        let bits_at = |position| level.entry(position).map_or(0, |entry| uses.task_bits(&entry.moment));
+        let all: SmallVec<[u64; MOST_FOR_WASTE]> = self.positions.iter().map(|&position| bits_at(position)).collect();
+        let mut related = bits_at(seed.position);
+        while let Some(more) = all.iter().find(|&bits| bits & related != 0 && bits & !related != 0) {
+            related |= more;
+        }
+        // One that no task takes or watches is the end of a sub-task.
+        let mut is_kept = all.iter().map(|&bits| bits == 0 || bits & related != 0);
+        self.positions.retain(|_| is_kept.next() == Some(true));
     }
 
     /// Chooses the small drafts that have, or were begun by, those positions, and that start no earlier than `start`.

@@ -65,7 +65,7 @@ pub(crate) fn translate(bytes: &[u8], model: &Model) -> Result<Saved, Damage> {
         host,
         core,
         logged: Vec::new(),
-        goals_at: None,
+        following: None,
     };
     saved.tidy(&converter.symbols);
     Ok(saved)

@@ -110,7 +110,11 @@ fn start(text: &str) -> Result<Recognizer, TestCaseError> {
 
 /// The goals that are under way.
 fn open_goals(recognizer: &mut Recognizer) -> Vec<String> {
-    let goals = recognizer.goals(None).list.into_iter().filter(|goal| !goal.is_finished);
+    open_goals_for(None, recognizer)
+}
+
+fn open_goals_for(value: Option<behaviorc_events::Key>, recognizer: &mut Recognizer) -> Vec<String> {
+    let goals = recognizer.goals(value).list.clone().into_iter().filter(|goal| !goal.is_finished);
     goals.map(|goal| format!("{} {:?} {:.3} {}", goal.id, goal.arguments, goal.probability, goal.next.len())).collect()
 }
 
@@ -156,6 +160,20 @@ proptest! {
             host.play(events, &mut recognizer)?;
         }
         host.end(&mut recognizer)?;
+    }
+
+    #[test]
+    fn a_focus_goes_on_through_saves(rules in grammar(), log in random::log(2..=16)) {
+        let (text, actor) = (grammar_text(&rules), event(&log[0]).actor().map(|actor| actor.key()));
+        let mut steady = start(&text)?;
+        steady.follow_goals_for(actor.expect("each event has an actor"));
+        let mut restored = steady.clone();
+        for happening in &log {
+            restored = restore(&text, &restored)?;
+            steady.observe(&event(happening));
+            restored.observe(&event(happening));
+            prop_assert_eq!(open_goals_for(actor, &mut steady), open_goals_for(actor, &mut restored), "\n{}{:?}", text, log);
+        }
     }
 
     #[test]
