@@ -201,7 +201,7 @@ impl Sessions<'_> {
                 let actor = event.actor().cloned();
                 game.live.observe(event);
                 if self.flags.goals {
-                    goals = Some((game.live.recognizer_mut().goals(actor.as_ref().map(Name::key)), actor));
+                    goals = Some((game.live.recognizer_mut().goals(actor.as_ref().map(|actor| actor.key())), actor));
                 }
             }
             Content::Change(mut object, attributes) => {
