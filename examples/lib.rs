@@ -35,9 +35,11 @@ pub fn event(happening: &Happening) -> Event {
         .fold(Event::new(happening.seconds, &happening.action), |event, (field, value)| event.with(field, value))
 }
 
-/// Has the waitress do the best thing that the state of the world allows. She knows nothing of restaurants.
+/// Has the waitress take the best next step of a task that the state of the world allows. She knows nothing of restaurants.
 pub fn take_turn(advisor: &Advisor, service: &mut Service) {
-    let allowed = advisor.suggest("waitress", 1, |next| service.allows("waitress", next.action(), &fields(next)));
+    let is_allowed =
+        |next: &Suggestion| next.goal().is_some() && service.allows("waitress", next.action(), &fields(next));
+    let allowed = advisor.suggest("waitress", 1, is_allowed);
     allowed.iter().for_each(|best| _ = service.perform("waitress", best.action(), &fields(best)));
 }
 

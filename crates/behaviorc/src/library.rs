@@ -109,6 +109,17 @@ impl<'a> Suggestion<'a> {
         self.0.event.fields().iter().map(|(name, value)| (name.as_str(), value.kind_str()))
     }
 
+    /// The value that a field would have in this game, such as `steak#3` for `object`, if that is known.
+    pub fn live(&self, field: &str) -> Option<&'a str> {
+        self.0.live(Key::of(field)).map(Name::as_str)
+    }
+
+    /// The task under way in this game of which it would be the next step. Veto the suggestions that have none, and a
+    /// character does nothing unasked. It is always `None` if the library has no pack.
+    pub fn goal(&self) -> Option<&'a str> {
+        self.0.goal().map(Name::as_str)
+    }
+
     /// The session that it comes from, and its position among that session's events, from 0.
     pub fn episode(&self) -> (&'a str, usize) {
         (self.0.session, self.0.position)

@@ -21,7 +21,7 @@ pub struct BhvSuggestion {
     pub score: f32,
     /// The verb.
     pub action: *const c_char,
-    /// Its fields. A thing is given by its kind, since its identity was another game's.
+    /// Its fields. A thing is named as it is in this game, such as `steak#3`, if that is known; otherwise by its kind.
     pub fields: *const BhvField,
     /// How many.
     pub field_count: usize,
@@ -31,6 +31,9 @@ pub struct BhvSuggestion {
     pub event: usize,
     /// The innermost task that it was part of there, or NULL.
     pub task: *const c_char,
+    /// The task under way in this game of which it would be the next step, or NULL. Veto the suggestions that have none,
+    /// and a character does nothing unasked.
+    pub goal: *const c_char,
 }
 
 /// Reads a library from the file system.
@@ -140,8 +143,9 @@ pub unsafe extern "C" fn bhv_advisor_save(
 
 fn lend<T>(suggestion: &Suggestion, borrow: impl FnOnce(&BhvSuggestion) -> T) -> T {
     let (mut arena, (session, event)) = (Arena::default(), suggestion.episode());
-    let fields = suggestion.fields().map(|(name, value)| BhvField { name: arena.text(name), value: arena.text(value) });
-    let fields: Vec<BhvField> = fields.collect();
+    let live = suggestion.fields().map(|(name, kind)| (name, suggestion.live(name).unwrap_or(kind)));
+    let fields: Vec<_> =
+        live.map(|(name, value)| BhvField { name: arena.text(name), value: arena.text(value) }).collect();
     borrow(&BhvSuggestion {
         score: suggestion.score(),
         action: arena.text(suggestion.action()),
@@ -150,5 +154,6 @@ fn lend<T>(suggestion: &Suggestion, borrow: impl FnOnce(&BhvSuggestion) -> T) ->
         session: arena.text(session),
         event,
         task: arena.text_or_null(suggestion.task()),
+        goal: arena.text_or_null(suggestion.goal()),
     })
 }

@@ -47,7 +47,11 @@ impl Label {
             Some((task, number)) => name(&format!("{}#{number}", task.trim_end())),
             None => name(part),
         };
-        Self::Path(parts.filter(|part| !part.is_empty() && !part.eq_ignore_ascii_case("other")).map(tight).collect())
+        let is_noise = |part: &str| {
+            let task = part.rsplit_once('#').map_or(part, |(task, _)| task.trim_end());
+            part.is_empty() || task.eq_ignore_ascii_case("other")
+        };
+        Self::Path(parts.filter(|part| !is_noise(part)).map(tight).collect())
     }
 
     /// The path, unless the event is not annotated.

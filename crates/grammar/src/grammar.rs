@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::filter::Check;
 use crate::lints::Notes;
-use crate::packs::Program;
+use crate::packs::{Gathered, Program};
 use crate::{Condition, Field, FilterId, Filters, Pattern, SourceFile, Sources, Span, Task, TaskId, missing, resolve};
 
 /// Every task of a pack and of the packs that it uses. It never changes, so any number of recognizers can share it.
@@ -22,6 +22,10 @@ pub struct Grammar {
     abilities: Abilities,
     guards: Vec<Guard>,
     files: Vec<SourceFile>,
+    /// The numbers of those files, in the order in which their rules count.
+    order: Vec<usize>,
+    /// What its pack allows for `missing`.
+    missing: Option<usize>,
     pub(crate) notes: Notes,
     pub(crate) world: World,
     lanes: Vec<Lane>,
@@ -88,13 +92,27 @@ impl Grammar {
         for task in &mut grammar.tasks {
             found.extend(missing::add_edges(task, &grammar.lanes[task.lane]));
         }
-        is_sound(found, diagnostics).then_some(Self { files: program.files, ..grammar })
+        is_sound(found, diagnostics).then_some(Self { files: program.files, order: program.order, ..grammar })
     }
 
     /// Loads a grammar of one file, which messages call `grammar.bhv`. Warnings are dropped.
     pub fn from_text(mut text: &str) -> Result<Self, Vec<Diagnostic>> {
         let mut diagnostics = Vec::new();
         Self::load(&mut text, "grammar.bhv", &mut diagnostics).ok_or(diagnostics)
+    }
+
+    /// This grammar with one more file, whose rules come last. Warnings are dropped.
+    pub fn with_file(&self, name: &str, text: &str) -> Result<Self, Vec<Diagnostic>> {
+        let mut files: Vec<SourceFile> = self.order.iter().map(|&number| self.files[number].clone()).collect();
+        files.push(SourceFile { name: name.to_owned(), identity: String::new(), text: text.to_owned() });
+        let mut diagnostics = Vec::new();
+        let Some(mut grammar) = Self::load(&mut Gathered(files), name, &mut diagnostics) else {
+            return Err(diagnostics);
+        };
+        if let Some(count) = self.missing {
+            grammar.allow_missing(count, &mut diagnostics);
+        }
+        Ok(grammar)
     }
 
     /// `layers` are the names of those from 1 on.
@@ -120,6 +138,8 @@ impl Grammar {
             abilities,
             guards,
             files: Vec::new(),
+            order: Vec::new(),
+            missing: None,
             notes: Notes::default(),
             world: World::default(),
             lanes,
@@ -129,6 +149,7 @@ impl Grammar {
 
     /// Lets `count` steps go unreported in each task that does not say how many may.
     pub fn allow_missing(&mut self, count: usize, diagnostics: &mut Vec<Diagnostic>) {
+        self.missing = Some(count);
         for task in self.tasks.iter_mut().filter(|task| task.missing.is_none()) {
             task.missing = Some(count);
             diagnostics.extend(missing::add_edges(task, &self.lanes[task.lane]));

@@ -22,6 +22,7 @@ mod resolve;
 mod shortcuts;
 pub mod syntax;
 mod task;
+mod ties;
 
 pub use automaton::{Automaton, Edge, Marks, State};
 pub use describe::{Demand, Want};

@@ -33,6 +33,15 @@ impl Sources for &str {
     }
 }
 
+/// The files of a pack and of all that it uses, in order, so that a `use` has nothing to add.
+pub(crate) struct Gathered(pub Vec<SourceFile>);
+
+impl Sources for Gathered {
+    fn open(&mut self, importer: Option<&str>, _: &str, _: &mut Vec<Diagnostic>) -> Result<PackText, String> {
+        Ok(PackText { identity: importer.unwrap_or_default().to_owned(), files: std::mem::take(&mut self.0) })
+    }
+}
+
 /// The `.bhv` and `.hddl` files of one pack.
 #[derive(Clone, Debug)]
 pub struct PackText {
@@ -68,6 +77,8 @@ impl SourceFile {
 #[derive(Default)]
 pub(crate) struct Program {
     pub files: Vec<SourceFile>,
+    /// Their numbers, each after those of the files that it uses.
+    pub order: Vec<usize>,
     pub statements: Vec<Statement>,
     /// The text of each statement, with the comments before it.
     pub spans: Vec<Span>,
@@ -137,6 +148,7 @@ impl Program {
             parse(&file, self.files.len(), diagnostics)
         };
         let (statements, spans): (Vec<_>, Vec<_>) = parsed.into_iter().unzip();
+        let number = self.files.len();
         self.files.push(file);
         self.is_own.push(self.open.len() == 1);
         for statement in &statements {
@@ -144,6 +156,7 @@ impl Program {
                 self.add_pack(sources, path.name.as_str(), Some(path.span), diagnostics);
             }
         }
+        self.order.push(number);
         self.statements.extend(statements);
         self.spans.extend(spans);
     }

@@ -1,5 +1,7 @@
 //! Annotated sessions, and the hierarchy that their annotations show.
 
+use std::cmp::Reverse;
+
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::{Event, Instance, Key, Label, Name, Reading, Session};
 use behaviorc_grammar::{Grammar, limits};
@@ -17,6 +19,9 @@ pub(crate) struct Example<'a> {
     pub reading: Reading,
 }
 
+/// Instances of one task, each after its session.
+pub(crate) type Instances<'a> = Vec<(&'a Example<'a>, &'a Instance)>;
+
 /// Something that an instance holds.
 #[derive(Clone, Copy)]
 pub(crate) enum Member<'a> {
@@ -28,6 +33,11 @@ impl<'a> Corpus<'a> {
     /// Takes each task to be one level above its highest sub-task.
     pub(crate) fn new(sessions: &[&'a Session]) -> Result<Self, Box<Diagnostic>> {
         let mut corpus = Self::unlevelled(sessions)?;
+        let is_reserved = |name: &str| name.contains('#') || name == "?";
+        if let Some((name, _)) = corpus.tasks.values().find(|(name, _)| is_reserved(name.as_str())) {
+            let hint = "a label is `name` or `name#number`; `?` takes no number, and a name has no `#` of its own";
+            return Err(Diagnostic::error(format!("a task cannot be named `{name}`")).hint(hint).into());
+        }
         let mut raised = true;
         while std::mem::take(&mut raised) {
             for Example { session, reading } in &corpus.examples {
@@ -88,6 +98,20 @@ impl<'a> Corpus<'a> {
 
     pub(crate) fn levels(&self) -> usize {
         self.tasks.values().map(|(_, level)| *level).max().unwrap_or(0)
+    }
+
+    /// Each task's instances. The lowest level comes first and, since ties go to the earlier rule, the commonest task in it.
+    pub(crate) fn by_task(&self) -> Vec<(&Name, Instances<'_>)> {
+        let mut tasks: IndexMap<Key, (&Name, Instances)> =
+            self.tasks.iter().map(|(key, (name, _))| (*key, (name, Vec::new()))).collect();
+        for example in &self.examples {
+            for instance in example.reading.instances() {
+                tasks[&instance.task.key()].1.push((example, instance));
+            }
+        }
+        let mut tasks: Vec<_> = tasks.into_values().collect();
+        tasks.sort_by_key(|(name, instances)| (self.level_of(name), Reverse(instances.len())));
+        tasks
     }
 
     /// Each annotated event, with its session's number and its innermost task.

@@ -1,13 +1,25 @@
 //! All that is learned from one set of logs.
 
-use behaviorc_diagnostic::{Diagnostic, counted};
+use std::sync::Arc;
+
+use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Session;
 use behaviorc_grammar::Grammar;
 use behaviorc_lexer::acts::Classifier;
-use behaviorc_recognizer::weighted::Weights;
+use behaviorc_recognizer::weighted::{Schema, Weights};
+use behaviorc_recognizer::{Model, Settings};
 
 use crate::corpus::Corpus;
-use crate::{Clusters, acts, rules, schema, training};
+use crate::holdout::{self, Fold, Scores};
+use crate::rules::{Detail, Form, Ties, Writer};
+use crate::training::{self, Setting, Trained};
+use crate::{Clusters, acts, schema, warnings};
+
+/// Rules alone must have read this many unseen instances, before they are trusted without a look at weights.
+const FEWEST_FLAWLESS: usize = 40;
+
+/// Rules alone are not worth trying against weights whose rehearsal scored this much more.
+const HOPELESS: f64 = 0.05;
 
 /// How to learn.
 #[derive(Clone, Debug)]
@@ -29,75 +41,123 @@ impl Default for Options {
 /// The parts of a pack. Each is there only if the logs had the labels for it.
 #[derive(Debug, Default)]
 pub struct Learned {
-    /// Classes and rules, as the text of a `.bhv` file.
+    /// Classes and rules, as the text of a `.bhv` file. For a pack that was given, only those that it lacks.
     pub rules: Option<String>,
-    /// The weights of `search`.
+    /// The weights of `search`. They are empty if the rules do better with none.
     pub weights: Option<Weights>,
     /// The dialogue act classifier.
     pub classifier: Option<Classifier>,
+    /// What decided whether there are weights, as a sentence.
+    pub verdict: Option<String>,
     /// What may make the pack poor.
     pub warnings: Vec<Diagnostic>,
 }
 
+pub(crate) type Failure = Box<Diagnostic>;
+
 /// Learns a pack from whichever of `task` and `act` the sessions have. The same sessions give the same pack.
-pub fn learn(sessions: &[&Session], options: &Options) -> Result<Learned, Box<Diagnostic>> {
+pub fn learn(sessions: &[&Session], options: &Options) -> Result<Learned, Failure> {
     let corpus = Corpus::new(sessions)?;
     let mut learned = Learned { classifier: acts::train(sessions), ..Learned::default() };
     if corpus.tasks.is_empty() {
         return if learned.classifier.is_some() { Ok(learned) } else { Err(no_labels()) };
     }
-    if let Some((name, _)) = corpus.tasks.values().find(|(name, _)| {
-        name.as_str().contains('#') || ["?", "other"].contains(&name.as_str().to_lowercase().as_str())
-    }) {
-        let hint =
-            "a label is `name` or `name#number`; `OTHER` and `?` take no number, and a name has no `#` of its own";
-        return Err(Diagnostic::error(format!("a task cannot be named `{name}`")).hint(hint).into());
+    let lesson = Lesson::new(&corpus, options);
+    learned.warnings.extend(warnings::of_annotations(&corpus, &lesson.ties));
+    if options.exact {
+        return Ok(Learned { rules: Some(lesson.rules(Form::Exact)), ..learned });
     }
-    let clusters =
-        Clusters::find(corpus.examples.iter().flat_map(|example| &example.session.events), options.threshold);
-    let schema = schema::choose(&corpus);
-    let write = if options.exact { rules::exact } else { rules::general };
-    learned.rules = Some(clusters.declarations() + &write(&corpus, &schema, clusters.forest()));
-    learned.weights = (!options.exact).then(|| training::train(&corpus, schema, clusters.forest(), options.look_ahead));
-    learned.warnings.extend(rare_tasks(&corpus));
-    Ok(learned)
+
+    let folds = holdout::folds(&corpus, 2);
+    let (strict, scores) = try_rules_alone(&folds, options);
+    if !scores.are_flawless() || scores.instances() < FEWEST_FLAWLESS {
+        let (rules, trained) = (lesson.rules(Form::Loose), lesson.train(&lesson.model(Form::Loose)?));
+        if scores.mean() < trained.score() - HOPELESS || !scores.beat(&trial(Form::Loose, &folds, options)) {
+            learned.warnings.extend(warnings::of_training(&trained));
+            return Ok(Learned { rules: Some(rules), weights: Some(trained.weights), ..learned });
+        }
+    }
+    let verdict =
+        format!("The rules need no weights: alone, they scored {:.3} on labels that were held out", scores.mean());
+    Ok(Learned { rules: Some(lesson.rules(strict)), weights: Some(Weights::none()), verdict: Some(verdict), ..learned })
 }
 
-/// Learns weights for the rules of `grammar`, and a classifier, from whichever labels the sessions have.
-pub fn fit(sessions: &[&Session], grammar: &Grammar, options: &Options) -> Result<Learned, Box<Diagnostic>> {
-    let corpus = Corpus::for_grammar(sessions, grammar)?;
-    let mut learned = Learned { classifier: acts::train(sessions), ..Learned::default() };
-    let names = || grammar.tasks().iter().map(|task| task.name.as_str());
-    for (name, _) in corpus.tasks.values().filter(|(_, level)| *level == 0) {
-        let warning = Diagnostic::warning(format!("the logs have the task `{name}`, but the pack has no rule for it"));
-        learned.warnings.push(warning.suggest(name.as_str(), names(), "its label was ignored"));
+/// The plainest form of rule that does as well as any, and how well.
+fn try_rules_alone(folds: &[Fold], options: &Options) -> (Form, Scores) {
+    let by_verb = trial(Form::Strict(Detail::Verb), folds, options);
+    if !by_verb.are_flawless() {
+        let by_token = trial(Form::Strict(Detail::Token), folds, options);
+        if by_token.mean() > by_verb.mean() {
+            return (Form::Strict(Detail::Token), by_token);
+        }
     }
-    if corpus.levels() > 0 {
-        learned.weights =
-            Some(training::train(&corpus, schema::choose(&corpus), grammar.classes(), options.look_ahead));
-        learned.warnings.extend(rare_tasks(&corpus));
-    } else if let Some((name, _)) = corpus.tasks.values().next() {
-        let error = Diagnostic::error("none of the logs' tasks is in the pack");
-        return Err(error.suggest(name.as_str(), names(), "to learn rules for them, leave out `-g`").into());
-    } else if learned.classifier.is_none() {
-        return Err(no_labels());
-    }
-    Ok(learned)
+    (Form::Strict(Detail::Verb), by_verb)
 }
 
-fn no_labels() -> Box<Diagnostic> {
+/// How packs of this `form` read what they were not learned from. One that cannot be made scores nothing.
+fn trial(form: Form, folds: &[Fold], options: &Options) -> Scores {
+    let learn = |fold: &Fold| {
+        let corpus = Corpus::new(&fold.train.iter().collect::<Vec<_>>()).ok().filter(|corpus| corpus.levels() > 0)?;
+        let lesson = Lesson::new(&corpus, options);
+        let model = lesson.model(form).ok()?;
+        let weights = (form == Form::Loose).then(|| lesson.train(&model).weights);
+        Some(Arc::new(model.with_weights(weights)))
+    };
+    let mut scores = Scores::default();
+    for fold in folds {
+        let Some(model) = learn(fold) else { return Scores::default() };
+        scores.add(&model, &fold.test);
+    }
+    scores
+}
+
+/// What rules and weights are both made from.
+struct Lesson<'a> {
+    corpus: &'a Corpus<'a>,
+    clusters: Clusters,
+    ties: Ties,
+    schema: Schema,
+    look_ahead: usize,
+}
+
+impl<'a> Lesson<'a> {
+    fn new(corpus: &'a Corpus<'a>, options: &Options) -> Self {
+        let events = corpus.examples.iter().flat_map(|example| &example.session.events);
+        let ties = if options.exact { Ties::default() } else { Ties::find(corpus, None) };
+        let schema = schema::choose(corpus, ties.binding.clone());
+        Self {
+            corpus,
+            clusters: Clusters::find(events, options.threshold),
+            ties,
+            schema,
+            look_ahead: options.look_ahead,
+        }
+    }
+
+    fn rules(&self, form: Form) -> String {
+        let writer = Writer::new(self.corpus, &self.ties, &self.schema, self.clusters.forest());
+        let rules = self.corpus.by_task().into_iter().map(|(name, instances)| writer.rule(name, &instances, form));
+        self.clusters.declarations() + &rules.collect::<String>()
+    }
+
+    /// It has no weights.
+    fn model(&self, form: Form) -> Result<Model, Failure> {
+        let grammar = Grammar::from_text(&self.rules(form)).map_err(unusable)?;
+        Ok(Model::new(Arc::new(grammar), Settings::default()))
+    }
+
+    fn train(&self, model: &Model) -> Trained {
+        training::train(self.corpus, Setting::new(&self.schema, self.look_ahead, model))
+    }
+}
+
+/// The error for learned rules that do not load.
+pub(crate) fn unusable(diagnostics: Vec<Diagnostic>) -> Failure {
+    let cause = diagnostics.iter().find(|diagnostic| diagnostic.is_error()).map_or("", |error| &error.message);
+    Diagnostic::error(format!("these labels make rules that cannot be used: {cause}")).into()
+}
+
+pub(crate) fn no_labels() -> Failure {
     let hint = "fill in the `task` column (`@ task#1` in a .log file) to learn rules, or `act` beside `text` to learn dialogue acts";
     Diagnostic::error("the logs have no labels to learn from").hint(hint).into()
-}
-
-fn rare_tasks(corpus: &Corpus) -> Option<Diagnostic> {
-    let instances = || corpus.examples.iter().flat_map(|example| example.reading.instances());
-    let seen_once = corpus
-        .tasks
-        .values()
-        .filter(|(name, _)| instances().filter(|instance| instance.task == *name).take(2).count() == 1);
-    let names: Vec<_> = seen_once.map(|(name, _)| format!("`{name}`")).collect();
-    let warning = Diagnostic::warning(format!("{} seen only once: {}", counted(names.len(), "task"), names.join(", ")));
-    (!names.is_empty())
-        .then(|| warning.hint("a rule is written, but one instance shows little; annotate more, or check the spelling"))
 }

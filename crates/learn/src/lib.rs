@@ -8,12 +8,16 @@ pub mod audit;
 mod clusters;
 mod corpus;
 pub mod evaluation;
+mod holdout;
 mod lesson;
+mod prior;
 mod rules;
 mod schema;
 mod training;
 mod unexplained;
+mod warnings;
 
 pub use clusters::Clusters;
-pub use lesson::{Learned, Options, fit, learn};
+pub use lesson::{Learned, Options, learn};
+pub use prior::fit;
 pub use unexplained::{Proposal, unexplained};

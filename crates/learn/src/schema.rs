@@ -1,7 +1,7 @@
 //! Chooses the fields worth learning from, by what they show in the data and never by their names.
 
 use behaviorc_events::{Event, Key, Name, field};
-use behaviorc_recognizer::weighted::Schema;
+use behaviorc_recognizer::weighted::{Scale, Schema};
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,7 +13,7 @@ const MOST_PARTS: usize = 16;
 /// How much a field must add to the share of events whose task their token predicts, to become part of the token.
 const LEAST_GAIN: f64 = 0.005;
 
-pub(crate) fn choose(corpus: &Corpus) -> Schema {
+pub(crate) fn choose(corpus: &Corpus, binding: Option<Name>) -> Schema {
     let in_tasks: FxHashSet<Key> =
         corpus.labelled_events().filter(|(.., task)| task.is_some()).map(|(_, event, _)| event.action.kind()).collect();
     let events: Vec<_> =
@@ -29,6 +29,7 @@ pub(crate) fn choose(corpus: &Corpus) -> Schema {
     kinds.sort_by(|_, a, _, b| b.0.cmp(&a.0));
     // A field whose values seldom recur, such as a coordinate, says nothing about the next log.
     let recurs = |(_, (count, kinds)): &(&&Name, &(usize, FxHashSet<Key>))| kinds.len() <= 16.max(count / 3);
+    let scales: Vec<Scale> = kinds.keys().filter_map(|field| scale(field, &events)).take(MOST_PARTS).collect();
     let parts: Vec<Name> = kinds.iter().filter(recurs).map(|(&name, _)| name.clone()).take(MOST_PARTS).collect();
     let mut schema = Schema { links: links(corpus, kinds.keys().copied()), ..Schema::default() };
     schema.token.extend([&*field::OBJECT, &*field::ACT].into_iter().filter(|field| parts.contains(field)).cloned());
@@ -51,7 +52,19 @@ pub(crate) fn choose(corpus: &Corpus) -> Schema {
         };
         (accuracy, schema) = best;
     }
-    Schema { parts, ..schema }
+    Schema { parts, scales, binding, ..schema }
+}
+
+/// Bands that hold as many of the field's values each, if it has too many different numbers to learn one by one.
+fn scale(field: &Name, events: &[(usize, &Event, Option<Key>)]) -> Option<Scale> {
+    const BANDS: usize = 6;
+    let values = events.iter().filter_map(|(_, event, _)| event.get(field.key()));
+    let mut amounts: Vec<f64> = values.map(Name::number).collect::<Option<_>>()?;
+    amounts.sort_by(f64::total_cmp);
+    let mut cuts: Vec<f64> = (1..BANDS).map(|band| amounts[band * amounts.len() / BANDS]).collect();
+    cuts.dedup();
+    amounts.dedup();
+    (amounts.len() > 16).then(|| Scale { field: field.clone(), cuts })
 }
 
 /// The share of `events` whose task is the commonest for their token in the other half of the data.

@@ -1,14 +1,14 @@
 //! Follows one game, to advise its characters.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use behaviorc_events::{Event, Name, Reading, Time};
+use behaviorc_events::{Event, Name, Time};
 use behaviorc_lexer::acts::Conversation;
 use behaviorc_live::envelope::{DAMAGED, Envelope};
 use behaviorc_recognizer::{GuardFn, Recognizer};
 
-use crate::advice::Memory;
-use crate::{Advisor, Suggestion};
+use crate::advice::{Memory, Occasion, Prospect, follow};
+use crate::{Advisor, Chance, Suggestion};
 
 /// A saved advisor's body is its memory, its conversation, and the bytes of its recognizer if it has one.
 const SAVED: Envelope = Envelope { magic: b"BHVCADVR", version: 1, foreign: "it is not a saved advisor" };
@@ -20,21 +20,23 @@ pub struct Follower {
     memory: Memory,
     conversation: Conversation,
     recognizer: Option<Recognizer>,
-    /// The tasks so far, once they have been asked for since the last event.
-    tasks: OnceLock<Option<Reading>>,
+    /// The next steps of the recognizer's open tasks.
+    prospects: Option<Vec<Prospect>>,
 }
 
 impl Follower {
     /// A follower that has seen nothing. `guards` answer those of the library's pack.
     pub fn new(advisor: Arc<Advisor>, guards: Vec<GuardFn>) -> Self {
-        let recognizer = advisor.pack().map(|pack| Recognizer::live(pack.model.clone(), guards));
-        Self {
-            advisor,
-            memory: Memory::default(),
-            conversation: Conversation::default(),
-            recognizer,
-            tasks: OnceLock::new(),
-        }
+        let recognizer = advisor.model().map(|model| Recognizer::live(model.clone(), guards));
+        let (memory, conversation) = (Memory::default(), Conversation::default());
+        let mut follower = Self { advisor, memory, conversation, recognizer, prospects: None };
+        follower.look_ahead();
+        follower
+    }
+
+    fn look_ahead(&mut self) {
+        self.prospects =
+            self.recognizer.as_ref().and_then(|recognizer| self.advisor.prospects(recognizer, &self.memory));
     }
 
     /// All that it remembers of its game.
@@ -49,11 +51,11 @@ impl Follower {
             return Err(DAMAGED.to_owned());
         }
         let mut follower = Self { memory, conversation, ..Self::new(advisor, guards.clone()) };
-        if let Some((recognizer, pack)) = follower.recognizer.as_mut().zip(follower.advisor.pack()) {
+        if let Some((recognizer, model)) = follower.recognizer.as_mut().zip(follower.advisor.model()) {
             match tasks {
                 Some(bytes) => {
                     *recognizer =
-                        Recognizer::restore(pack.model.clone(), guards, &bytes).map_err(|damage| damage.to_string())?
+                        Recognizer::restore(model.clone(), guards, &bytes).map_err(|damage| damage.to_string())?
                 }
                 None => recognizer.pass(follower.memory.len(), Time::MIN),
             }
@@ -61,6 +63,7 @@ impl Follower {
                 return Err(DAMAGED.to_owned());
             }
         }
+        follower.look_ahead();
         Ok(follower)
     }
 
@@ -70,13 +73,19 @@ impl Follower {
             classifier.complete(&mut event, &mut self.conversation);
         }
         self.advisor.remember(&event, &mut self.memory);
-        self.recognizer.iter_mut().for_each(|recognizer| recognizer.observe(&event));
-        self.tasks.take();
+        if let Some(recognizer) = &mut self.recognizer {
+            follow(recognizer, &event);
+        }
+        self.look_ahead();
     }
 
-    /// The tasks so far, if the library has a pack.
-    pub fn tasks(&self) -> Option<&Reading> {
-        self.tasks.get_or_init(|| self.recognizer.as_ref().map(|recognizer| recognizer.so_far().reading)).as_ref()
+    fn occasion<'a>(&self, actor: Option<&'a Name>) -> Occasion<'_, 'a> {
+        Occasion { memory: &self.memory, prospects: self.prospects.as_deref(), actor }
+    }
+
+    /// Every move that is open to `actor`, the likeliest first.
+    pub fn chances(&self, actor: Option<&Name>) -> Vec<Chance<'_>> {
+        self.advisor.chances(self.occasion(actor))
     }
 
     /// The best `top` things for `actor` to do or say next, of those that `allow` passes.
@@ -86,6 +95,6 @@ impl Follower {
         top: usize,
         allow: &mut dyn FnMut(&Suggestion) -> bool,
     ) -> Vec<Suggestion<'_>> {
-        self.advisor.suggest(&self.memory, self.tasks(), actor, top, allow)
+        self.advisor.suggest(self.occasion(actor), top, allow)
     }
 }

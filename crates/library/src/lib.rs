@@ -7,6 +7,6 @@ mod file;
 mod follower;
 pub mod script;
 
-pub use advice::{Advisor, Suggestion};
+pub use advice::{Advisor, Chance, Suggestion};
 pub use file::{Builder, Library, PackFiles, Rows, is_library};
 pub use follower::Follower;

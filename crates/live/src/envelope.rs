@@ -32,6 +32,12 @@ impl Envelope {
 
     /// The version and the body of a file, or what is wrong with it.
     pub fn open<T: DeserializeOwned>(&self, bytes: &[u8]) -> Result<(u32, T), String> {
+        let (version, body) = self.body(bytes)?;
+        Ok((version, parse(body)?))
+    }
+
+    /// The same, for a body whose layout depends on the version. It is left to [`parse`].
+    pub fn body<'a>(&self, bytes: &'a [u8]) -> Result<(u32, &'a [u8]), String> {
         let (version, _) = bytes.strip_prefix(self.magic).ok_or(self.foreign)?.split_first_chunk().ok_or(DAMAGED)?;
         let version = u32::from_le_bytes(*version);
         if !(1..=self.version).contains(&version) {
@@ -44,6 +50,11 @@ impl Envelope {
         if xxh3_64(sealed) != u64::from_le_bytes(*sum) {
             return Err(DAMAGED.to_owned());
         }
-        Ok((version, postcard::from_bytes(sealed.get(12..).ok_or(DAMAGED)?).map_err(|_| DAMAGED)?))
+        Ok((version, sealed.get(12..).ok_or(DAMAGED)?))
     }
+}
+
+/// Reads a [body](Envelope::body).
+pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
+    postcard::from_bytes(body).map_err(|_| DAMAGED.to_owned())
 }

@@ -38,7 +38,8 @@ impl Pack {
         let mut grammar = Grammar::load(&mut Rules(files), &path.display().to_string(), diagnostics);
         let mut extras = Extras { files, folder: files.list(path).map(|_| path), diagnostics };
         let manifest = extras.manifest().unwrap_or_default();
-        let (weights, classifier) = (extras.stored::<Weights>(), extras.stored().map(Arc::new));
+        let weights = extras.stored::<Weights>().filter(|weights| !weights.is_empty());
+        let classifier = extras.stored().map(Arc::new);
         if let Some((grammar, missing)) = grammar.as_mut().zip(manifest.missing()) {
             grammar.allow_missing(missing, diagnostics);
         }
@@ -50,7 +51,9 @@ impl Pack {
         }
         let grammar = grammar.filter(|_| !diagnostics[known..].iter().any(Diagnostic::is_error))?;
         diagnostics.extend(weights.iter().flat_map(|weights| unweighted_tasks(&grammar, weights)));
-        let model = Model::new(Arc::new(grammar), manifest.settings(Settings::default())).with_weights(weights);
+        let model = Model::new(Arc::new(grammar), manifest.settings(Settings::default()));
+        diagnostics.extend(weights.as_ref().and_then(|weights| untied_task(&model, weights)));
+        let model = model.with_weights(weights);
         Some(Self { options: manifest.options(&model).into(), model: Arc::new(model), classifier })
     }
 
@@ -162,4 +165,16 @@ fn unweighted_tasks(grammar: &Grammar, weights: &Weights) -> Vec<Diagnostic> {
             .hint("to weigh it too, annotate some of its instances and run `behaviorc learn -g`")
     };
     grammar.tasks().iter().filter(is_new).map(warn).collect()
+}
+
+/// A warning if a rule keeps the weights from reading each player apart.
+fn untied_task(model: &Model, weights: &Weights) -> Option<Diagnostic> {
+    let field = weights.schema.binding.as_ref()?;
+    let task = model.untied_task(field)?;
+    let warning = Diagnostic::warning(format!(
+        "`{}` does not keep to one `{field}`, so they are all read together, and few of their tasks stay open at once",
+        task.name
+    ));
+    let hint = format!("give each of its steps `{field}: $same`, or move it into a layer");
+    Some(warning.at(task.place.clone()).hint(hint))
 }

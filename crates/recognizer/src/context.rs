@@ -13,7 +13,7 @@ use crate::explain::Guide;
 use crate::moment::{InstanceId, Stamp};
 use crate::numbering::Numbering;
 use crate::plan::Plan;
-use crate::settings::Settings;
+use crate::settings::{Engine, Settings};
 use crate::symbols::Symbols;
 use crate::weights::Weights;
 
@@ -31,6 +31,11 @@ impl<'a> Context<'a> {
     #[inline]
     pub(crate) fn task(&self, id: TaskId) -> &'a Task {
         self.grammar.task(id)
+    }
+
+    /// Whether the events of each value of one field are read apart.
+    pub(crate) fn is_crowd(&self) -> bool {
+        self.settings.engine == Engine::Search && self.weights.is_some_and(|weights| weights.schema.binding.is_some())
     }
 
     pub(crate) fn guide(&self) -> &'a Guide {

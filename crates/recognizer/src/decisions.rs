@@ -136,7 +136,7 @@ impl Sink<'_> {
 
 impl Decisions {
     /// Records what `track` comes to if it goes no further. `members` are all that it took, in order.
-    fn settle(&mut self, track: &Track, members: &[Member]) {
+    pub(crate) fn settle(&mut self, track: &Track, members: &[Member]) {
         let Some(id) = track.id() else { return };
         match (&track.progress.kept, track.progress.setback) {
             (Some(kept), _) => self.instances.add(id, kept.clone(), members),

@@ -1,8 +1,11 @@
 //! All that a recognizer has made of its session, and the one place that knows which engine makes it.
 
+use std::sync::Arc;
+
 use behaviorc_events::{Event, Time};
 
-use crate::chain::{Chain, Preview};
+use crate::awaited::{self, Awaited};
+use crate::chain::{Chain, Crowd, Preview};
 use crate::context::{Asking, Context};
 use crate::decisions::{Decisions, Doubt, Limit};
 use crate::explain::{Explainer, Part};
@@ -40,6 +43,8 @@ pub(crate) enum Core {
     /// With no sketch, it has no provisional reading.
     Search(Box<Search>, Option<Box<Sketch>>),
     Chain(Box<Chain>),
+    /// For weights that have a binding field.
+    Crowd(Box<Crowd>),
     Watch(Box<Watch>),
     /// For a lane that [is read from the top down](behaviorc_grammar::Lane::is_top_down).
     Trees(Box<Explainer>),
@@ -53,6 +58,8 @@ impl State {
             Core::Trees(Explainer::reader().into())
         } else if cx.settings.engine == Engine::Search && cx.weights.is_none() {
             Core::search(Search::default(), if is_live { Some(Sketch::new(cx.plan.levels())) } else { None })
+        } else if cx.is_crowd() {
+            Core::Crowd(Box::default())
         } else {
             Core::Chain(Chain::new(cx).into())
         };
@@ -80,7 +87,7 @@ impl State {
         match &self.core {
             Core::Search(search, sketch) => sketch.is_some() || search.is_due(self.now.max(now)),
             Core::Chain(_) => false,
-            Core::Trees(_) => true,
+            Core::Crowd(_) | Core::Trees(_) => true,
             Core::Watch(watch) => watch.is_due(self.now.max(now)),
         }
     }
@@ -91,6 +98,10 @@ impl State {
         let (search, sketch) = match &mut self.core {
             Core::Search(search, sketch) => (search, sketch),
             Core::Chain(_) => return,
+            Core::Crowd(crowd) => {
+                crowd.advance(present, cx, &mut self.decisions);
+                return self.spread_news(known, cx);
+            }
             Core::Trees(explainer) => {
                 explainer.advance(present.time, cx, &mut self.decisions);
                 return self.spread_news(known, cx);
@@ -115,7 +126,7 @@ impl State {
     pub(crate) fn observe(&mut self, moment: &Moment, event: &Event, cx: Context) {
         let (is_new, known) = (self.foreseen.is_none(), self.decisions.instances.list.len());
         self.reported_at = None;
-        self.meet(moment, is_new, cx);
+        self.meet(moment, event, is_new, cx);
         cx.host.missed.set(None);
         if moment.values.len() > MOST_WAYS * cx.plan.slots {
             self.decisions.doubts.push(Doubt { position: moment.position(), limit: Limit::Ways });
@@ -127,6 +138,7 @@ impl State {
             Core::Search(search, _) => search.push(moment, cx, &mut self.decisions),
             Core::Chain(_) if moment.filters.is_empty() && cx.weights.is_none() => {}
             Core::Chain(chain) => chain.push(passing(moment, event, cx), cx, &mut self.decisions),
+            Core::Crowd(crowd) => crowd.push(passing(moment, event, cx), cx, &mut self.decisions),
         }
         self.spread_news(known, cx);
     }
@@ -136,19 +148,20 @@ impl State {
         if let Core::Search(_, Some(sketch)) = &mut self.core {
             sketch.advance(moment.stamp, cx);
         }
-        self.meet(moment, self.foreseen.is_none(), cx);
+        self.meet(moment, event, self.foreseen.is_none(), cx);
         (self.foreseen, self.reported_at) = (Some(passing(moment, event, cx)), None);
     }
 
     /// What a game's recognizer does for an event at once, however much later it is decided.
     #[inline]
-    fn meet(&mut self, moment: &Moment, is_new: bool, cx: Context) {
+    fn meet(&mut self, moment: &Moment, event: &Event, is_new: bool, cx: Context) {
         match &mut self.core {
             Core::Search(search, Some(sketch)) => {
                 search.ask_about(moment, cx);
                 sketch.observe(moment, is_new, cx);
             }
             Core::Chain(chain) if cx.host.asking != Asking::Anytime => chain.ask_about(moment, cx),
+            Core::Crowd(crowd) if cx.host.asking != Asking::Anytime => crowd.ask_about(moment, event, cx),
             _ => {}
         }
     }
@@ -206,6 +219,7 @@ impl State {
                 }
             }
             Core::Chain(chain) => chain.end(present, cx, &mut self.decisions),
+            Core::Crowd(crowd) => crowd.end(present, cx, &mut self.decisions),
             Core::Watch(watch) => watch.end(&mut self.decisions),
             Core::Trees(explainer) => explainer.end(cx, &mut self.decisions),
         }
@@ -217,6 +231,21 @@ impl State {
     /// The final instances, with the provisional ones.
     pub(crate) fn outcome(&self, cx: Context) -> Outcome {
         self.with_views(cx, |views| Outcome::new(&self.decisions, views, cx))
+    }
+
+    pub(crate) fn awaited(&self, cx: Context) -> Vec<Awaited> {
+        let mut all = Vec::new();
+        if let Core::Search(_, Some(sketch)) = &self.core {
+            // A view has only the foremost of the tasks that an instance may be.
+            for (_, draft) in sketch.levels.iter().flat_map(|level| level.leader.drafts.iter()) {
+                draft.rivals.iter().for_each(|track| awaited::add(&track.attempt, cx, &mut all));
+            }
+        } else {
+            self.with_views(cx, |views| {
+                views.iter().flat_map(|view| view.open).for_each(|own| awaited::add(own, cx, &mut all))
+            });
+        }
+        all
     }
 
     pub(crate) fn provisional_ids(&self, cx: Context) -> Vec<InstanceId> {
@@ -231,7 +260,7 @@ impl State {
                 read(views)
             }
             Core::Watch(watch) => read(watch.views(false, self.present(), cx)),
-            Core::Chain(_) | Core::Trees(_) => read(self.views(&self.preview(cx), cx)),
+            Core::Chain(_) | Core::Crowd(_) | Core::Trees(_) => read(self.views(&self.previews(cx), cx)),
         }
     }
 
@@ -241,6 +270,7 @@ impl State {
         match &self.core {
             Core::Search(_, sketch) => sketch.as_ref().is_some_and(|sketch| sketch.has(id.first, level)),
             Core::Chain(chain) => chain.stages[level - 1].is_undecided(id.first),
+            Core::Crowd(crowd) => crowd.is_undecided(id.first, level),
             Core::Trees(explainer) => explainer.has(id.first),
             Core::Watch(_) => false,
         }
@@ -267,7 +297,7 @@ impl State {
                 }
                 watch.note_shown();
             }
-            Core::Chain(_) | Core::Trees(_) => self.report_preview(is_whole, cx, &mut updates),
+            Core::Chain(_) | Core::Crowd(_) | Core::Trees(_) => self.report_preview(is_whole, cx, &mut updates),
         }
         self.reporter.report_given_up(&self.decisions, is_whole, cx, &mut updates);
         if is_whole {
@@ -287,21 +317,27 @@ impl State {
         if !is_whole {
             return;
         }
-        let preview = self.preview(cx);
-        for view in self.views(&preview, cx) {
+        if let Core::Crowd(crowd) = &mut self.core {
+            crowd.refresh(self.now);
+        }
+        let previews = self.previews(cx);
+        for view in self.views(&previews, cx) {
             self.reporter.report_provisional(view, cx, updates);
         }
-        self.reporter.gone.extend(preview.decisions.evictions.iter().map(|eviction| (eviction.id, Reason::Evicted)));
-        self.reporter.gone.extend(&preview.decisions.failures);
+        for Decisions { evictions, failures, .. } in previews.iter().map(|preview| &preview.decisions) {
+            self.reporter.gone.extend(evictions.iter().map(|eviction| (eviction.id, Reason::Evicted)));
+            self.reporter.gone.extend(failures);
+        }
         self.reporter.gone.extend(ids.into_iter().map(|id| (id, Reason::Revised)));
         self.reported_at = Some(self.now);
     }
 
-    fn preview(&self, cx: Context) -> Preview {
+    fn previews(&self, cx: Context) -> Vec<Arc<Preview>> {
         match &self.core {
-            Core::Chain(chain) => chain.preview(self.foreseen.clone(), self.horizon(), cx),
-            Core::Trees(explainer) => explainer.preview(),
-            Core::Search(..) | Core::Watch(_) => Preview::default(),
+            Core::Chain(chain) => vec![chain.preview(self.foreseen.clone(), self.horizon(), cx).into()],
+            Core::Crowd(crowd) => crowd.previews(self.foreseen.as_ref(), self.horizon(), cx),
+            Core::Trees(explainer) => vec![explainer.preview().into()],
+            Core::Search(..) | Core::Watch(_) => Vec::new(),
         }
     }
 
@@ -313,11 +349,13 @@ impl State {
     }
 
     /// Sub-tasks come before their parents.
-    fn views<'a>(&self, preview: &'a Preview, cx: Context) -> Vec<View<'a>> {
-        let closed = &preview.decisions.instances;
-        let mut views: Vec<View> = closed.list.iter().map(|settled| View::settled(settled, closed)).collect();
-        views
-            .extend(preview.open.iter().filter_map(|(track, members)| View::of(track, members, 0, self.horizon(), cx)));
+    fn views<'a>(&self, previews: &'a [Arc<Preview>], cx: Context) -> Vec<View<'a>> {
+        let (mut views, now) = (Vec::new(), self.horizon());
+        for preview in previews {
+            let closed = &preview.decisions.instances;
+            views.extend(closed.list.iter().map(|settled| View::settled(settled, closed)));
+            views.extend(preview.open.iter().filter_map(|(track, members)| View::of(track, members, 0, now, cx)));
+        }
         views.sort_by_key(|view| cx.task(view.id.task).level);
         views
     }
@@ -346,7 +384,7 @@ impl Core {
         let (explainer, earliest) = match self {
             Self::Trees(explainer) => (Some(explainer), None),
             Self::Watch(watch) => (None, watch.earliest()),
-            Self::Search(..) | Self::Chain(_) => (None, None),
+            Self::Search(..) | Self::Chain(_) | Self::Crowd(_) => (None, None),
         };
         let watched = journal.since(earliest.unwrap_or(usize::MAX), settings.max_span);
         let parts = explainer.into_iter().flat_map(|explainer| explainer.parts());

@@ -11,7 +11,7 @@ use crate::reporter::Told;
 use crate::search::{Group, Leader, Queue};
 use crate::sketch::Entry;
 use crate::step::{Thread, Track};
-use crate::weighted::{Item, Open, Step};
+use crate::weighted::{Item, Open, Span, Step};
 
 /// A track, with room for one thread or for four.
 const TRACK: usize = size_of::<Track>() + 2 * size_of::<Thread>();
@@ -25,6 +25,7 @@ pub(crate) fn of(state: &State, host: &Host) -> usize {
         instances(&state.decisions.instances) + room(&state.decisions.evictions) + room(&state.decisions.doubts);
     let core = match &state.core {
         Core::Chain(chain) => of_chain(chain),
+        Core::Crowd(crowd) => crowd.parties.values().map(|party| LISTING + of_chain(&party.chain)).sum(),
         Core::Trees(explainer) => explainer.bytes(),
         Core::Watch(watch) => leader(&watch.leader),
         Core::Search(search, sketch) => {
@@ -88,6 +89,7 @@ fn of_chain(chain: &Chain) -> usize {
                     decoder.beam.iter().map(|hypothesis| 2 * hypothesis.situation.open.capacity() * size_of::<Open>());
                 decoder.tracks.all.len() * TRACK
                     + decoder.waiting.capacity() * size_of::<Moment>()
+                    + decoder.history.past.capacity() * size_of::<(Moment, Span)>()
                     + decoder.items.capacity() * size_of::<Item>()
                     + decoder.history.steps.capacity() * size_of::<Step>()
                     + members.chain(open).sum::<usize>()

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use behaviorc_events::{Event, Key, Name, Time, field};
-use behaviorc_grammar::{Assumed, Grammar, Operand, Pattern, Step, TaskId, Want};
+use behaviorc_grammar::{Assumed, Condition, Field, FilterId, Grammar, Operand, Pattern, Step, TaskId, Want};
 
 use crate::symbols::Names;
 
@@ -140,6 +140,24 @@ impl Goal {
 }
 
 impl NextStep {
+    /// The filter that its event must pass.
+    pub fn filter(&self, grammar: &Grammar) -> FilterId {
+        self.pattern(grammar).filter
+    }
+
+    /// Which of its task's steps it is.
+    pub fn number(&self) -> u32 {
+        self.step
+    }
+
+    /// Each field that must have a value which is known by now, with that value.
+    pub fn bound_fields<'a>(&'a self, grammar: &'a Grammar) -> impl Iterator<Item = (&'a Field, &'a Name)> {
+        self.pattern(grammar).joins.iter().filter_map(|join| match join.condition {
+            Condition::Equal(variable) => Some((&join.source, self.values.get(variable.index())?.as_ref()?)),
+            _ => None,
+        })
+    }
+
     fn pattern<'a>(&self, grammar: &'a Grammar) -> &'a Pattern {
         match &grammar.task(self.task).steps[self.step as usize] {
             Step::Take(pattern) | Step::Observe(pattern) => pattern,

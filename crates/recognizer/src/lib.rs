@@ -47,6 +47,7 @@ mod recent;
 mod rows;
 mod updates;
 
+mod awaited;
 mod outcome;
 mod reporter;
 
@@ -67,6 +68,7 @@ mod lane;
 mod recognizer;
 pub mod trace;
 
+pub use awaited::Awaited;
 pub use context::GuardFn;
 pub use decisions::{Doubt, Limit};
 pub use goal::{Goal, Goals, NextStep, Question};

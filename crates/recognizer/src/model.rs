@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use behaviorc_events::{Key, Name, field, fold};
-use behaviorc_grammar::{Field, Grammar, State, TaskId};
+use behaviorc_events::{Key, Name, Time, field, fold};
+use behaviorc_grammar::{Field, Grammar, State, Task, TaskId};
 use rustc_hash::FxHashSet;
 
 use crate::context::{Context, Host};
@@ -57,9 +57,25 @@ impl Model {
         Self { grammar, weights, settings, plans, needs_effects: OnceLock::new(), meaning: OnceLock::new() }
     }
 
-    /// This model, with `search` scoring readings by `weights`.
+    /// This model, with `search` scoring readings by `weights`. Those of no task leave that to the rules. Their binding
+    /// field is set aside if any rule is [not tied](Self::untied_task) to it.
     pub fn with_weights(self, weights: Option<Weights>) -> Self {
+        let mut weights = weights.filter(|weights| !weights.is_empty());
+        if let Some(weights) = &mut weights {
+            weights.schema.binding.take_if(|field| self.untied_task(field).is_some());
+        }
         Self { weights: weights.map(Arc::new), meaning: OnceLock::new(), ..self }
+    }
+
+    /// A task of the main lane that could take or watch events with different values of `field`.
+    pub fn untied_task(&self, field: &Name) -> Option<&Task> {
+        let mut tasks = self.grammar.tasks().iter().zip(self.grammar.ties(field));
+        tasks.find(|(task, tie)| task.lane == 0 && tie.is_none()).map(|(task, _)| task)
+    }
+
+    /// The pause that no instance of the main lane can outlast, if there is one.
+    pub fn patience(&self) -> Option<Time> {
+        self.plans[0].patience
     }
 
     /// The weights, if it has any.
@@ -119,7 +135,10 @@ impl Model {
 
     fn weighed_fields(&self) -> impl Iterator<Item = &Name> {
         let schemas = self.weights.iter().map(|weights| &weights.schema);
-        schemas.flat_map(|schema| [&schema.token, &schema.parts, &schema.links]).flatten()
+        schemas.flat_map(|schema| {
+            let scales = schema.scales.iter().map(|scale| &scale.field);
+            [&schema.token, &schema.parts, &schema.links].into_iter().flatten().chain(scales).chain(&schema.binding)
+        })
     }
 
     /// Whether its rules or weights look at any `post.` field.
@@ -133,7 +152,9 @@ impl Model {
 
     /// A digest of what its rules mean. A save that has the same can be taken up just as it is.
     pub(crate) fn meaning(&self) -> Key {
-        *self.meaning.get_or_init(|| self.grammar.digest().and(self.digest()))
+        let binding = self.weights.as_ref().and_then(|weights| weights.schema.binding.as_ref());
+        let digest = || self.grammar.digest().and(self.digest());
+        *self.meaning.get_or_init(|| binding.map_or(digest(), |field| digest().and(field.key().0)))
     }
 
     /// A digest of all that a recognizer's state refers to by number, which a save in the first format must have.

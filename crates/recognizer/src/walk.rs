@@ -44,9 +44,20 @@ pub(crate) trait Visitor {
     fn moment(&mut self, moment: &mut Moment) {
         self.note_moment(moment);
         self.note_position(moment.position());
+        if let Some(root) = moment.root() {
+            self.note_position(root.extent.last.position);
+        }
+        self.values_of(moment);
+    }
+
+    /// One that has been decided, and is kept only to name its instance.
+    fn past_moment(&mut self, moment: &mut Moment) {
+        self.values_of(moment);
+    }
+
+    fn values_of(&mut self, moment: &mut Moment) {
         self.values(&mut moment.values);
         if let Place::Starts(root) = &mut moment.place {
-            self.note_position(root.extent.last.position);
             self.arguments(root.task, &mut root.extent.arguments);
         }
     }
@@ -103,6 +114,7 @@ pub(crate) trait Visitor {
                 Decider::Weighted(decoder) => {
                     decoder.waiting.iter_mut().for_each(|(moment, _)| self.moment(moment));
                     decoder.tracks_in_use().for_each(|track| self.track(track));
+                    decoder.history.past.iter_mut().for_each(|(moment, _)| self.past_moment(moment));
                     let history = &decoder.history;
                     let members = history.members.iter().flat_map(|(_, members)| members);
                     for member in members.chain(history.steps.iter().flat_map(|step| step.offer.as_slice())) {
@@ -149,6 +161,7 @@ pub(crate) trait Visitor {
                 explainer.parts().for_each(|(position, _)| self.note_seen(position));
             }
             Core::Chain(chain) => self.chain(chain),
+            Core::Crowd(crowd) => crowd.parties.values_mut().for_each(|party| self.chain(&mut party.chain)),
             Core::Watch(watch) => watch.leader.drafts.iter_mut().for_each(|draft| self.draft(draft)),
             Core::Search(search, sketch) => {
                 for group in search.groups.iter_mut() {

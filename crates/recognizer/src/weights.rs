@@ -13,6 +13,18 @@ pub struct Weights {
     pub levels: Vec<LevelWeights>,
 }
 
+impl Weights {
+    /// Those of a pack whose rules need none.
+    pub fn none() -> Self {
+        Self { schema: Schema::default(), look_ahead: 0, levels: Vec::new() }
+    }
+
+    /// Whether they know no task.
+    pub fn is_empty(&self) -> bool {
+        self.levels.iter().all(|level| level.tasks.is_empty())
+    }
+}
+
 /// The fields that weights look at.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Schema {
@@ -22,6 +34,31 @@ pub struct Schema {
     pub parts: Vec<Name>,
     /// Whether two events agree on each of these is a feature. At most [`Self::MOST_LINKS`].
     pub links: Vec<Name>,
+    /// The band in which each of these fields' numbers lies is a feature.
+    pub scales: Vec<Scale>,
+    /// A field on which all the events of an instance agree. Each of its values is read apart from the others.
+    pub binding: Option<Name>,
+    /// Which features are made of them.
+    pub edition: Edition,
+}
+
+/// A field that holds amounts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scale {
+    /// The field.
+    pub field: Name,
+    /// Where each band but the first begins, in order.
+    pub cuts: Vec<f64>,
+}
+
+/// Weights mean nothing with other features than those that they were trained on, so a released set never changes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Edition {
+    /// Those of version 1 of `weights.bin`.
+    First,
+    /// Those, and how the links of an item compare with its instance's usual ones and with those around it.
+    #[default]
+    Second,
 }
 
 /// The weights of one level.
@@ -33,8 +70,10 @@ pub struct LevelWeights {
     pub members: Vec<Key>,
     /// How many of the most recently active instances stay open.
     pub open: usize,
-    /// The numbers.
+    /// The numbers by which moves are scored.
     pub table: Table,
+    /// Those by which an instance is named again as it closes, if that was found to help.
+    pub namer: Option<Table>,
 }
 
 impl LevelWeights {

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use behaviorc_diagnostic::{Diagnostic, counted};
 use behaviorc_events::{Key, Session};
+use behaviorc_grammar::syntax::quote;
 use behaviorc_learn::Learned;
 use behaviorc_lexer::acts::Classifier;
-use behaviorc_pack::{Disk, Files, Stored};
+use behaviorc_pack::{Disk, Files, Pack, Stored, unreadable};
 use behaviorc_recognizer::weighted::Weights;
 
 use super::{Learning, Threads};
@@ -18,6 +19,8 @@ use crate::output::Output;
 
 /// The file of learned rules.
 pub(super) const RULES: &str = "learned.bhv";
+
+const MANIFEST: &str = "pack.toml";
 
 /// Starts that file, before a digest of the rest, by which an edit is known.
 const STAMP: &str = "// Learned by behaviorc. Edit it freely: `learn` replaces this file only while it still matches ";
@@ -31,7 +34,7 @@ pub(crate) struct Learn {
     /// The pack's folder [default: the pack given with -g]
     #[arg(short, long, value_name = "PACK", required_unless_present = "grammar")]
     output: Option<PathBuf>,
-    /// Fit weights to this pack's rules, in place of learning rules
+    /// Keep this pack's rules: add the tasks that it lacks, and fit weights if they do better
     #[arg(short, long, value_name = "PACK")]
     grammar: Option<PathBuf>,
     #[command(flatten)]
@@ -56,19 +59,19 @@ impl Learn {
             let logs = Input::read_all(&self.logs, &self.mapping.options(pack.as_ref()), console)?;
             let sessions: Vec<&Session> = logs.iter().flat_map(|log| &log.sessions).collect();
             let mut learned = match &pack {
-                Some(pack) => behaviorc_learn::fit(&sessions, pack.grammar(), &self.learning.options())?,
+                Some(pack) => behaviorc_learn::fit(&sessions, &pack.model, &self.learning.options())?.0,
                 None => behaviorc_learn::learn(&sessions, &self.learning.options())?,
             };
             console.report_all(&learned.warnings);
-            if let Some(rules) = self.grammar.as_ref().filter(|_| !in_place) {
-                learned.rules =
-                    Some(format!("use {};\n", behaviorc_grammar::syntax::quote(&path_between(&folder, rules))));
-                learned.classifier = learned.classifier.or_else(|| pack.as_ref()?.classifier.as_deref().cloned());
+            let summary = summary(&learned);
+            match self.grammar.as_ref().zip(pack.as_ref()) {
+                Some(_) if in_place => add_to(&folder, &mut learned)?,
+                Some((path, pack)) => build_on(pack, path, &folder, &mut learned)?,
+                None => save(&folder, &learned)?,
             }
-            save(&folder, &learned)?;
+            learned.verdict.iter().for_each(|verdict| console.note(verdict));
             console.note(&format!(
-                "Learned {} from {}, into {}",
-                summary(&learned),
+                "Learned {summary} from {}, into {}",
                 counted(sessions.len(), "session"),
                 folder.display()
             ));
@@ -79,13 +82,14 @@ impl Learn {
 
 /// Each file of what was learned, with its contents.
 pub(super) fn files(learned: &Learned) -> Vec<(&'static str, Vec<u8>)> {
-    let rules = learned
-        .rules
-        .as_ref()
-        .map(|rules| (RULES, format!("{STAMP}{}.\n\n{}", digest(rules), rules.trim_start()).into_bytes()));
+    let rules = learned.rules.as_ref().map(|rules| (RULES, stamped(rules).into_bytes()));
     let weights = learned.weights.as_ref().map(|weights| (Weights::FILE, weights.to_bytes()));
     let classifier = learned.classifier.as_ref().map(|classifier| (Classifier::FILE, classifier.to_bytes()));
     [rules, weights, classifier].into_iter().flatten().collect()
+}
+
+fn stamped(rules: &str) -> String {
+    format!("{STAMP}{}.\n\n{}", digest(rules), rules.trim_start())
 }
 
 /// Unchanged by the line ends that a checkout may give the file.
@@ -103,21 +107,53 @@ fn is_ours(name: &str, bytes: &[u8]) -> bool {
     }
 }
 
+/// Saves what was learned for the pack at `path` as a new pack, which uses that one.
+fn build_on(pack: &Pack, path: &Path, folder: &Path, learned: &mut Learned) -> Result {
+    let additions = learned.rules.take().unwrap_or_default();
+    learned.rules = Some(format!("use {};\n{additions}", quote(&path_between(folder, path))));
+    learned.weights = learned.weights.take().or_else(|| pack.model.weights().map(|own| Weights::clone(own)));
+    learned.classifier = learned.classifier.take().or_else(|| pack.classifier.as_deref().cloned());
+    save(folder, learned)?;
+    // `use` brings only rules, and they would read otherwise with other settings.
+    match fs::read(path.join(MANIFEST)) {
+        Ok(bytes) if !folder.join(MANIFEST).exists() => Output::save(&folder.join(MANIFEST), &bytes),
+        _ => Ok(()),
+    }
+}
+
+/// Saves what was learned for the pack in `folder` into it. New rules go after those that were learned before.
+fn add_to(folder: &Path, learned: &mut Learned) -> Result {
+    let additions = learned.rules.take();
+    let mut files = files(learned);
+    refuse_edited(folder, files.iter().map(|(name, _)| *name))?;
+    if let Some(additions) = additions {
+        let (path, mut diagnostics) = (folder.join(RULES), Vec::new());
+        let old = if path.exists() { fs::read(&path).map_err(|error| unreadable(RULES, &error))? } else { Vec::new() };
+        let text = behaviorc_lexer::decode(RULES, &old, &mut diagnostics).unwrap_or_default();
+        // Only a file that holds nothing but learned rules may be replaced by a later `learn`.
+        let rules = match text.split_once('\n') {
+            Some((_, rules)) if is_ours(RULES, &old) => stamped(&format!("{rules}{additions}")),
+            _ => format!("{text}{additions}").trim_start().to_owned(),
+        };
+        files.push((RULES, rules.into_bytes()));
+    }
+    Output::save_together(&files.into_iter().map(|(name, bytes)| (folder.join(name), Some(bytes))).collect::<Vec<_>>())
+}
+
+fn refuse_edited<'a>(folder: &Path, mut names: impl Iterator<Item = &'a str>) -> Result {
+    let Some(name) = names.find(|name| fs::read(folder.join(name)).is_ok_and(|bytes| !is_ours(name, &bytes))) else {
+        return Ok(());
+    };
+    let path = folder.join(name);
+    let error = Diagnostic::error(format!("`{}` was written or edited by hand, so nothing was saved", path.display()));
+    Err(error.hint("learn into another folder; or keep these rules, and fit weights to them with `-g`").into())
+}
+
 fn save(folder: &Path, learned: &Learned) -> Result {
     let files = files(learned);
     // Weights left from earlier rules would go on scoring the new ones.
     let stale = (learned.rules.is_some() && learned.weights.is_none()).then_some(Weights::FILE);
-    for name in files.iter().map(|(name, _)| *name).chain(stale) {
-        if fs::read(folder.join(name)).is_ok_and(|bytes| !is_ours(name, &bytes)) {
-            let error = Diagnostic::error(format!(
-                "`{}` was written or edited by hand, so nothing was saved",
-                folder.join(name).display()
-            ));
-            return Err(error
-                .hint("learn into another folder; or keep these rules, and fit weights to them with `-g`")
-                .into());
-        }
-    }
+    refuse_edited(folder, files.iter().map(|(name, _)| *name).chain(stale))?;
     let is_other_rules =
         |path: &PathBuf| path.extension().is_some_and(|extension| extension == "bhv") && !path.ends_with(RULES);
     if let Some(other) = Disk.list(folder).unwrap_or_default().into_iter().filter(is_other_rules).min()
@@ -151,13 +187,14 @@ fn path_between(folder: &Path, target: &Path) -> String {
 }
 
 fn summary(learned: &Learned) -> String {
-    let tasks = learned.weights.as_ref().map(|weights| {
+    let tasks = learned.weights.as_ref().filter(|weights| !weights.is_empty()).map(|weights| {
         format!("weights for {}", counted(weights.levels.iter().map(|level| level.tasks.len()).sum(), "task"))
     });
     let acts = learned
         .classifier
         .as_ref()
         .map(|classifier| format!("a classifier of {}", counted(classifier.labels.acts().len(), "act")));
-    let rules = learned.rules.as_ref().filter(|rules| !rules.starts_with("use ")).map(|_| "rules".to_owned());
-    [rules, tasks, acts].into_iter().flatten().collect::<Vec<_>>().join(" and ")
+    let rules = learned.rules.as_ref().map(|_| "rules".to_owned());
+    let parts: Vec<String> = [rules, tasks, acts].into_iter().flatten().collect();
+    if parts.is_empty() { "nothing new".to_owned() } else { parts.join(" and ") }
 }

@@ -22,7 +22,7 @@ const DROPOUT: f32 = 0.3;
 const REDRAW: f32 = 0.2;
 
 /// Gradients smaller than this are not worth applying.
-const NEGLIGIBLE: f32 = 0.005;
+pub(super) const NEGLIGIBLE: f32 = 0.005;
 
 /// The tag of an instance that matches none in the annotation.
 const STRAY: u32 = u32::MAX;
@@ -54,7 +54,7 @@ impl Trainer {
         let mut salt = dice.random();
         let dropout = |_| {
             salt = if dice.random::<f32>() < REDRAW { dice.random() } else { salt };
-            Dropout { salt, share: (f64::from(DROPOUT) * f64::from(u32::MAX)) as u32 }
+            Dropout::new(salt, DROPOUT)
         };
         let dropouts: Vec<Dropout> = steps.iter().map(dropout).collect();
         let mut layers =
@@ -183,12 +183,19 @@ impl Trainer {
                 }
             }
         }
+        // What starts one task often starts any, so all their weights for starting also move as one.
+        let of_starts: f32 = by_column[self.classes + 1..].iter().sum();
         for (column, gradient) in by_column.into_iter().enumerate().filter(|(_, gradient)| gradient.abs() > NEGLIGIBLE)
         {
             let features = context.map_or(&[][..], |context| {
                 if column < self.classes { &context.features } else { &context.features[..context.near] }
             });
             features.iter().for_each(|&feature| descent.update(feature, column, gradient));
+        }
+        if let Some(context) = context.filter(|_| of_starts.abs() > NEGLIGIBLE) {
+            for &feature in &context.features[..context.near] {
+                descent.update_together(feature, self.classes + 1..2 * self.classes, of_starts);
+            }
         }
         earlier
     }

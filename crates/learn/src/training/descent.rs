@@ -1,36 +1,54 @@
 //! AdaGrad, with the weights averaged over every update.
 
+use std::ops::Range;
+
 use behaviorc_recognizer::weighted::Table;
 
 use super::dropout::Dropout;
 
-const RATE: f32 = 0.04;
+/// What the sums of squared gradients start from.
+const DAMPING: f32 = 0.1;
 
 pub(super) struct Descent {
     pub table: Table,
     /// The features that the present example goes without.
     pub dropout: Dropout,
+    rate: f32,
     /// For each weight: the sum of its squared gradients, and the sum of its changes, each times when it was made.
     pasts: Vec<[f32; 2]>,
+    /// For each row, the sum of the squared gradients of the weights that move together.
+    joint_squares: Vec<f32>,
     clock: f32,
 }
 
 impl Descent {
-    pub(super) fn new(table: Table) -> Self {
-        Self { pasts: vec![[0.1, 0.0]; table.cells.len()], table, clock: 0.0, dropout: Dropout::default() }
+    /// Starts from `table`.
+    pub(super) fn new(table: Table, rate: f32) -> Self {
+        let (pasts, joint_squares) = (vec![[DAMPING, 0.0]; table.cells.len()], vec![DAMPING; table.cells.len()]);
+        Self { table, dropout: Dropout::default(), rate, pasts, joint_squares, clock: 0.0 }
     }
 
     /// Moves the weight in `column` of the row of `feature` against `gradient`.
     pub(super) fn update(&mut self, feature: u64, column: usize, gradient: f32) {
-        if !self.dropout.keeps(feature) {
-            return;
+        if self.dropout.keeps(feature) {
+            let cell = self.table.place(feature) + column;
+            let change = step(&mut self.pasts[cell][0], gradient);
+            self.change(cell, change);
         }
-        let cell = self.table.place(feature) + column;
-        let [squares, dated_changes] = &mut self.pasts[cell];
-        *squares += gradient * gradient;
-        let change = -RATE * gradient / squares.sqrt();
-        *dated_changes += self.clock * change;
-        self.table.cells[cell] += change;
+    }
+
+    /// Moves all the weights in `columns` as if they shared a part, whose gradient this is.
+    pub(super) fn update_together(&mut self, feature: u64, columns: Range<usize>, gradient: f32) {
+        if self.dropout.keeps(feature) {
+            let row = self.table.place(feature);
+            let change = step(&mut self.joint_squares[row], gradient);
+            columns.for_each(|column| self.change(row + column, change));
+        }
+    }
+
+    fn change(&mut self, cell: usize, step: f32) {
+        self.pasts[cell][1] += self.clock * self.rate * step;
+        self.table.cells[cell] += self.rate * step;
     }
 
     /// Marks the end of one example.
@@ -46,4 +64,9 @@ impl Descent {
             .for_each(|(weight, [_, dated])| *weight -= dated / self.clock.max(1.0));
         self.table
     }
+}
+
+fn step(squares: &mut f32, gradient: f32) -> f32 {
+    *squares += gradient * gradient;
+    -gradient / squares.sqrt()
 }

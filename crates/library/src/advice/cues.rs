@@ -1,6 +1,6 @@
 //! The cues of one moment, for one actor: the keys under which it is filed, and by which like moments are found.
 
-use behaviorc_events::{Key, Name, Reading};
+use behaviorc_events::{Key, Name};
 
 use super::memory::{Memory, Step, key_of};
 
@@ -15,9 +15,6 @@ pub(super) struct Cue {
     /// Less than 1 for each of many words, so that long lines do not shout.
     pub strength: f32,
 }
-
-/// The tasks so far: a reading, and the innermost instance of each event that has happened.
-pub(super) type Tasks<'a> = (&'a Reading, &'a [Option<usize>]);
 
 struct Cues<'a> {
     role: Key,
@@ -37,7 +34,7 @@ impl Cues<'_> {
     }
 }
 
-pub(super) fn gather(memory: &Memory, actor: Option<&Name>, tasks: Option<Tasks>, list: &mut Vec<Cue>) {
+pub(super) fn gather(memory: &Memory, actor: Option<&Name>, list: &mut Vec<Cue>) {
     list.clear();
     let (me, mut cues) = (key_of(actor), Cues { role: actor.map_or(Key(0), Name::kind), list });
     let whose = |step: &Step, what: u64| Key(what).and(if step.actor == me.0 { 1 } else { step.role }).0;
@@ -94,34 +91,4 @@ pub(super) fn gather(memory: &Memory, actor: Option<&Name>, tasks: Option<Tasks>
     let earlier: Vec<Key> = heard.skip(1).take(3).flat_map(|line| &line.things).copied().collect();
     cues.each(25, &[gists[0]], &earlier);
     cues.each(26, &[gists[0]], &memory.opening);
-    tasks.into_iter().for_each(|tasks| of_tasks(tasks, memory, me, &mut cues));
-}
-
-fn of_tasks((reading, owners): Tasks, memory: &Memory, me: Key, cues: &mut Cues) {
-    /// How far back open instances are looked for.
-    const HORIZON: usize = 48;
-    let (all, now) = (reading.instances(), owners.len());
-    let begun = &all[..all.partition_point(|instance| instance.first < now)];
-    let innermost = || begun.iter().rev().take(HORIZON).filter(|instance| instance.children.is_empty());
-    let history: Vec<u64> = innermost().take(3).map(|instance| instance.task.key().0).collect();
-    let last = memory.deed(me, 0);
-    (1..=3).for_each(|order| cues.one(26 + order, &[&history[..order.min(history.len())], &[last.manner]].concat()));
-    let progress = |instance: &behaviorc_events::Instance| {
-        instance.task.key().and(instance.events.partition_point(|&position| position < now).min(4) as u64)
-    };
-    let mut open: Vec<Key> =
-        innermost().filter(|instance| !instance.finished || instance.last >= now).map(progress).take(8).collect();
-    open.sort_unstable();
-    cues.each(30, &[last.gist], &open);
-    cues.one(31, &open.iter().map(|task| task.0).collect::<Vec<_>>());
-    let own = memory
-        .positions
-        .get(&me)
-        .and_then(|&position| owners.get(position).copied().flatten())
-        .map(|owner| &all[owner]);
-    cues.one(32, &[own.map_or(0, |own| progress(own).0), last.gist]);
-    cues.one(33, &[own.map_or(0, |own| own.task.key().0), last.form, history.first().copied().unwrap_or(0)]);
-    let mut recent: Vec<u64> = innermost().take(4).map(|instance| instance.task.key().0).collect();
-    recent.sort_unstable();
-    cues.one(34, &[&recent[..], &[last.gist]].concat());
 }

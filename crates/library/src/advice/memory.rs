@@ -6,9 +6,13 @@ use behaviorc_events::{Event, Key, Name, in_order};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::hearing::Heard;
 use super::moves::{Move, Moves};
 
 const RECENT: usize = 8;
+
+/// For about how many events on the clock a value is remembered.
+const VALUES_LAST: u32 = 1024;
 
 /// Its layout, and that of what it holds, is version 1 of a saved advisor.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -24,9 +28,9 @@ pub(crate) struct Memory {
     /// For each actor, the last few things that it did to objects.
     #[serde(with = "in_order")]
     pub(super) deeds: FxHashMap<Key, VecDeque<Step>>,
-    /// For each actor, the position of the last of those.
+    /// For each recent value of a field that the pack's variables hold, the latest event that had it, and each actor's.
     #[serde(with = "in_order")]
-    pub(super) positions: FxHashMap<Key, usize>,
+    latest: FxHashMap<Key, Step>,
     /// The last few utterances.
     pub(super) lines: VecDeque<Line>,
     /// The words of the first few utterances, which often set the goal.
@@ -38,7 +42,7 @@ pub(crate) struct Memory {
     pub(super) habits: FxHashMap<Key, (u32, u32)>,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Step {
     pub actor: u64,
     pub role: u64,
@@ -62,6 +66,8 @@ pub(super) struct Thing {
     /// The last times that it was named or handled, the latest first.
     pub history: [Option<Step>; 2],
     pub handled: Option<Step>,
+    /// The one that was handled then.
+    pub identity: Option<Name>,
     /// The last utterance that named it, and its place among the things named there.
     pub named: Option<(Step, usize)>,
     /// How often it has been handled since.
@@ -77,9 +83,7 @@ pub(super) fn key_of(actor: Option<&Name>) -> Key {
 impl Memory {
     /// Whether it could have come of a game.
     pub(crate) fn is_sound(&self) -> bool {
-        self.events < u32::MAX as usize
-            && self.clock as usize <= self.events
-            && self.positions.values().all(|&position| position < self.events)
+        self.events < u32::MAX as usize && self.clock as usize <= self.events
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -105,7 +109,7 @@ impl Memory {
             (*count, *last) = (count.saturating_add(1), self.clock);
         }
         if is_speech {
-            let (words, things) = moves.heard(event);
+            let Heard { words, things, .. } = moves.hearing.hear(event);
             for (place, &thing) in things.iter().enumerate() {
                 let thing = self.things.entry(thing).or_default();
                 (thing.history, thing.named, thing.uses) = ([Some(step), thing.history[0]], Some((step, place)), 0);
@@ -117,14 +121,33 @@ impl Memory {
             let thing = self.things.entry(thing).or_default();
             (thing.history, thing.handled, thing.uses) =
                 ([Some(step), thing.history[0]], Some(step), thing.uses.saturating_add(1));
+            thing.identity = event.object().filter(|object| object.has_identity()).cloned();
             thing.totals[1] = thing.totals[1].saturating_add(1);
             push(self.deeds.entry(actor).or_default(), step);
-            self.positions.insert(actor, self.events - 1);
         } else {
             return;
         }
         push(&mut self.salient, step);
         self.clock = self.clock.wrapping_add(1);
+        for &field in moves.bound_fields() {
+            if let Some(key) = event.get(field).map(|value| field.and(value.key().0)) {
+                self.latest.extend([(key, step), (key.and(actor.0), step)]);
+            }
+        }
+        if self.clock.is_multiple_of(VALUES_LAST) {
+            self.latest.retain(|_, step| self.clock.wrapping_sub(step.time) <= VALUES_LAST);
+        }
+    }
+
+    /// The latest event on the clock that had `value` in `field`: anyone's, or one actor's.
+    pub(super) fn latest_with(&self, field: &Name, value: &Name, actor: Option<Key>) -> Option<Step> {
+        let key = field.key().and(value.key().0);
+        self.latest.get(&actor.map_or(key, |actor| key.and(actor.0))).copied()
+    }
+
+    /// How long ago `time` was, as a small number that grows with the logarithm of that.
+    pub(super) fn age(&self, time: u32) -> u64 {
+        self.clock.wrapping_sub(time).max(1).ilog2().min(6).into()
     }
 
     /// The actor's deed this far back, or a blank.

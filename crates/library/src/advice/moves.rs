@@ -1,14 +1,13 @@
 //! The things that can be suggested: the lexicon's tokens, with speech also told apart by the thing that it names.
 
-use behaviorc_events::{Event, Key, Name, fold};
+use behaviorc_events::{Event, Key, Name};
+use behaviorc_grammar::{FilterId, Grammar};
 use behaviorc_lexer::Token;
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::hearing::Hearing;
 use super::index::Spot;
-
-/// How much of an utterance is read.
-const MOST_WORDS: usize = 32;
 
 /// A token, and digests of its parts.
 #[derive(Clone, Debug)]
@@ -22,26 +21,46 @@ pub(crate) struct Move {
     pub manner: u64,
     /// Its manner, target, preconditions and effects: all but the thing.
     pub form: u64,
-    /// Where it was first made, once it is in the library.
+    /// Where it was first made, once it is in the library: with no misspelled name, if it ever was.
     pub(super) first: Spot,
+    has_slip: bool,
+    /// An event that makes it, and the filters of the pack that it passes.
+    pub(super) example: Event,
+    pub(super) filters: Vec<FilterId>,
 }
 
 pub(crate) struct Moves {
-    /// Each kind of object by its name with no spaces or marks, as it might be typed.
-    things: FxHashMap<Key, Key>,
+    pub(super) hearing: Hearing,
     numbers: FxHashMap<(Token, Option<Key>), u32>,
     moves: Vec<Move>,
     by_role: IndexMap<Option<Name>, Vec<u32>, FxBuildHasher>,
+    /// The fields that the pack's variables hold.
+    bound_fields: Vec<Key>,
+    by_filter: FxHashMap<FilterId, Vec<u32>>,
 }
 
 impl Moves {
     /// No moves yet, for a corpus of `events`.
-    pub(super) fn new<'a>(events: impl Iterator<Item = &'a Event>) -> Self {
-        let (mut seen, mut things) = (FxHashSet::default(), FxHashMap::default());
-        for object in events.filter_map(Event::object).filter(|object| seen.insert(object.kind())) {
-            things.entry(Key::of(&words(&fold(object.kind_str())).concat())).or_insert(object.kind());
+    pub(super) fn new<'a>(events: impl Iterator<Item = &'a Event>, grammar: Option<&Grammar>) -> Self {
+        let slots = grammar.into_iter().flat_map(|grammar| &grammar.lanes()[0].slots);
+        let bound_fields = slots.map(|field| field.name().key()).collect();
+        Self {
+            hearing: Hearing::new(events),
+            numbers: FxHashMap::default(),
+            moves: Vec::new(),
+            by_role: IndexMap::default(),
+            bound_fields,
+            by_filter: FxHashMap::default(),
         }
-        Self { things, numbers: FxHashMap::default(), moves: Vec::new(), by_role: IndexMap::default() }
+    }
+
+    /// The moves that pass `filter`.
+    pub(super) fn passing(&self, filter: FilterId) -> &[u32] {
+        self.by_filter.get(&filter).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn bound_fields(&self) -> &[Key] {
+        &self.bound_fields
     }
 
     pub(super) fn all(&self) -> &[Move] {
@@ -58,19 +77,35 @@ impl Moves {
         self.by_role.get(&role).cloned().unwrap_or_else(|| (0..self.moves.len() as u32).collect())
     }
 
-    pub(super) fn intern(&mut self, event: &Event, spot: Spot) -> u32 {
-        let made = Move { first: spot, ..self.describe(event) };
-        *self.numbers.entry((made.token.clone(), made.thing)).or_insert_with(|| {
-            self.by_role.entry(made.token.role.clone()).or_default().push(self.moves.len() as u32);
-            self.moves.push(made);
-            self.moves.len() as u32 - 1
-        })
+    /// The number of the move that `event` makes, and whether its words are fit to be said again.
+    pub(super) fn intern(&mut self, event: &Event, spot: Spot, grammar: Option<&Grammar>) -> (u32, bool) {
+        let mut made = Move { first: spot, ..self.describe(event) };
+        let (identity, has_slip) = ((made.token.clone(), made.thing), made.has_slip);
+        if let Some(&number) = self.numbers.get(&identity) {
+            let known = &mut self.moves[number as usize];
+            if known.has_slip && !has_slip {
+                (known.first, known.has_slip) = (spot, false);
+            }
+            return (number, !has_slip);
+        }
+        let number = self.moves.len() as u32;
+        if let Some(grammar) = grammar {
+            grammar.filters().find(event, &mut made.filters);
+        }
+        for &filter in &made.filters {
+            self.by_filter.entry(filter).or_default().push(number);
+        }
+        self.by_role.entry(made.token.role.clone()).or_default().push(number);
+        self.numbers.insert(identity, number);
+        self.moves.push(made);
+        (number, !has_slip)
     }
 
     pub(super) fn describe(&self, event: &Event) -> Move {
         let token = Token::of(event);
         let key = |name: Option<&Name>| name.map_or(0, |name| name.key().0);
-        let thing = token.object.as_ref().map(Name::key).or_else(|| self.heard(event).1.first().copied());
+        let heard = self.hearing.hear(event);
+        let thing = token.object.as_ref().map(Name::key).or(heard.things.first().copied());
         let act = token.act.as_ref().map_or("", Name::as_str);
         let manner = act.split(':').take(2).fold(token.verb.key(), |manner, part| manner.and(Key::of(part).0));
         let state = token
@@ -86,35 +121,9 @@ impl Moves {
             thing,
             token,
             first: Spot::default(),
+            has_slip: heard.has_slip,
+            example: event.clone(),
+            filters: Vec::new(),
         }
     }
-
-    /// The words of an utterance, and the kinds of object that it names, in order. In a script with no spaces, each two
-    /// characters stand for a word.
-    pub(super) fn heard(&self, event: &Event) -> (Vec<Key>, Vec<Key>) {
-        let Some(text) = event.text().map(|text| fold(text.as_str())) else { return Default::default() };
-        let words = words(&text);
-        let thing = |word: &str| {
-            [Some(word), word.strip_suffix('s'), word.strip_suffix("es")]
-                .into_iter()
-                .flatten()
-                .find_map(|word| self.things.get(&Key::of(word)))
-        };
-        let mut things = Vec::new();
-        for (at, word) in words.iter().enumerate() {
-            let named = words.get(at + 1).and_then(|next| thing(&format!("{word}{next}"))).or_else(|| thing(word));
-            things.extend(named.filter(|named| !things.contains(*named)));
-        }
-        let pieces = words.iter().flat_map(|word| match word.chars().collect::<Vec<_>>() {
-            letters if letters.len() > 2 && letters.iter().any(|&letter| letter >= '\u{3000}') => {
-                letters.windows(2).map(|pair| Key::of(&String::from_iter(pair))).collect()
-            }
-            _ => vec![Key::of(word)],
-        });
-        (pieces.take(MOST_WORDS).collect(), things)
-    }
-}
-
-fn words(text: &str) -> Vec<&str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(MOST_WORDS).collect()
 }

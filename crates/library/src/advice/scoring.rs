@@ -1,11 +1,12 @@
 //! The evidence for each move that an actor could make, and the log-linear model that weighs it.
 
-use behaviorc_events::{Key, Name};
+use behaviorc_events::Key;
 
-use super::cues::{Cue, KINDS};
-use super::index::{Index, Spot};
+use super::cues::{self, Cue, KINDS};
+use super::index::{Index, Posting, Spot};
 use super::memory::{Memory, Step, key_of};
 use super::moves::{Move, Moves};
+use super::{Occasion, prospects};
 
 /// A cue's weight depends on its kind, and on how often it has been seen, in this many bands.
 const BANDS: usize = 6;
@@ -17,6 +18,9 @@ const PRIOR: f32 = 3.0;
 
 /// A move that has followed a cue this often gets a weight of its own for that.
 const OFTEN: u32 = 3;
+
+/// A move with this share of all is met often enough to learn how each open task bears on it.
+const COMMON: f32 = 0.005;
 
 /// First those of the cues, and then those of the relations and of single moves, by the hashing trick.
 pub(super) struct Weights(pub Vec<f32>);
@@ -63,16 +67,16 @@ pub(super) struct Evidence {
     pub candidates: Vec<u32>,
     /// A candidate, a weight, and what to multiply that by.
     pub terms: Vec<(u32, u32, f32)>,
-    /// For each candidate, the places where it followed one of the cues, each with how telling that cue is.
-    spots: Vec<Vec<(Spot, f32)>>,
+    cues: Vec<Cue>,
 }
 
 impl Evidence {
-    pub(super) fn weigh(&mut self, cues: &[Cue], memory: &Memory, actor: Option<&Name>, index: &Index, moves: &Moves) {
+    pub(super) fn weigh(&mut self, occasion: Occasion, index: &Index, moves: &Moves) {
+        let Occasion { memory, prospects, actor } = occasion;
+        cues::gather(memory, actor, &mut self.cues);
+        let cues = &self.cues;
         self.candidates = moves.open_to(actor);
         self.terms.clear();
-        self.spots.iter_mut().for_each(Vec::clear);
-        self.spots.resize(self.candidates.len(), Vec::new());
         let mut places = vec![0; moves.all().len()];
         self.candidates.iter().zip(0..).for_each(|(&next, place)| places[next as usize] = place);
         let mut shares = vec![0.2; self.candidates.len()];
@@ -85,11 +89,7 @@ impl Evidence {
         self.terms.extend(shares.iter().zip(0..).map(|(share, place)| (place, 0, share.ln())));
         for cue in cues.iter().skip(1) {
             let postings = index.get(cue);
-            let seen: u32 = postings.iter().fold(0, |seen, posting| seen.saturating_add(posting.count));
-            let (weight, rarity) = (
-                cue.kind * BANDS + (seen.max(1).ilog2() as usize / 2).min(BANDS - 1),
-                cue.strength / (seen as f32).sqrt(),
-            );
+            let weight = cue.kind * BANDS + (seen(postings).max(1).ilog2() as usize / 2).min(BANDS - 1);
             for posting in postings {
                 let place = places[posting.next as usize];
                 // The logarithm of how much likelier the move is after this cue, but for a term that all moves share.
@@ -105,19 +105,24 @@ impl Evidence {
                         0.5 * cue.strength,
                     ));
                 }
-                self.spots[place as usize].push((posting.spot, rarity));
             }
         }
         let me = key_of(actor);
         let habits = memory.habit_contexts(me);
         for (&next, place) in self.candidates.iter().zip(0..) {
             let next = &moves.all()[next as usize];
-            self.spots[place as usize].push((next.first, 0.0));
             relations(next, memory, me, &habits, |values| {
                 let digest =
                     values.iter().copied().fold(Key(next.token.role.as_ref().map_or(0, |role| role.key().0)), Key::and);
                 self.terms.push((place, hashed(digest), 1.0));
             });
+        }
+        if let Some(prospects) = prospects {
+            let mut add = |place, feature| self.terms.push((place, hashed(feature), 0.5));
+            prospects::step_features(occasion, &self.candidates, moves, &mut add);
+            let common = self.candidates.iter().zip(0..).filter(|&(_, place)| shares[place as usize] > COMMON);
+            let common = common.map(|(&next, place)| (place, &moves.all()[next as usize]));
+            prospects::setting_features(prospects, common, add);
         }
     }
 
@@ -132,8 +137,14 @@ impl Evidence {
     }
 
     /// Of the places where a candidate was made, the one that shares the most, and the rarest, cues with this moment.
-    pub(super) fn closest(&self, candidate: usize) -> Spot {
-        let mut spots = self.spots[candidate].clone();
+    pub(super) fn closest(&self, next: u32, index: &Index, moves: &Moves) -> Spot {
+        let mut spots = vec![(moves.all()[next as usize].first, 0.0)];
+        for cue in self.cues.iter().skip(1) {
+            let postings = index.get(cue);
+            if let Ok(at) = postings.binary_search_by_key(&next, |posting| posting.next) {
+                spots.push((postings[at].spot, cue.strength / (seen(postings) as f32).sqrt()));
+            }
+        }
         spots.sort_by_key(|&(spot, _)| spot);
         let totals = spots
             .chunk_by(|a, b| a.0 == b.0)
@@ -142,13 +153,18 @@ impl Evidence {
     }
 }
 
+/// How often a cue has been met.
+fn seen(postings: &[Posting]) -> u32 {
+    postings.iter().fold(0, |seen, posting| seen.saturating_add(posting.count))
+}
+
 fn hashed(digest: Key) -> u32 {
     (KINDS * BANDS + (digest.0 >> 32) as usize % RELATIONS) as u32
 }
 
 /// How a move stands to this game's own past. Most do not name its thing, so that what is learned of one dish holds for all.
 fn relations(next: &Move, memory: &Memory, me: Key, habits: &[Key; 3], mut visit: impl FnMut(&[u64])) {
-    let age = |time: u32| u64::from(memory.clock.wrapping_sub(time).max(1).ilog2().min(6));
+    let age = |time: u32| memory.age(time);
     let who = |step: &Step| u64::from(step.actor == me.0);
     for (habit, order) in habits.iter().zip(0..) {
         let (count, last) =

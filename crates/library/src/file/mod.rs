@@ -28,7 +28,8 @@ use self::block::Block;
 pub use self::builder::Builder;
 
 const MAGIC: &[u8; 8] = b"BHVCLIBR";
-const VERSION: u32 = 1;
+/// Version 1 has the same layout, but with a pack its ranking weights were of other features.
+const VERSION: u32 = 2;
 const HEAD: usize = 28;
 
 /// The most that a block may inflate to.
@@ -39,6 +40,7 @@ const DAMAGED: &str = "it is damaged";
 /// An open library. Only its catalog is in memory.
 pub struct Library<R> {
     source: R,
+    version: u64,
     catalog: Catalog,
     /// Where each session's block starts.
     offsets: Vec<u64>,
@@ -136,8 +138,8 @@ impl<R: Read + Seek> Library<R> {
                 .ok_or_else(|| cut_short(HEAD as u64))
         };
         let version = number(8, 4)?;
-        if version != u64::from(VERSION) {
-            return Err(format!("its format is version {version}, and this behaviorc reads version {VERSION}"));
+        if !(1..=u64::from(VERSION)).contains(&version) {
+            return Err(format!("its format is version {version}, and this behaviorc reads up to version {VERSION}"));
         }
         let (size, sum) = (number(12, 8)?, number(20, 8)?);
         let mut end = size.saturating_add(HEAD as u64);
@@ -158,7 +160,7 @@ impl<R: Read + Seek> Library<R> {
         match end {
             _ if end > length => Err(cut_short(end)),
             _ if end < length => Err(format!("{DAMAGED}: {} bytes follow its last session", length - end)),
-            _ => Ok(Self { source, catalog, offsets }),
+            _ => Ok(Self { source, version, catalog, offsets }),
         }
     }
 
@@ -188,8 +190,9 @@ impl<R: Read + Seek> Library<R> {
         self.catalog.pack.as_ref()
     }
 
-    pub(crate) fn weights(&self) -> &[i16] {
-        &self.catalog.weights
+    /// `None` if they must be fitted again.
+    pub(crate) fn weights(&self) -> Option<&[i16]> {
+        (self.version > 1 || self.catalog.pack.is_none()).then_some(&self.catalog.weights)
     }
 
     /// Reads one session, by its position, and nothing else.

@@ -4,11 +4,14 @@
 //! A stage decides the instances of its level, and passes each event on once it knows the whole life of the instance
 //! that holds it. Those engines may be waiting to look ahead, so to show a provisional reading a copy is ended.
 
+mod crowd;
 mod run;
 mod stage;
 
+use behaviorc_events::{Event, Time};
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::crowd::Crowd;
 pub(crate) use self::stage::{Claim, Decider, Stage, queued};
 use crate::context::Context;
 use crate::decisions::{Decisions, Sink};
@@ -25,10 +28,19 @@ pub(crate) struct Chain {
 }
 
 /// The instances that are not final, as they stand.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Preview {
     pub decisions: Decisions,
     pub open: Vec<(Track, Vec<Member>)>,
+    /// The first deadline of any attempt that was weighed for it.
+    pub deadline: Option<Time>,
+}
+
+impl Preview {
+    /// Whether it would be the same at `now`, with no more events.
+    fn stands_at(&self, now: Time) -> bool {
+        self.deadline.is_none_or(|deadline| now <= deadline)
+    }
 }
 
 impl Chain {
@@ -42,6 +54,13 @@ impl Chain {
 
     pub(crate) fn push(&mut self, passing: Passing, cx: Context, decisions: &mut Decisions) {
         feed(&mut self.stages, passing, &mut self.court, cx, decisions);
+    }
+
+    /// Takes an event that is another chain's, as background for its weights.
+    fn overhear(&mut self, event: &Event, cx: Context) {
+        if let Some(Stage { decider: Decider::Weighted(decoder), .. }) = self.stages.first_mut() {
+            decoder.overhear(event, cx);
+        }
     }
 
     /// Puts to the host each question about `moment` that some stage may ask, once it gets that far.
@@ -65,6 +84,8 @@ impl Chain {
             copy.push(passing, cx, &mut preview.decisions);
         }
         copy.end_into(now, cx, Sink { decisions: &mut preview.decisions, open: Some(&mut preview.open) });
+        let weighed = copy.stages.iter().flat_map(Stage::tracks).chain(preview.open.iter().map(|(track, _)| track));
+        preview.deadline = weighed.filter_map(|track| track.attempt.deadline(cx.task(track.attempt.task))).min();
         preview
     }
 

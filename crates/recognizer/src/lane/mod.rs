@@ -9,6 +9,7 @@ use behaviorc_events::{Event, Key, Name, Time};
 use behaviorc_grammar::FilterId;
 
 use self::sweep::Sweeper;
+use crate::awaited::Awaited;
 use crate::context::{Asking, Context, GuardFn, Host};
 use crate::engine::State;
 use crate::explain::Explainer;
@@ -171,6 +172,10 @@ impl Lane {
 
     pub(crate) fn so_far(&self, model: &Model) -> Outcome {
         self.state.outcome(self.context(model))
+    }
+
+    pub(crate) fn awaited(&self, model: &Model) -> Vec<Awaited> {
+        self.state.awaited(self.context(model))
     }
 
     pub(crate) fn report(&mut self, is_whole: bool, model: &Model) -> Vec<Update> {

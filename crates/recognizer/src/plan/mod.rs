@@ -29,6 +29,8 @@ pub(crate) struct Plan {
     pub looking_back: Vec<TaskId>,
     /// The longest `within` or `gap`.
     pub longest_limit: Time,
+    /// The same, if every task has one: no instance outlasts so long a pause.
+    pub patience: Option<Time>,
     links: Vec<Links>,
     filters: Vec<FilterPlan>,
     tasks: Vec<TaskPlan>,
@@ -106,12 +108,14 @@ impl Plan {
         let at_level =
             |level| Uses::of(own.iter().copied().filter(|(_, task)| task.level == level), grammar, lane, &links);
         let limits = own.iter().flat_map(|(_, task)| task.within.into_iter().chain(task.gap));
+        let longest_limit = limits.max().unwrap_or_default();
         Self {
             lane,
             only_watches: grammar.lanes()[lane].only_watches,
             slots: grammar.lanes()[lane].slots.len(),
             looking_back: own.iter().filter(|(_, task)| !task.lookbacks.is_empty()).map(|&(id, _)| id).collect(),
-            longest_limit: limits.max().unwrap_or_default(),
+            longest_limit,
+            patience: own.iter().all(|(_, task)| task.is_timed()).then_some(longest_limit),
             filters,
             has_deadlines: own.iter().any(|(id, _)| links[id.index()].reach != Time::MAX),
             pieces: OnceLock::new(),

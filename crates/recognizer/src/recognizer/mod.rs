@@ -8,6 +8,7 @@ use std::sync::Arc;
 use behaviorc_events::{Event, Key, Time};
 use behaviorc_grammar::FilterId;
 
+use crate::awaited::Awaited;
 use crate::backlog::{Backlog, Input};
 use crate::context::GuardFn;
 use crate::decisions::Doubt;
@@ -193,6 +194,11 @@ impl Recognizer {
     /// The best reading so far, with the tasks that are finished and those in progress. Later events may revise it.
     pub fn so_far(&self) -> Outcome {
         Outcome::of_lanes(self.lanes.iter().map(|lane| lane.so_far(&self.model)))
+    }
+
+    /// What the open instances of that reading wait for, in the main lane.
+    pub fn awaited(&self) -> Vec<Awaited> {
+        self.lanes[0].awaited(&self.model)
     }
 
     /// From now on it works out everyone's goals as events come, and its updates say when one is given up.

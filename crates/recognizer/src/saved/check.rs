@@ -75,7 +75,11 @@ impl Shape<'_> {
                 require(drafts.iter().all(is_sound), "an instance does not have the events that it counts")
             }
             _ if self.cx.plan.only_watches => Err(Damage("it was saved by another engine")),
-            SavedCore::Chain(chain) if !is_search => self.chain(chain),
+            SavedCore::Chain(chain) if !is_search && !self.cx.is_crowd() => self.chain(chain),
+            SavedCore::Crowd(crowd) if self.cx.is_crowd() => {
+                require(crowd.parties.keys().all(|&latest| latest < saved.events), "a group is ahead of its session")?;
+                crowd.parties.values().try_for_each(|party| self.chain(&party.chain))
+            }
             SavedCore::Search { count, latest, groups, sketch } if is_search => {
                 require(*count < MOST && *latest <= saved.events, "it counts too many events")?;
                 require(groups.is_sorted_by(|a, b| a.born < b.born), "its groups are out of order")?;
@@ -232,6 +236,7 @@ impl Shape<'_> {
         let is_sound = !beam.is_empty()
             && history.members.iter().all(|(_, members)| self.are_members(members, *level))
             && waiting.iter().all(|(moment, _)| self.is_for(moment, *level))
+            && history.past.iter().all(|(moment, _)| self.is_for(moment, *level))
             && beam.iter().all(|hypothesis| {
                 links.is_none_or(|links| (hypothesis.link as usize) < links)
                     && hypothesis.score.is_finite()
@@ -272,6 +277,10 @@ impl Visitor for Numbers<'_> {
         self.is_sound &=
             self.shape.cx.grammar.tasks().get(task.index()).is_some_and(|task| task.parameters == arguments.len());
         self.values(arguments);
+    }
+
+    fn past_moment(&mut self, moment: &mut Moment) {
+        self.moment(moment);
     }
 
     fn note_moment(&mut self, moment: &Moment) {

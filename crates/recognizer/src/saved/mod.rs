@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::carry::{Carried, Carrier};
 pub(crate) use self::game::{PackNames, SavedGame};
-use crate::chain::{Chain, Decider};
+use crate::chain::{Chain, Crowd, Decider};
 use crate::context::{Context, Host};
 use crate::decisions::Decisions;
 use crate::engine::{Core, State};
@@ -95,6 +95,17 @@ pub(crate) enum SavedCore {
     Watch(Vec<Draft>),
     /// They are always grown again, from the journal.
     Trees,
+    Crowd(Box<Crowd>),
+}
+
+impl SavedCore {
+    fn chains(&mut self) -> Vec<&mut Chain> {
+        match self {
+            Self::Chain(chain) => vec![chain],
+            Self::Crowd(crowd) => crowd.parties.values_mut().map(|party| &mut party.chain).collect(),
+            Self::Search { .. } | Self::Watch(_) | Self::Trees => Vec::new(),
+        }
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -128,6 +139,7 @@ impl Saved {
         host.answers.extend(cx.host.answers.borrow().iter().map(|(&question, &answer)| (question, answer)));
         let core = match &state.core {
             Core::Chain(chain) => SavedCore::Chain(Chain::of(chain.stages.clone()).into()),
+            Core::Crowd(crowd) => SavedCore::Crowd(crowd.clone()),
             Core::Trees(_) => SavedCore::Trees,
             Core::Watch(watch) => SavedCore::Watch(watch.drafts().into_iter().cloned().collect()),
             Core::Search(search, sketch) => {
@@ -167,11 +179,9 @@ impl Saved {
         due.sort_unstable();
         due.dedup();
         gone.sort_by_key(|&(id, _)| id);
-        if let SavedCore::Chain(chain) = &mut self.core {
-            for stage in &mut chain.stages {
-                if let Decider::Weighted(decoder) = &mut stage.decider {
-                    decoder.compact();
-                }
+        for stage in self.core.chains().into_iter().flat_map(|chain| &mut chain.stages) {
+            if let Decider::Weighted(decoder) = &mut stage.decider {
+                decoder.compact();
             }
         }
         let mut renaming =
@@ -187,7 +197,9 @@ impl Saved {
         visitor.beside_engine(&mut self.decisions, self.host.told.iter_mut().map(|(_, told)| told), &mut self.foreseen);
         match &mut self.core {
             SavedCore::Trees => {}
-            SavedCore::Chain(chain) => visitor.chain(chain),
+            SavedCore::Chain(_) | SavedCore::Crowd(_) => {
+                self.core.chains().into_iter().for_each(|chain| visitor.chain(chain))
+            }
             SavedCore::Watch(drafts) => drafts.iter_mut().for_each(|draft| visitor.draft(draft)),
             SavedCore::Search { groups, sketch, .. } => {
                 groups.iter_mut().for_each(|group| visitor.group(group));
@@ -219,16 +231,18 @@ impl Saved {
         for (first, told) in told {
             reporter.told.entry(first).or_default().push(told);
         }
+        for stage in self.core.chains().into_iter().flat_map(|chain| &mut chain.stages) {
+            if let Decider::Rules(queue) = &mut stage.decider {
+                queue.recount(stage.level, cx);
+            }
+        }
         let core = match self.core {
             SavedCore::Trees => return Err(Damage("it was saved by another engine")),
             SavedCore::Watch(drafts) => Core::Watch(Watch::restore(drafts, cx).into()),
-            SavedCore::Chain(mut chain) => {
-                for stage in &mut chain.stages {
-                    if let Decider::Rules(queue) = &mut stage.decider {
-                        queue.recount(stage.level, cx);
-                    }
-                }
-                Core::Chain(chain)
+            SavedCore::Chain(chain) => Core::Chain(chain),
+            SavedCore::Crowd(mut crowd) => {
+                crowd.index();
+                Core::Crowd(crowd)
             }
             SavedCore::Search { count, latest, groups, sketch } => {
                 let sketch = match sketch {

@@ -230,6 +230,7 @@ fn hypothesis(old: &layout::WeightedHypothesis) -> Hypothesis {
             first_token,
             token_before_last,
             seen,
+            usual: Default::default(),
             identity,
         }
     };

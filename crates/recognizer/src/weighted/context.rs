@@ -2,7 +2,8 @@
 
 use behaviorc_events::Time;
 
-use super::{Item, Span, digest, duration, magnitude};
+use super::trend::{Support, Trend};
+use super::{Edition, Item, Schema, Span, digest, duration, magnitude};
 
 /// How many items before each one the features look at.
 pub const BEHIND: usize = 32;
@@ -20,11 +21,17 @@ pub struct Context {
     pub(super) next: Span,
     /// How long after the item before it comes.
     pub(super) pause: u32,
+    pub(super) edition: Edition,
+    /// One for each link field that it has.
+    pub(super) trends: Vec<Trend>,
 }
 
 impl Context {
+    /// The feature that every item has.
+    pub const BIAS: u64 = digest!(10);
+
     /// Describes `items[at]`, from the items up to `look_ahead` after it. `origin` is when the session began.
-    pub fn fill(&mut self, items: &[Item], at: usize, look_ahead: usize, origin: Time) {
+    pub fn fill(&mut self, items: &[Item], at: usize, schema: &Schema, look_ahead: usize, origin: Time) {
         let item = &items[at];
         let (before, after) = (
             &items[at.saturating_sub(BEHIND)..at],
@@ -42,7 +49,7 @@ impl Context {
         let features = &mut self.features;
         features.clear();
         features.extend([
-            digest!(10),
+            Self::BIAS,
             digest!(11, own.token),
             digest!(12, own.verb),
             digest!(13, token(behind(1))),
@@ -74,12 +81,33 @@ impl Context {
         features
             .extend([digest!(8, noun(last_thing), apart(last_thing)), digest!(7, noun(next_thing), apart(next_thing))]);
         features.extend([digest!(6, 0, magnitude(before.len() as u64)), digest!(6, 1, magnitude(after.len() as u64))]);
-        self.near = features.len();
+        self.edition = schema.edition;
+        if self.edition == Edition::Second {
+            self.add_trends(before, after);
+        }
+        self.near = self.features.len();
 
-        let mut bag = Bag { features, seen: [0; Bag::WORDS] };
+        let mut bag = Bag { features: &mut self.features, seen: [0; Bag::WORDS] };
         bag.add_neighbours(0, &own, before.iter().rev());
         bag.add_neighbours(1, &own, after.iter());
         item.background.iter().filter(|_| look_ahead > 0).for_each(|&noun| bag.add(digest!(36, noun)));
+    }
+
+    fn add_trends(&mut self, before: &[Item], after: &[Item]) {
+        let own = &self.span;
+        self.trends.clear();
+        for link in (0..Schema::MOST_LINKS).filter(|&link| own.links[link] != 0) {
+            let (behind, ahead) = (Support::of(own, link, before.iter().rev()), Support::of(own, link, after.iter()));
+            self.trends.push(Trend { link, ahead });
+            self.features.extend([
+                digest!(122, link, behind.share, ahead.share),
+                digest!(123, link, behind.run.min(2), ahead.run, own.verb),
+                digest!(124, link, behind.hold / 2, ahead.hold),
+            ]);
+        }
+        for (side, neighbour) in [before.last(), after.first()].into_iter().enumerate() {
+            self.features.extend(neighbour.iter().flat_map(|item| &item.parts).map(|&part| digest!(125, side, part)));
+        }
     }
 }
 

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
-use behaviorc_events::Time;
+use behaviorc_events::{Event, Time};
 use behaviorc_grammar::TaskId;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::history::History;
+use super::renaming::Renamer;
 use super::tracks::Tracks;
 use super::{BEHIND, Candidate, Context as Features, Item, Move, Scorer, Situation, Weights, best_first, log_sum};
 use crate::context::Context;
@@ -19,11 +20,6 @@ use crate::storage::Stack;
 
 /// What each step of an instance costs if it never leads to a finish.
 const WASTED_STEP: f32 = 3.0;
-
-/// What it costs to start an instance, and to call an item noise. Training charges a wrong split less than a wrong
-/// task, which leaves the weights too ready to break an instance up.
-const START_COST: f32 = 2.0;
-const NOISE_COST: f32 = 0.3;
 
 /// How far below the best move another may score and still be followed.
 const REACH: f32 = 6.0;
@@ -126,10 +122,9 @@ impl Decoder {
         if item.is_some() || matters {
             self.waiting.push_back((moment.clone(), item.is_some()));
         }
-        match (item, self.items.last_mut()) {
-            (Some(item), _) => self.items.push(item),
-            (None, Some(last)) => last.overhear(event, schema),
-            (None, None) => {}
+        match item {
+            Some(item) => self.items.push(item),
+            None => self.overhear(event, cx),
         }
         // The last item in sight must have heard all its background, so one more is awaited.
         let in_sight = weights.look_ahead + usize::from(weights.look_ahead > 0);
@@ -137,6 +132,13 @@ impl Decoder {
             || self.waiting.len() > MOST_WAITING
         {
             self.step(cx, decisions);
+        }
+    }
+
+    /// Takes an event that is no item.
+    pub(crate) fn overhear(&mut self, event: &Event, cx: Context) {
+        if let Some((last, weights)) = self.items.last_mut().zip(cx.weights) {
+            last.overhear(event, &weights.schema);
         }
     }
 
@@ -150,9 +152,10 @@ impl Decoder {
             ended.map(|id| waste(&self.tracks[id])).sum::<f32>() - hypothesis.score
         };
         let Some(best) = self.beam.iter().min_by(|a, b| cost(a).total_cmp(&cost(b))) else { return };
-        self.history.commit(best.link, 0, &self.tracks, sink);
+        let renamer = renamer(self.level, &self.tasks, cx);
+        self.history.commit(best.link, 0, &self.tracks, renamer, sink);
         for id in best.tracks().chain(best.retired.iter().copied()) {
-            self.history.settle(&self.tracks[id], now, sink);
+            self.history.settle(&self.tracks[id], now, renamer, sink);
         }
     }
 
@@ -226,10 +229,14 @@ impl Decoder {
         for hypothesis in self.beam.iter_mut() {
             hypothesis.score -= best;
         }
+        let renamer = renamer(self.level, &self.tasks, cx);
+        if is_item && renamer.is_some() {
+            self.history.remember(moment, self.buffers.features.span);
+        }
         if let Some(undecided) = self.history.due(cx.settings.lag) {
             let agreed = self.history.ancestor(link, undecided);
             self.beam.retain(|hypothesis| self.history.ancestor(hypothesis.link, undecided) == agreed);
-            self.history.commit(link, undecided, &self.tracks, &mut Sink { decisions, open: None });
+            self.history.commit(link, undecided, &self.tracks, renamer, &mut Sink { decisions, open: None });
         }
         self.tracks.sweep(in_use(&self.beam, &self.history));
     }
@@ -283,7 +290,13 @@ impl Decoder {
     fn list_candidates(&mut self, weights: &Weights, buffers: &mut Buffers, moment: &Moment, cx: Context) {
         let Buffers { features, scorer, candidates, .. } = buffers;
         let (table, classes) = (&weights.levels[self.level - 1].table, weights.levels[self.level - 1].classes());
-        features.fill(&self.items, self.next_item, weights.look_ahead, self.origin.unwrap_or_default());
+        features.fill(
+            &self.items,
+            self.next_item,
+            &weights.schema,
+            weights.look_ahead,
+            self.origin.unwrap_or_default(),
+        );
         scorer.begin(table, classes, features, |_| true);
         self.next_item += 1;
         if self.next_item > 4 * BEHIND {
@@ -297,9 +310,9 @@ impl Decoder {
             let mut best = f32::MIN;
             // A rule with no weights is scored from the best move that has, so none may be skipped.
             let least = if self.tasks.len() > classes { f32::MIN } else { floor - score };
-            let add = |choice, gain| {
+            let add = |choice: Move, gain| {
                 best = best.max(gain);
-                candidates.push((score + gain - cost(choice), parent, choice));
+                candidates.push((score + gain - choice.cost(), parent, choice));
             };
             scorer.moves(table, situation, features, least, |_| true, add);
             let unweighted = (0..situation.open.len()).filter(|&rank| situation.open[rank].class >= classes);
@@ -397,6 +410,11 @@ impl Hypothesis {
     }
 }
 
+fn renamer<'a>(level: usize, tasks: &'a [Option<TaskId>], cx: Context<'a>) -> Option<Renamer<'a>> {
+    let weights = &cx.weights?.levels[level - 1];
+    Some(Renamer { namer: weights.namer.as_ref()?, tasks: &tasks[..weights.classes()], cx })
+}
+
 fn in_use(beam: &[Hypothesis], history: &History) -> impl Iterator<Item = u32> {
     beam.iter()
         .flat_map(|hypothesis| hypothesis.tracks().chain(hypothesis.retired.iter().copied()))
@@ -406,12 +424,4 @@ fn in_use(beam: &[Hypothesis], history: &History) -> impl Iterator<Item = u32> {
 /// What it costs for a track to go no further.
 fn waste(track: &Track) -> f32 {
     WASTED_STEP * track.progress.taken.members.saturating_sub(track.kept_members()) as f32
-}
-
-fn cost(choice: Move) -> f32 {
-    match choice {
-        Move::Start(_) => START_COST,
-        Move::Noise => NOISE_COST,
-        Move::Extend(_) => 0.0,
-    }
 }

@@ -5,6 +5,9 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use super::MOST_NAMED;
+use super::Span;
+use super::renaming::{Past, Renamer, Verdict};
 use super::tracks::{Tracks, eviction};
 use crate::decisions::{Limit, Sink};
 use crate::moment::{Member, Moment, Stamp};
@@ -15,6 +18,8 @@ pub(crate) struct History {
     pub steps: VecDeque<Step>,
     /// What each instance that is still open owns for good, with the position of its first event, in that order.
     pub members: VecDeque<(usize, Vec<Member>)>,
+    /// It is kept only if instances are named again as they close.
+    pub past: Past,
     #[serde(skip)]
     pub spare: Vec<Vec<Member>>,
     #[serde(skip)]
@@ -78,6 +83,15 @@ impl History {
         });
     }
 
+    /// Keeps the item of the present step, for as long as an open instance may hold it.
+    pub(super) fn remember(&mut self, moment: Moment, span: Span) {
+        let needed = self.first_undecided(None).unwrap_or(usize::MAX);
+        while self.past.len() >= MOST_NAMED || self.past.front().is_some_and(|(old, _)| old.position() < needed) {
+            self.past.pop_front();
+        }
+        self.past.push_back((moment, span));
+    }
+
     /// Records what one hypothesis did in the present step, and returns its link.
     pub(super) fn link(&mut self, previous: u32, owner: Option<usize>, retired: &[u32]) -> u32 {
         let Some(step) = self.steps.back_mut() else { return previous };
@@ -95,7 +109,14 @@ impl History {
     }
 
     /// Makes the choices that lead to `link` final, but for the last `undecided`.
-    pub(super) fn commit(&mut self, link: u32, undecided: usize, tracks: &Tracks, sink: &mut Sink) {
+    pub(super) fn commit(
+        &mut self,
+        link: u32,
+        undecided: usize,
+        tracks: &Tracks,
+        renamer: Option<Renamer>,
+        sink: &mut Sink,
+    ) {
         let mut link = self.ancestor(link, undecided);
         for step in self.steps.iter().rev().skip(undecided) {
             self.path.push(link);
@@ -112,18 +133,23 @@ impl History {
                 self.members[place].1.push(member);
             }
             for &(track, _) in step.retired.iter().filter(|&&(_, own)| own == link) {
-                self.settle(&tracks[track], Stamp::MIN, &mut Sink { decisions: sink.decisions, open: None });
+                self.settle(&tracks[track], Stamp::MIN, renamer, &mut Sink { decisions: sink.decisions, open: None });
             }
         }
     }
 
-    pub(super) fn settle(&mut self, track: &Track, now: Stamp, sink: &mut Sink) {
+    pub(super) fn settle(&mut self, track: &Track, now: Stamp, renamer: Option<Renamer>, sink: &mut Sink) {
         if track.progress.setback == Some(Reason::Evicted) {
             sink.decisions.evict(track, eviction(track, 0, usize::MAX).unwrap_or(Limit::MaxSpan));
         }
         let place = track.progress.first.and_then(|first| self.place(first).ok());
         if let Some((_, mut members)) = place.and_then(|place| self.members.remove(place)) {
-            sink.add(track, &members, now);
+            let is_closed = sink.open.is_none() || track.attempt.is_over(now);
+            match renamer.filter(|_| is_closed).map(|renamer| renamer.judge(track, &members, &self.past)) {
+                None | Some(Verdict::Keep) => sink.add(track, &members, now),
+                Some(Verdict::Rename(rival)) => sink.decisions.settle(&rival, &members),
+                Some(Verdict::Noise) => {}
+            }
             members.clear();
             self.spare.push(members);
         }

@@ -29,7 +29,7 @@ fn kind_of(event: &Event, field: &Name) -> u64 {
 }
 
 /// Digests of the link fields' values; 0 for an empty one.
-type Links = [u32; Schema::MOST_LINKS];
+pub(super) type Links = [u32; Schema::MOST_LINKS];
 
 /// An event that nothing holds yet, or an instance of a lower level.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -76,6 +76,12 @@ impl Item {
         let values = schema.parts.iter().filter_map(|field| Some((field.key().0, event.get(field.key())?.kind().0)));
         let mut parts: SmallVec<_> =
             values.flat_map(|(field, value)| [digest!(1, field, value), digest!(2, field, value, verb)]).collect();
+        for scale in &schema.scales {
+            if let Some(amount) = event.get(scale.field.key()).and_then(Name::number) {
+                let (field, band) = (scale.field.key().0, scale.cuts.partition_point(|&cut| cut <= amount));
+                parts.extend([digest!(120, field, band), digest!(121, field, band, verb)]);
+            }
+        }
         parts.extend(object.and_then(|object| classes.parent(object)).map(|class| digest!(3, class.key().0, verb)));
         if let Some(text) = event.get(field::TEXT.key()) {
             let text = fold(text.as_str());

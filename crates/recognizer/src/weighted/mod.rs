@@ -8,17 +8,25 @@ mod decoder;
 mod history;
 mod item;
 mod moves;
+mod naming;
 mod ranking;
+mod renaming;
 mod tracks;
+mod trend;
 
 pub use context::{BEHIND, Context};
 pub(crate) use decoder::{Decoder, Hypothesis, RETIRED};
 pub(crate) use history::{History, Link, Step};
 pub use item::{Item, Span};
 pub use moves::{Move, Open, Scorer, Situation};
+pub use naming::{MOST_NAMED, Portrait};
 pub use ranking::{Candidate, best_first, log_sum};
+pub(crate) use trend::Usual;
 
-pub use crate::weights::{LevelWeights, Schema, Table, Weights};
+pub use crate::weights::{Edition, LevelWeights, Scale, Schema, Table, Weights};
+
+/// How many of the events just before its own a player's reading takes as background, where players are read apart.
+pub const OVERHEARD: usize = 4;
 
 /// A feature: a digest of the number of its template and of its values.
 macro_rules! digest {

@@ -4,7 +4,8 @@ use behaviorc_events::{Key, Time};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Context, Span, Table, digest, duration, magnitude};
+use super::trend::Trend;
+use super::{Context, Edition, Span, Table, Usual, digest, duration, magnitude};
 
 /// How many of the most recent instances tell two hypotheses apart.
 const OUTLOOK: usize = 8;
@@ -21,6 +22,18 @@ pub enum Move {
     Start(usize),
     /// Add it to the open instance of this rank, 0 being the most recently active.
     Extend(usize),
+}
+
+impl Move {
+    /// What is taken off its score in recognition. Training charges a wrong split less than a wrong task, which leaves the
+    /// weights too ready to break an instance up.
+    pub fn cost(self) -> f32 {
+        match self {
+            Self::Start(_) => 2.0,
+            Self::Noise => 0.3,
+            Self::Extend(_) => 0.0,
+        }
+    }
 }
 
 /// The open instances of one hypothesis, and a little of its past.
@@ -52,6 +65,7 @@ pub struct Open {
     pub(crate) token_before_last: u64,
     /// Its tokens and its nouns, each as a small Bloom filter.
     pub(crate) seen: [u128; 2],
+    pub(crate) usual: Usual,
     /// A digest of all its items.
     pub(crate) identity: Key,
 }
@@ -103,6 +117,7 @@ impl Situation {
                         first_token,
                         token_before_last: 0,
                         seen: [0; 2],
+                        usual: Usual::default(),
                         identity,
                     }),
                     None,
@@ -117,6 +132,7 @@ impl Situation {
             last_item,
             token_before_last: old.last.token,
             seen: [old.seen[0] | bit(item.token), old.seen[1] | bit(item.noun)],
+            usual: old.usual.after(&item.links),
             identity: old.identity.and(last_item.into()),
             ..old
         }));
@@ -239,6 +255,26 @@ impl Open {
         visit(digest!(91, likeness, idle / 2));
         visit(digest!(92, class, self.seen[1] & bit(context.next.noun) != 0, last.likeness(&context.next)));
         visit(digest!(93, class, item.token, magnitude(self.length.into())));
+        if context.edition == Edition::Second {
+            self.trend_features(context, visit);
+        }
+    }
+
+    /// They name no class, so what is learned of one task's end holds for all.
+    fn trend_features(&self, context: &Context, mut visit: impl FnMut(u64)) {
+        let item = &context.span;
+        for &Trend { link, ahead } in &context.trends {
+            let is_usual = self.usual.values[link] == item.links[link];
+            let is_as_last = self.last.links[link] == item.links[link];
+            visit(digest!(130, link, is_usual, ahead.share));
+            visit(digest!(131, link, is_usual, ahead.hold));
+            visit(digest!(132, link, is_usual, ahead.run, is_as_last));
+            visit(digest!(133, link, is_usual, item.token, ahead.share / 2));
+            visit(digest!(134, link, is_usual, self.last.verb, item.verb));
+        }
+        visit(digest!(135, magnitude(self.length.into())));
+        visit(digest!(136, self.last.token, duration(item.start - self.last.end) / 2));
+        visit(digest!(137, duration(item.start - self.began)));
     }
 }
 

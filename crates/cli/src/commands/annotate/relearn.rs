@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use behaviorc_diagnostic::Diagnostic;
-use behaviorc_events::{Event, Label, Name, Session};
+use behaviorc_events::{Event, Name, Session};
 use behaviorc_grammar::Grammar;
 use behaviorc_learn::Options;
 use behaviorc_pack::Pack;
@@ -17,30 +17,30 @@ use crate::console::Console;
 /// How many of the sessions that have no labels are considered.
 const CANDIDATES: usize = 200;
 
-/// Weights for the `given` rules if those have every task that was labelled, and otherwise rules too.
+/// The `given` pack with what it lacks, or else a new one.
 pub(super) fn learn(
     finished: &[&Session],
     given: Option<&Compiler>,
     console: &Console,
 ) -> Result<Compiler, Box<Diagnostic>> {
-    let mut labels = finished.iter().flat_map(|session| &session.labels).filter_map(Label::path).flatten();
     let given = given.map(Compiler::pack);
-    let rules = given
-        .map(|pack| pack.model.grammar())
-        .filter(|grammar| labels.all(|label| grammar.tasks().iter().any(|task| task.name.key() == label.kind())));
-    let learned = match rules {
-        Some(grammar) => behaviorc_learn::fit(finished, grammar, &Options::default())?,
-        None => behaviorc_learn::learn(finished, &Options::default())?,
-    };
-    let grammar = match rules {
-        Some(grammar) => grammar.clone(),
-        None => Arc::new(
-            Grammar::from_text(&learned.rules.unwrap_or_default()).map_err(|mut errors| errors.swap_remove(0))?,
-        ),
+    let (classifier, model) = match given {
+        Some(pack) => {
+            let (learned, model) = behaviorc_learn::fit(finished, &pack.model, &Options::default())?;
+            (learned.classifier, model)
+        }
+        None => {
+            let learned = behaviorc_learn::learn(finished, &Options::default())?;
+            let grammar =
+                Grammar::from_text(&learned.rules.unwrap_or_default()).map_err(|mut errors| errors.swap_remove(0))?;
+            (
+                learned.classifier,
+                Arc::new(Model::new(Arc::new(grammar), Settings::default()).with_weights(learned.weights)),
+            )
+        }
     };
     // The given classifier is likely to have seen far more chat.
-    let classifier = given.and_then(|pack| pack.classifier.clone()).or(learned.classifier.map(Arc::new));
-    let model = Arc::new(Model::new(grammar, Settings::default()).with_weights(learned.weights));
+    let classifier = given.and_then(|pack| pack.classifier.clone()).or(classifier.map(Arc::new));
     Ok(Compiler::new(Pack { model, classifier, options: Default::default() }, console))
 }
 

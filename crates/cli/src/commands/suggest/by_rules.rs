@@ -112,6 +112,5 @@ impl Suggest {
 
 /// `action object`, with the object by its kind, as a library gives it.
 fn brief(want: &Want) -> String {
-    want.value(field::OBJECT.key())
-        .map_or_else(|| want.name.to_string(), |object| format!("{} {}", want.name, object.kind_str()))
+    super::brief(&want.name, want.value(field::OBJECT.key()))
 }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use behaviorc_diagnostic::Diagnostic;
-use behaviorc_events::{Event, Name, Session};
-use behaviorc_lexer::Log;
+use behaviorc_events::{Event, Name, Session, field};
+use behaviorc_lexer::{Log, Token};
 use behaviorc_library::{Advisor, Follower, Suggestion};
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
 
 use super::Threads;
 use super::library::Opened;
@@ -44,6 +45,9 @@ pub(crate) struct Suggest {
     /// Never suggest this verb, or this verb with this object, as in "pick_up steak"
     #[arg(long, value_name = "ACTION")]
     veto: Vec<String>,
+    /// Suggest only the next steps of tasks that are under way
+    #[arg(long)]
+    tasks_only: bool,
     /// What to write
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -73,8 +77,12 @@ impl Suggest {
 
     fn run_by_library(&self, library: &Path, console: &Console) -> Result {
         let advisor = Arc::new(Opened::new(library)?.advisor()?);
+        if self.tasks_only && advisor.pack().is_none() {
+            let error = Diagnostic::error("`--tasks-only` needs a library that has a pack");
+            return Err(error.hint("build it with `-g`").into());
+        }
         for veto in &self.veto {
-            if follower(&advisor).suggest(None, 1, &mut |suggestion| forbids(veto, suggestion)).is_empty() {
+            if !follower(&advisor).chances(None).iter().any(|next| forbids(veto, next.token)) {
                 let warning = Diagnostic::warning(format!("the veto `{veto}` rules out nothing in this library"));
                 console.report(&warning.hint("give a verb, or a verb and an object, as `--replay` prints them"));
             }
@@ -134,8 +142,8 @@ impl Suggest {
         }
     }
 
-    fn allows(&self, suggestion: &Suggestion) -> bool {
-        !self.veto.iter().any(|veto| forbids(veto, suggestion))
+    fn allows(&self, token: &Token, has_goal: bool) -> bool {
+        (has_goal || !self.tasks_only) && !self.veto.iter().any(|veto| forbids(veto, token))
     }
 
     fn next(&self, advisor: &Arc<Advisor>, session: &Session) -> Vec<Vec<String>> {
@@ -149,10 +157,11 @@ impl Suggest {
             actors = [self.actor.as_deref().map(Name::new)].into();
         }
         let text = |name: Option<&Name>| name.map_or(String::new(), Name::to_string);
-        let row = |actor: Option<&Name>, Suggestion { score, token, event, session: episode, position, task }| {
-            let what =
-                [Some(&token.verb), token.object.as_ref(), token.target.as_ref(), event.text(), token.act.as_ref()]
-                    .map(text);
+        let row = |actor: Option<&Name>, next: Suggestion| {
+            let Suggestion { score, token, event, session: episode, position, task, .. } = next;
+            let object = next.live(field::OBJECT.key()).or(token.object.as_ref());
+            let target = next.live(field::TARGET.key()).or(token.target.as_ref());
+            let what = [Some(&token.verb), object, target, event.text(), token.act.as_ref()].map(text);
             [
                 &[session.name.clone(), text(actor), format!("{score:.3}")][..],
                 &what,
@@ -164,7 +173,7 @@ impl Suggest {
             .iter()
             .flat_map(|actor| {
                 follower
-                    .suggest(actor.as_ref(), self.top, &mut |next| self.allows(next))
+                    .suggest(actor.as_ref(), self.top, &mut |next| self.allows(next.token, next.goal().is_some()))
                     .into_iter()
                     .map(move |next| row(actor.as_ref(), next))
             })
@@ -176,8 +185,13 @@ impl Suggest {
         let replay = |session: &Session| {
             let mut follower = follower(advisor);
             let suggest = |event: &Event| {
-                let suggestions = follower.suggest(event.actor(), usize::MAX, &mut |next| self.allows(next));
-                let cell = best_of(suggestions.iter().map(|next| (brief(next), next.score)), self.top);
+                let mut scores = IndexMap::<_, f32, FxBuildHasher>::default();
+                for next in follower.chances(event.actor()).iter().filter(|next| self.allows(next.token, next.has_goal))
+                {
+                    *scores.entry((&next.token.verb, next.token.object.as_ref())).or_default() += next.score;
+                }
+                let best = scores.sorted_by(|_, a, _, b| b.total_cmp(a)).take(self.top);
+                let cell = best_of(best.map(|((verb, object), score)| (brief(verb, object), score)), self.top);
                 follower.observe(event.clone());
                 cell
             };
@@ -200,7 +214,7 @@ fn follower(advisor: &Arc<Advisor>) -> Follower {
 
 /// A `suggested` cell: the `top` moves, by the sums of their scores.
 fn best_of(moves: impl Iterator<Item = (String, f32)>, top: usize) -> String {
-    let mut scores = indexmap::IndexMap::<String, f32>::new();
+    let mut scores = IndexMap::<String, f32>::new();
     for (brief, score) in moves {
         *scores.entry(brief).or_default() += score;
     }
@@ -209,8 +223,8 @@ fn best_of(moves: impl Iterator<Item = (String, f32)>, top: usize) -> String {
 }
 
 /// `action object`
-fn brief(Suggestion { token, .. }: &Suggestion) -> String {
-    token.object.as_ref().map_or_else(|| token.verb.to_string(), |object| format!("{} {object}", token.verb))
+fn brief(verb: &Name, object: Option<&Name>) -> String {
+    object.map_or_else(|| verb.to_string(), |object| format!("{verb} {}", object.kind_str()))
 }
 
 fn for_reading(row: &[String]) -> Vec<String> {
@@ -233,8 +247,8 @@ fn for_reading(row: &[String]) -> Vec<String> {
     ]
 }
 
-fn forbids(veto: &str, suggestion: &Suggestion) -> bool {
-    forbids_move(veto, &suggestion.token.verb, &brief(suggestion))
+fn forbids(veto: &str, token: &Token) -> bool {
+    forbids_move(veto, &token.verb, &brief(&token.verb, token.object.as_ref()))
 }
 
 /// A move's `brief` has no identities, so any in `veto` is passed over.

@@ -1,0 +1,50 @@
+//! What a learned pack cannot hold of its annotations, or has seen too little of.
+
+use behaviorc_diagnostic::{Diagnostic, counted};
+use behaviorc_recognizer::Settings;
+
+use crate::corpus::Corpus;
+use crate::rules::Ties;
+use crate::training::{MOST_OPEN, Trained};
+
+pub(crate) fn of_annotations(corpus: &Corpus, ties: &Ties) -> Vec<Diagnostic> {
+    let (mut warnings, tasks) = (Vec::new(), corpus.by_task());
+    let rare: Vec<_> = tasks.iter().filter(|(_, all)| all.len() == 1).map(|(name, _)| format!("`{name}`")).collect();
+    if !rare.is_empty() {
+        let warning =
+            Diagnostic::warning(format!("{} seen only once: {}", counted(rare.len(), "task"), rare.join(", ")));
+        warnings.push(
+            warning.hint("a rule is written, but one instance shows little; annotate more, or check the spelling"),
+        );
+    }
+    if let Some(field) = ties.binding.as_ref().filter(|_| ties.breaks > 0) {
+        let count = counted(ties.breaks, "instance");
+        let warning =
+            Diagnostic::warning(format!("the rules keep to one `{field}`, and so cannot read {count} as annotated"));
+        warnings
+            .push(warning.hint("so few were taken for slips; if they are right, take the variable out of their rules"));
+    }
+    let max_span = Settings::default().max_span;
+    for (name, instances) in &tasks {
+        if instances.iter().any(|(_, instance)| instance.parent.is_some() && instance.last - instance.first > max_span)
+        {
+            let warning = Diagnostic::warning(format!("an instance of `{name}` lasts for more than {max_span} events"));
+            warnings.push(warning.hint("raise `max_span` in pack.toml, or such a one will be closed early"));
+        }
+    }
+    warnings
+}
+
+pub(crate) fn of_training(trained: &Trained) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    for (report, level) in trained.reports.iter().zip(1..).filter(|(report, _)| report.out_of_reach > 0) {
+        let warning = Diagnostic::warning(format!(
+            "weights keep {MOST_OPEN} instances of a level open, and at level {level} that puts {} out of reach",
+            counted(report.out_of_reach, "annotated step")
+        ));
+        warnings.push(
+            warning.hint("log a field that all the events of a task share, such as the player, or split the sessions"),
+        );
+    }
+    warnings
+}
