@@ -15,7 +15,7 @@ use crate::corpus::{save, write_table};
 use crate::tables::{header, publish, row};
 use crate::{output, release_binary, root};
 
-const CORPORA: [&str; 4] = ["two-residents", "breakfast", "house", "overcooked"];
+const CORPORA: [&str; 6] = ["two-residents", "breakfast", "house", "overcooked", "starcraft", "football"];
 const SIMULATED: &str = "restaurant (simulated)";
 
 /// Rebuild the tables of docs/accuracy.md; needs python3 with python-crfsuite

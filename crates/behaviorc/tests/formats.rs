@@ -34,6 +34,30 @@ fn a_library_opens() {
     assert_eq!((best[0].action(), best[0].get("object"), best[0].task()), ("drop", Some("crate"), Some("carry")));
 }
 
+/// Its weights read each actor apart, have bands for `size`, and name a haul again by the order of its loads.
+#[test]
+fn weights_of_version_2_open() {
+    let mut recognizer = Pack::load(fixture("../v2/pack")).unwrap().recognizer().unwrap();
+    let loads = |first, last| [&["box"; 6][..], &[first], &["box"; 6], &[last]].concat();
+    for (step, (ann, bob)) in loads("gem", "ore").into_iter().zip(loads("ore", "gem")).enumerate() {
+        for (actor, load) in [("ann", ann), ("bob", bob)] {
+            recognizer
+                .observe(&Event::new(step as f64, "load").with("actor", actor).with("object", load).with("size", "7"));
+        }
+    }
+    let reading = recognizer.finish();
+    let found: Vec<_> = finished(&reading).into_iter().map(|(task, events)| (task, events[0], events.len())).collect();
+    assert_eq!(found, [("rich", 0, 14), ("poor", 1, 14)]);
+}
+
+#[test]
+fn a_library_of_version_2_opens() {
+    let mut advisor = Library::load(fixture("../v2/library.bhvl")).unwrap().advisor().unwrap();
+    advisor.observe(&event(1.0, "lift"));
+    let best = advisor.suggest("ann", 1, |_| true)[0];
+    assert_eq!((best.action(), best.live("object"), best.goal()), ("drop", Some("crate#1"), Some("carry")));
+}
+
 /// It was saved after `lift`.
 #[test]
 fn a_saved_advisor_opens() {

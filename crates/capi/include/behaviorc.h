@@ -191,7 +191,7 @@ typedef struct BhvSuggestion {
   float score;
   // The verb.
   const char *action;
-  // Its fields. A thing is given by its kind, since its identity was another game's.
+  // Its fields. A thing is named as it is in this game, such as `steak#3`, if that is known; otherwise by its kind.
   const struct BhvField *fields;
   // How many.
   size_t field_count;
@@ -201,6 +201,9 @@ typedef struct BhvSuggestion {
   size_t event;
   // The innermost task that it was part of there, or NULL.
   const char *task;
+  // The task under way in this game of which it would be the next step, or NULL. Veto the suggestions that have none,
+  // and a character does nothing unasked.
+  const char *goal;
 } BhvSuggestion;
 
 // One of a pack's files, in memory.
@@ -347,6 +350,11 @@ bool bhv_event_set_entity(struct BhvEvent *event,
 
 // Works out goals from now on, as events come, and has bhv_updates() say when one is given up.
 bool bhv_follow_goals(struct BhvRecognizer *recognizer);
+
+// The same, but only for goals whose first event has `value` in some field. Call it for each player, and the game's other
+// actors cost nothing.
+bool bhv_follow_goals_for(struct BhvRecognizer *recognizer,
+                          const char *value);
 
 // Calls `visit` with each goal that has `value` as an argument or as its actor, the likeliest first; or if `value` is
 // NULL, with everyone's. Goals are followed from then on.

@@ -99,11 +99,44 @@ fn weights_choose_between_hand_written_rules_that_tie() {
         .write("test.log", "ann fill kettle\nann heat kettle\n");
     assert_eq!(tasks(&scratch, "rules"), ["toast", "toast"]);
     assert!(scratch.run("learn train.log -o rules").refused().contains("already has rules"));
-    assert!(
-        scratch.run("learn train.log -g rules -o out/fitted").err.contains("`breakfast`, but the pack has no rule")
-    );
+    assert!(scratch.run("learn train.log -g rules -o out/fitted").err.contains("no rule for `breakfast`"));
     assert_eq!(tasks(&scratch, "out/fitted"), ["tea", "tea"]);
     assert_eq!(scratch.path("rules").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_given_pack_keeps_its_rules_and_settings_and_gains_the_tasks_that_it_lacks() {
+    let scratch = Scratch::new();
+    let rules = "tea : fill() heat(object: kettle) pour() ;\n";
+    scratch.write("rules/a.bhv", rules).write("rules/pack.toml", "[search]\nbeam = 16\n");
+    scratch.write("train.log", kitchen(12)).write("test.log", MORNING);
+    let (tea, toast) = ("breakfast/tea", "breakfast/toast");
+    for (flags, pack) in [("-o new", "new"), ("", "rules"), ("", "rules")] {
+        scratch.run(&format!("learn train.log -g rules {flags}")).ok();
+        assert_eq!(tasks(&scratch, pack), [toast, tea, tea, "", toast, toast, tea]);
+        assert_eq!(scratch.read(&format!("{pack}/learned.bhv")).matches("toast prior").count(), 1);
+        assert_eq!(scratch.read(&format!("{pack}/pack.toml")), "[search]\nbeam = 16\n");
+    }
+    assert_eq!(scratch.read("rules/a.bhv"), rules);
+    assert!(scratch.run("learn train.log -o rules").refused().contains("written or edited by hand"));
+}
+
+#[test]
+fn exact_rules_tell_overlap_from_containment() {
+    let scratch = Scratch::new();
+    let overlap = "session one\nw a @ p#1/x#1\nw c @ p#1/y#2\nw b @ p#1/x#1\nw d @ p#1/y#2\n";
+    let containment = "session two\nw a @ q#1/x#1\nw c @ q#1/y#2\nw d @ q#1/y#2\nw b @ q#1/x#1\n";
+    scratch.write("train.log", [overlap, containment].concat()).run("learn train.log -o pack --exact").ok();
+    let scores = measures(scratch.run("eval train.log -g pack --format jsonl"));
+    assert_eq!(scores[1]["event_accuracy"], 1.0, "{}", scratch.read("pack/learned.bhv"));
+}
+
+#[test]
+fn noise_may_have_a_number() {
+    let scratch = Scratch::new();
+    scratch.write("train.csv", "action,task\na,t#1\nb,t#1\nc,other#2\na,t#3\nb,t#3\nc,OTHER #4\n");
+    scratch.write("test.log", "w a\nw c\nw b\n").run("learn train.csv -o pack").ok();
+    assert_eq!(tasks(&scratch, "pack"), ["t", "", "t"]);
 }
 
 #[test]
@@ -125,7 +158,7 @@ fn what_is_missing_is_named() {
         .write("loop.log", "ann x @ a#1/a#2\n")
         .write("bad.log", "ann x @ a\nann\n")
         .write("hash.log", "ann x @ a#b#1\n");
-    scratch.write("other.bhv", "unrelated : x() ;");
+    scratch.write("other.bhv", "token tea = x() ;\nunrelated : tea ;");
     let lines = [
         "learn test.log -o new",
         "learn loop.log -o new",
@@ -147,7 +180,7 @@ fn what_is_missing_is_named() {
 fn damaged_or_newer_weights_are_refused() {
     let scratch = learned_kitchen("");
     let bytes = std::fs::read(scratch.path("pack/weights.bin")).unwrap();
-    let changed = |at: usize| [&bytes[..at], &[bytes[at] ^ 2], &bytes[at + 1..]].concat();
+    let changed = |at: usize| [&bytes[..at], &[bytes[at] ^ 1], &bytes[at + 1..]].concat();
     let damages = [
         (changed(8), "version 3"),
         (changed(40), "damaged"),

@@ -44,7 +44,7 @@ fn shards_merge_into_the_library_of_the_whole() {
 fn a_cut_damaged_or_newer_library_is_refused_and_a_failed_build_keeps_the_old() {
     let scratch = with_library();
     let whole = scratch.bytes("cafe.bhvl");
-    let changed = |at: usize| [&whole[..at], &[whole[at] ^ 2], &whole[at + 1..]].concat();
+    let changed = |at: usize| [&whole[..at], &[whole[at] ^ 1], &whole[at + 1..]].concat();
     for (bytes, cause) in [
         (whole[..whole.len() - 1].to_vec(), "cut short"),
         (whole[..20].to_vec(), "cut short"),
@@ -79,6 +79,45 @@ fn what_was_heard_decides_the_suggestion_and_the_host_can_veto() {
     assert!(best("tea", "").contains("fetch tea") && best("coffee", "").contains("fetch coffee"));
     assert!(best("tea", "--veto fetch").contains("give"));
     assert!(scratch.run("suggest -l cafe.bhvl now.log --veto fecth").err.contains("`fecth` rules out nothing"));
+}
+
+#[test]
+fn a_suggestion_names_the_live_object_and_can_be_kept_to_tasks_under_way() {
+    let scratch = with_library();
+    scratch.write("a.bhv", "serve($it) : fetch(actor: $who, object: $it) give(actor: $who, object: $it) ;");
+    scratch.run("library build cafe.csv -g a.bhv -o packed.bhvl").ok();
+    scratch.write("idle.log", "0 guest say \"tea, please\"\n");
+    scratch.write("busy.log", "0 guest say \"tea, please\"\n2 host fetch tea#7\n");
+    let rows = |words: &str| -> Vec<String> {
+        let table = scratch.run(&format!("suggest --actor host --format csv {words}")).ok();
+        table.lines().skip(1).map(|row| row.split(',').skip(3).take(2).collect::<Vec<_>>().join(" ")).collect()
+    };
+    for library in ["cafe.bhvl", "packed.bhvl"] {
+        assert_eq!(rows(&format!("-l {library} busy.log"))[0], "give tea#7");
+    }
+    assert_eq!(rows("-l packed.bhvl busy.log --tasks-only"), ["give tea#7"]);
+    assert_eq!(rows("-l packed.bhvl idle.log")[0], "fetch tea");
+    assert!(rows("-l packed.bhvl idle.log --tasks-only").is_empty());
+    assert!(scratch.run("suggest -l cafe.bhvl busy.log --tasks-only").refused().contains("has a pack"));
+}
+
+#[test]
+fn a_misspelled_name_is_understood_and_never_said_again() {
+    let scratch = Scratch::new();
+    let mut games = "session,actor,action,object,text\n".to_owned();
+    for number in 0..24 {
+        let drink = ["cocoa", "coffee"][number % 2];
+        let call = if number == 23 { "cofefe" } else { drink };
+        games += &format!(
+            "s{number},guest,say,,{drink} please\ns{number},host,say,,one {call}\ns{number},host,give,{drink},\n"
+        );
+    }
+    scratch.write("games.csv", games).run("library build games.csv -o a.bhvl").ok();
+    for (heard, said) in [("cofee", "one coffee"), ("cocao", "one cocoa")] {
+        scratch.write("now.log", format!("guest say \"{heard} please\"\n"));
+        let best = scratch.run("suggest -l a.bhvl now.log --actor host --top 1").ok();
+        assert!(best.contains(said), "{best}");
+    }
 }
 
 #[test]
