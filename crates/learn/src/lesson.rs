@@ -154,7 +154,9 @@ impl<'a> Lesson<'a> {
 /// The error for learned rules that do not load.
 pub(crate) fn unusable(diagnostics: Vec<Diagnostic>) -> Failure {
     let cause = diagnostics.iter().find(|diagnostic| diagnostic.is_error()).map_or("", |error| &error.message);
-    Diagnostic::error(format!("these labels make rules that cannot be used: {cause}")).into()
+    Diagnostic::error(format!("these labels make rules that cannot be used: {cause}"))
+        .hint("give the task another name, or split it into sub-tasks")
+        .into()
 }
 
 pub(crate) fn no_labels() -> Failure {

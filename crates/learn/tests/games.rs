@@ -141,16 +141,16 @@ fn a_live_crowd_tells_of_each_task_once_whenever_it_is_saved() {
     let (mut steady, mut saved) =
         (Recognizer::live(model.clone(), Vec::new()), Recognizer::live(model.clone(), Vec::new()));
     let mut updates = Vec::new();
-    for (position, event) in test.events.iter().enumerate() {
+    for event in &test.events {
         saved = Recognizer::restore(model.clone(), Vec::new(), &saved.save()).unwrap();
         saved.observe(event);
         steady.observe(event);
         assert_eq!(saved.so_far().reading, steady.so_far().reading);
-        assert!(steady.so_far().reading.owners(position + 1)[position].is_some());
         let news = steady.updates();
         assert_eq!(saved.updates(), news);
         updates.extend(news);
     }
+    assert!(updates.iter().any(|update| update.change == Change::Advanced && !update.is_final));
     // Every task has a `gap`, so time alone closes them all.
     steady.advance(test.events.last().unwrap().time + model.patience().unwrap() + model.patience().unwrap());
     updates.extend(steady.updates());

@@ -114,7 +114,7 @@ fn a_given_pack_keeps_its_rules_and_settings_and_gains_the_tasks_that_it_lacks()
     for (flags, pack) in [("-o new", "new"), ("", "rules"), ("", "rules")] {
         scratch.run(&format!("learn train.log -g rules {flags}")).ok();
         assert_eq!(tasks(&scratch, pack), [toast, tea, tea, "", toast, toast, tea]);
-        assert_eq!(scratch.read(&format!("{pack}/learned.bhv")).matches("toast prior").count(), 1);
+        assert_eq!(scratch.read(&format!("{pack}/learned.bhv")).matches("\ntoast").count(), 1);
         assert_eq!(scratch.read(&format!("{pack}/pack.toml")), "[search]\nbeam = 16\n");
     }
     assert_eq!(scratch.read("rules/a.bhv"), rules);

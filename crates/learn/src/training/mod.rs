@@ -45,7 +45,7 @@ const ADJUSTING_RATE: f32 = 0.01;
 const NOISE_BY_RULES: f32 = 4.0;
 
 /// What may be added to the score of starting an instance. The earlier is taken unless a later is better.
-const START_BIASES: [f32; 4] = [0.0, 1.0, 2.0, -1.0];
+const START_BIASES: [f32; 6] = [0.0, 1.0, 2.0, -1.0, -3.0, -6.0];
 
 /// What is given, beside the annotations.
 #[derive(Clone, Copy)]
@@ -135,21 +135,45 @@ fn train_level(corpus: &Corpus, level: usize, setting: Setting) -> (LevelWeights
     let tables: Vec<Table> = (0..=FOLDS).into_par_iter().map(run).collect();
     let rehearse = |bias| Rehearsal::new(&folds, &tables, &weights, bias);
     let rehearsals: Vec<Rehearsal> = START_BIASES.into_par_iter().map(rehearse).collect();
-    let mut best = &rehearsals[0];
-    for rehearsal in &rehearsals {
-        if rehearsal.score() > best.score() + LEAST_GAIN {
-            best = rehearsal;
-        }
-    }
-    let (namer, score) = namer::train(best, weights.classes());
+    let Choice { start_bias, namer, score } = choose(&rehearsals, weights.classes());
 
     for (left_out, table) in tables.iter().enumerate() {
         let share = if left_out == FOLDS { 0.5 } else { 0.5 / FOLDS as f32 };
         weights.table.cells.iter_mut().zip(&table.cells).for_each(|(sum, weight)| *sum += weight * share);
     }
     let (row, classes) = (weights.table.place(Context::BIAS), weights.classes());
-    weights.table.cells[row + classes + 1..row + 2 * classes].iter_mut().for_each(|weight| *weight += best.start_bias);
+    weights.table.cells[row + classes + 1..row + 2 * classes].iter_mut().for_each(|weight| *weight += start_bias);
     (LevelWeights { namer, ..weights }, Report { score, out_of_reach })
+}
+
+/// What the rehearsals settle.
+struct Choice {
+    start_bias: f32,
+    namer: Option<Table>,
+    score: f64,
+}
+
+/// Weights that cannot rename an instance break it up when late evidence comes. So beside the rehearsal that is best as it
+/// stands, it tries the one whose instances would be best if they were named right.
+fn choose(rehearsals: &[Rehearsal], classes: usize) -> Choice {
+    let best_by = |score: &dyn Fn(&Rehearsal) -> f64| {
+        let mut best = 0;
+        for (number, rehearsal) in rehearsals.iter().enumerate() {
+            if score(rehearsal) > score(&rehearsals[best]) + LEAST_GAIN {
+                best = number;
+            }
+        }
+        best
+    };
+    let with_namer = |number: usize| {
+        let (namer, score) = namer::train(&rehearsals[number], classes);
+        Choice { start_bias: rehearsals[number].start_bias, namer, score }
+    };
+    let as_it_stands = best_by(&|own| own.score());
+    let if_named_right = best_by(&|own| own.score_if(own.found.iter().map(|found| found.true_class(classes))));
+    let plain = with_namer(as_it_stands);
+    let renamed = (if_named_right != as_it_stands).then(|| with_namer(if_named_right));
+    renamed.filter(|renamed| renamed.score > plain.score + LEAST_GAIN).unwrap_or(plain)
 }
 
 /// Deals `examples` into folds of about the same size. One that is too large for that is cut up first.

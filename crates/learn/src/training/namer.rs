@@ -65,8 +65,7 @@ impl Example {
     fn of(found: &Found, classes: usize) -> Self {
         let spans: Vec<Span> = found.items.iter().map(|step| step.context.span).collect();
         let portrait = if found.reach < MOST_NAMED { Portrait::of(&spans, found.class) } else { Portrait::default() };
-        let truth = (0..classes).max_by_key(|&class| (found.share_of(class), class == found.class)).unwrap_or(0);
-        Self { portrait, guess: found.class, truth }
+        Self { portrait, guess: found.class, truth: found.true_class(classes) }
     }
 }
 

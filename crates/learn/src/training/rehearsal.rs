@@ -34,8 +34,13 @@ pub(super) struct Found<'a> {
 }
 
 impl Found<'_> {
+    /// That of most of its items.
+    pub(super) fn true_class(&self, classes: usize) -> usize {
+        (0..classes).max_by_key(|&class| (self.share_of(class), class == self.class)).unwrap_or(0)
+    }
+
     /// How many of its items are truly of `class`.
-    pub(super) fn share_of(&self, class: usize) -> usize {
+    fn share_of(&self, class: usize) -> usize {
         self.items.iter().filter(|step| step.true_class() == Some(class)).count()
     }
 }
