@@ -9,11 +9,15 @@ use rayon::prelude::*;
 use crate::corpus::{Corpus, Example};
 use crate::evaluation::{Comparison, depth};
 
+/// A fold gets no more sessions to test once it has this many events.
+const ENOUGH: usize = 20_000;
+
 /// Sessions with some of their labels taken off. No label is on both sides.
 #[derive(Default)]
 pub(crate) struct Fold {
     pub train: Vec<Session>,
     pub test: Vec<Session>,
+    tested_events: usize,
 }
 
 /// Deals whole sessions into `count` folds. If there are too few for that, it deals stretches of each.
@@ -27,7 +31,12 @@ pub(crate) fn folds(corpus: &Corpus, count: usize) -> Vec<Fold> {
         };
         for (own, fold) in folds.iter_mut().enumerate() {
             fold.train.extend(part(example.session, |position| homes[position] != own));
-            fold.test.extend(part(example.session, |position| homes[position] == own));
+            if fold.tested_events < ENOUGH
+                && let Some(session) = part(example.session, |position| homes[position] == own)
+            {
+                fold.tested_events += session.events.len();
+                fold.test.push(session);
+            }
         }
     }
     folds

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::{Name, Session};
 use behaviorc_grammar::Grammar;
+use behaviorc_lexer::acts::{Classifier, Conversation};
 use behaviorc_recognizer::Model;
 use behaviorc_recognizer::weighted::Weights;
 
@@ -17,6 +18,9 @@ use crate::training::{self, Setting, Trained};
 use crate::{Learned, Options, acts, schema, warnings};
 
 const FOLDS: usize = 3;
+
+/// How many events of a conversation stay together, when utterances are held out.
+const STRETCH: usize = 16;
 
 /// No more folds are tried once this many instances have been read.
 const ENOUGH: usize = 1000;
@@ -30,14 +34,32 @@ enum Remedy {
     Train { levels: usize, trust: f32 },
 }
 
-/// Learns what `given` lacks, from whichever labels the sessions have: rules for new tasks, weights, and a classifier.
-/// With it comes the model that those make of `given`.
-pub fn fit(sessions: &[&Session], given: &Arc<Model>, options: &Options) -> Result<(Learned, Arc<Model>), Failure> {
-    let mut learned = Learned { classifier: acts::train(sessions), ..Learned::default() };
+/// Learns what a pack lacks, from whichever labels the sessions have: rules for new tasks, and weights or a classifier that
+/// do better than its own. With it comes the model that those make of `given`.
+pub fn fit(
+    sessions: &[&Session],
+    given: &Arc<Model>,
+    classifier: Option<&Classifier>,
+    options: &Options,
+) -> Result<(Learned, Arc<Model>), Failure> {
+    let new = acts::train(sessions);
+    let has_acts = new.is_some();
+    let new = new.filter(|_| classifier.is_none_or(|own| can_better(own, sessions)));
+    // The rules will meet the acts that the classifier gives.
+    let with_acts = |session: &&Session| {
+        let (mut session, mut conversation) = (Session::clone(session), Conversation::default());
+        if let Some(classifier) = new.as_ref().or(classifier) {
+            session.events.iter_mut().for_each(|event| classifier.complete(event, &mut conversation));
+        }
+        session
+    };
+    let sessions: Vec<Session> = sessions.iter().map(with_acts).collect();
+    let (sessions, mut learned) =
+        (&sessions.iter().collect::<Vec<_>>(), Learned { classifier: new, ..Learned::default() });
     let model = add_tasks(sessions, given, &mut learned)?;
     let corpus = Corpus::for_grammar(sessions, model.grammar())?;
     if corpus.tasks.is_empty() {
-        return if learned.classifier.is_some() { Ok((learned, model)) } else { Err(no_labels()) };
+        return if has_acts { Ok((learned, model)) } else { Err(no_labels()) };
     }
 
     let mut as_given = Scores::default();
@@ -57,6 +79,29 @@ pub fn fit(sessions: &[&Session], given: &Arc<Model>, options: &Options) -> Resu
     learned.warnings.extend(teacher.trained.iter().flat_map(warnings::of_training));
     let model = reweighted(&model, learned.weights.clone());
     Ok((learned, model))
+}
+
+/// Whether a classifier that is trained on two thirds of the utterances gets more of the rest right than `given` does.
+fn can_better(given: &Classifier, sessions: &[&Session]) -> bool {
+    let stretches = sessions.iter().flat_map(|session| session.events.chunks(STRETCH));
+    let (mut train, mut test) = (Vec::new(), Vec::new());
+    for (number, events) in stretches.enumerate() {
+        let side = if number % FOLDS == FOLDS - 1 { &mut test } else { &mut train };
+        side.push(Session { events: events.to_vec(), ..Session::default() });
+    }
+    let right = |classifier: &Classifier| {
+        let mut count = 0;
+        for session in &test {
+            let mut conversation = Conversation::default();
+            for event in &session.events {
+                let mut guess = if event.text().is_some() { event.with_act("") } else { event.clone() };
+                classifier.complete(&mut guess, &mut conversation);
+                count += usize::from(event.text().is_some() && event.act().is_some() && guess.act() == event.act());
+            }
+        }
+        count
+    };
+    acts::train(&train.iter().collect::<Vec<_>>()).is_some_and(|new| right(&new) > right(given))
 }
 
 fn reweighted(model: &Model, weights: Option<Weights>) -> Arc<Model> {

@@ -172,7 +172,7 @@ fn more_tasks_at_once_than_weights_can_hold_are_warned_of() {
 fn evidence_that_comes_late_names_an_instance() {
     let given = Arc::new(rules("rush gap 10s : build()+ ; boom gap 10s : build()+ ;"));
     let options = Options { look_ahead: 2, ..Options::default() };
-    let (_, fitted) = fit(&[&crowd(opening, 1, 90, 1)], &given, &options).unwrap();
+    let (_, fitted) = fit(&[&crowd(opening, 1, 90, 1)], &given, None, &options).unwrap();
     let test = crowd(opening, 1, 60, 2);
     assert!(f1(&given, &test, 1) < 0.7);
     assert!(f1(&fitted, &test, 1) > 0.95, "{}", f1(&fitted, &test, 1));
@@ -205,7 +205,7 @@ const RAIDS: &str = "
 
 #[test]
 fn a_task_that_a_pack_lacks_is_added_and_its_parent_extended() {
-    let (learned, fitted) = fit(&[&crowd(raid, 4, 10, 1)], &Arc::new(rules(RAIDS)), &Options::default()).unwrap();
+    let (learned, fitted) = fit(&[&crowd(raid, 4, 10, 1)], &Arc::new(rules(RAIDS)), None, &Options::default()).unwrap();
     let text = learned.rules.unwrap();
     assert!(text.contains("loot($who)") && text.contains("extend raid") && !text.contains("hit("), "{text}");
     assert_eq!([1, 2].map(|level| f1(&fitted, &crowd(raid, 50, 2, 2), level)), [1.0, 1.0]);
@@ -221,13 +221,13 @@ fn a_few_labels_with_slips_in_them_leave_a_good_pack_as_it_is() {
     for label in labelled.labels.iter_mut().step_by(9) {
         *label = behaviorc_events::Label::Path(Vec::new());
     }
-    let (learned, fitted) = fit(&[&labelled], &given, &Options::default()).unwrap();
+    let (learned, fitted) = fit(&[&labelled], &given, None, &Options::default()).unwrap();
     assert!(learned.rules.is_none() && fitted.weights().is_none(), "{:?}", learned.verdict);
 }
 
 #[test]
 fn a_pack_that_has_weights_is_no_worse_for_a_few_more_labels() {
     let (given, test) = (model(&learned_from(&crowd(chore, 3, 40, 1))), crowd(chore, 10, 10, 2));
-    let (_, fitted) = fit(&[&crowd(chore, 1, 6, 3)], &given, &Options::default()).unwrap();
+    let (_, fitted) = fit(&[&crowd(chore, 1, 6, 3)], &given, None, &Options::default()).unwrap();
     assert!(f1(&fitted, &test, 1) >= f1(&given, &test, 1));
 }

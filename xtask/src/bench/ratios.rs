@@ -31,7 +31,6 @@ pub(super) fn table(setup: &Setup) -> Result<String> {
     compare(&mut table, job, "CRFsuite", own.rate, crfsuite.rate);
 
     if let Some(checkout) = checkout {
-        beside_checkout(&mut table, job, &checkout, &learned, &homes)?;
         let games = write_table(1, RESTAURANT_GAMES, &setup.scratch.join("restaurant.csv"))?;
         let job = format!("{RESTAURANT_GAMES} simulated games, `grammars/restaurant`, in memory");
         beside_checkout(&mut table, &job, &checkout, &root().join("grammars/restaurant"), &games)?;

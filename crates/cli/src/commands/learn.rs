@@ -59,7 +59,10 @@ impl Learn {
             let logs = Input::read_all(&self.logs, &self.mapping.options(pack.as_ref()), console)?;
             let sessions: Vec<&Session> = logs.iter().flat_map(|log| &log.sessions).collect();
             let mut learned = match &pack {
-                Some(pack) => behaviorc_learn::fit(&sessions, &pack.model, &self.learning.options())?.0,
+                Some(pack) => {
+                    behaviorc_learn::fit(&sessions, &pack.model, pack.classifier.as_deref(), &self.learning.options())?
+                        .0
+                }
                 None => behaviorc_learn::learn(&sessions, &self.learning.options())?,
             };
             console.report_all(&learned.warnings);
@@ -133,7 +136,9 @@ fn add_to(folder: &Path, learned: &mut Learned) -> Result {
         // Only a file that holds nothing but learned rules may be replaced by a later `learn`.
         let rules = match text.split_once('\n') {
             Some((_, rules)) if is_ours(RULES, &old) => stamped(&format!("{rules}{additions}")),
-            _ => format!("{text}{additions}").trim_start().to_owned(),
+            _ => format!("{text}\n// Added by `behaviorc learn`, for labels that had no rule.\n{additions}")
+                .trim_start()
+                .to_owned(),
         };
         files.push((RULES, rules.into_bytes()));
     }

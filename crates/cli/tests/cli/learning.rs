@@ -206,6 +206,21 @@ fn acts_are_learned_in_any_script_and_from_what_came_before() {
 }
 
 #[test]
+fn a_given_classifier_is_replaced_only_by_a_better_one() {
+    let scratch = Scratch::new();
+    let chat = |lines: &str, count| format!("actor,text,act\n{}", lines.repeat(count));
+    scratch.write("many.csv", chat("ann,a beer please,order\nbob,sure,agree\nann,any onions?,ask\n", 20));
+    scratch.write("few.csv", chat("ann,a beer please,order\nbob,sure,agree\n", 30));
+    scratch.write("new.csv", chat("ann,a beer please,order\nbob,so long,leave\n", 30));
+    scratch.run("learn many.csv -o pack").ok();
+    let first = scratch.bytes("pack/acts.bin");
+    for (log, is_kept) in [("few.csv", true), ("new.csv", false)] {
+        scratch.run(&format!("learn {log} -g pack")).ok();
+        assert_eq!(scratch.bytes("pack/acts.bin") == first, is_kept, "{log}");
+    }
+}
+
+#[test]
 fn the_restaurant_pack_understands_chat_that_has_no_act() {
     let log = "0 waitress say \"ready to order?\"\n3 customer say \"i would like the salmon please\"\n6 waitress say \"coming right up\"\n";
     let tree = run_in(&root(), "compile -g grammars/restaurant -", log).ok();

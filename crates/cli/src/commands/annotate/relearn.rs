@@ -26,7 +26,8 @@ pub(super) fn learn(
     let given = given.map(Compiler::pack);
     let (classifier, model) = match given {
         Some(pack) => {
-            let (learned, model) = behaviorc_learn::fit(finished, &pack.model, &Options::default())?;
+            let (learned, model) =
+                behaviorc_learn::fit(finished, &pack.model, pack.classifier.as_deref(), &Options::default())?;
             (learned.classifier, model)
         }
         None => {
@@ -39,8 +40,7 @@ pub(super) fn learn(
             )
         }
     };
-    // The given classifier is likely to have seen far more chat.
-    let classifier = given.and_then(|pack| pack.classifier.clone()).or(classifier.map(Arc::new));
+    let classifier = classifier.map(Arc::new).or_else(|| given?.classifier.clone());
     Ok(Compiler::new(Pack { model, classifier, options: Default::default() }, console))
 }
 
