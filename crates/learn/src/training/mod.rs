@@ -25,7 +25,7 @@ use rayon::prelude::*;
 
 use self::beam::Trainer;
 use self::descent::Descent;
-use self::rehearsal::{LEAST_GAIN, Rehearsal};
+use self::rehearsal::Rehearsal;
 pub(crate) use self::sequence::MOST_OPEN;
 use self::sequence::{Sequence, Step};
 use crate::corpus::Corpus;
@@ -36,6 +36,9 @@ const STRETCH: usize = 16;
 /// Into how many parts the data is dealt, and how often each run goes over its share.
 const FOLDS: usize = 3;
 const PASSES: usize = 10;
+
+/// How much of the weights comes from the run that has all the data.
+const SHARE_OF_WHOLE: f32 = 2.0 / 3.0;
 
 /// How fast new weights move, and those of a given pack.
 const RATE: f32 = 0.04;
@@ -138,7 +141,7 @@ fn train_level(corpus: &Corpus, level: usize, setting: Setting) -> (LevelWeights
     let Choice { start_bias, namer, score } = choose(&rehearsals, weights.classes());
 
     for (left_out, table) in tables.iter().enumerate() {
-        let share = if left_out == FOLDS { 0.5 } else { 0.5 / FOLDS as f32 };
+        let share = if left_out == FOLDS { SHARE_OF_WHOLE } else { (1.0 - SHARE_OF_WHOLE) / FOLDS as f32 };
         weights.table.cells.iter_mut().zip(&table.cells).for_each(|(sum, weight)| *sum += weight * share);
     }
     let (row, classes) = (weights.table.place(Context::BIAS), weights.classes());
@@ -156,10 +159,11 @@ struct Choice {
 /// Weights that cannot rename an instance break it up when late evidence comes. So beside the rehearsal that is best as it
 /// stands, it tries the one whose instances would be best if they were named right.
 fn choose(rehearsals: &[Rehearsal], classes: usize) -> Choice {
+    let least_gain = rehearsals[0].least_gain();
     let best_by = |score: &dyn Fn(&Rehearsal) -> f64| {
         let mut best = 0;
         for (number, rehearsal) in rehearsals.iter().enumerate() {
-            if score(rehearsal) > score(&rehearsals[best]) + LEAST_GAIN {
+            if score(rehearsal) > score(&rehearsals[best]) + least_gain {
                 best = number;
             }
         }
@@ -173,7 +177,7 @@ fn choose(rehearsals: &[Rehearsal], classes: usize) -> Choice {
     let if_named_right = best_by(&|own| own.score_if(own.found.iter().map(|found| found.true_class(classes))));
     let plain = with_namer(as_it_stands);
     let renamed = (if_named_right != as_it_stands).then(|| with_namer(if_named_right));
-    renamed.filter(|renamed| renamed.score > plain.score + LEAST_GAIN).unwrap_or(plain)
+    renamed.filter(|renamed| renamed.score > plain.score + least_gain).unwrap_or(plain)
 }
 
 /// Deals `examples` into folds of about the same size. One that is too large for that is cut up first.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::beam::NEGLIGIBLE;
 use super::descent::Descent;
 use super::dropout::Dropout;
-use super::rehearsal::{Found, LEAST_GAIN, Rehearsal};
+use super::rehearsal::{Found, Rehearsal};
 
 const FOLDS: usize = 4;
 const PASSES: usize = 30;
@@ -50,7 +50,7 @@ pub(super) fn train(rehearsal: &Rehearsal, classes: usize) -> (Option<Table>, f6
             if scores[rival] > scores[example.guess] + loyalty { rival } else { example.guess }
         };
         let score = rehearsal.score_if(examples.iter().zip(&scores).map(name));
-        if score > best + LEAST_GAIN {
+        if score > best.max(rehearsal.score() + rehearsal.least_gain()) {
             (chosen, best) = (Some(loyalty), score);
         }
     }

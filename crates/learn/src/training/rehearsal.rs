@@ -10,9 +10,6 @@ const BEAM: usize = 8;
 /// How far below the best move another may score and still be followed.
 const REACH: f32 = 6.0;
 
-/// What a change must add to a score, to be worth making.
-pub(super) const LEAST_GAIN: f64 = 0.002;
-
 /// The instances that were found, beside the truth.
 pub(super) struct Rehearsal<'a> {
     /// What was added to the score of starting an instance.
@@ -87,6 +84,11 @@ impl<'a> Rehearsal<'a> {
                 found.matches = Some(class);
             }
         }
+    }
+
+    /// What a change must add to its score, to be more than the luck of a few instances.
+    pub(super) fn least_gain(&self) -> f64 {
+        0.002 + 3.0 / self.instances.max(1) as f64
     }
 
     /// The mean of its accuracy and its instance F1.

@@ -16,8 +16,8 @@ use crate::Library;
 const SESSIONS: usize = 2_000;
 const EVENTS: usize = 400_000;
 
-/// A corpus with fewer events than this is gone over again, in another order.
-const ENOUGH: usize = 60_000;
+/// A small corpus is gone over again, in another order, for up to this many examples.
+const ENOUGH: usize = 120_000;
 const MOST_PASSES: usize = 3;
 
 pub(crate) fn fit(library: &mut Library<impl Read + Seek>) -> Result<Vec<i16>, String> {

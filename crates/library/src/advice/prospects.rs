@@ -123,7 +123,9 @@ pub(super) fn step_features(occasion: Occasion, candidates: &[u32], moves: &Move
     let Occasion { memory, prospects, actor } = occasion;
     let (me, role) = (key_of(actor), actor.map_or(0, |actor| actor.kind().0));
     let (last, mut standings) = (memory.deed(me, 0), vec![Standing::default(); candidates.len()]);
-    for prospect in prospects.into_iter().flatten().filter(|prospect| prospect.is_open_to(actor)) {
+    // A step that is neither needed nor tied to anything says nothing: a loose rule allows every move.
+    let telling = prospects.into_iter().flatten().filter(|prospect| prospect.is_needed || prospect.anchor.is_some());
+    for prospect in telling.filter(|prospect| prospect.is_open_to(actor)) {
         let anchor = prospect.anchor.unwrap_or_default();
         let age = prospect.anchor.map_or(u64::MAX, |anchor| memory.age(anchor.time));
         let (point, whose) = (prospect.stage.and(prospect.step.0), u64::from(anchor.actor == me.0));
