@@ -1,6 +1,6 @@
 //! Follows one game, to advise its characters.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use behaviorc_events::{Event, Name, Time};
 use behaviorc_lexer::acts::Conversation;
@@ -20,8 +20,8 @@ pub struct Follower {
     memory: Memory,
     conversation: Conversation,
     recognizer: Option<Recognizer>,
-    /// The next steps of the recognizer's open tasks.
-    prospects: Option<Vec<Prospect>>,
+    /// The next steps of the recognizer's open tasks, once they have been asked for since the last event.
+    prospects: OnceLock<Option<Vec<Prospect>>>,
 }
 
 impl Follower {
@@ -29,14 +29,7 @@ impl Follower {
     pub fn new(advisor: Arc<Advisor>, guards: Vec<GuardFn>) -> Self {
         let recognizer = advisor.model().map(|model| Recognizer::live(model.clone(), guards));
         let (memory, conversation) = (Memory::default(), Conversation::default());
-        let mut follower = Self { advisor, memory, conversation, recognizer, prospects: None };
-        follower.look_ahead();
-        follower
-    }
-
-    fn look_ahead(&mut self) {
-        self.prospects =
-            self.recognizer.as_ref().and_then(|recognizer| self.advisor.prospects(recognizer, &self.memory));
+        Self { advisor, memory, conversation, recognizer, prospects: OnceLock::new() }
     }
 
     /// All that it remembers of its game.
@@ -63,7 +56,6 @@ impl Follower {
                 return Err(DAMAGED.to_owned());
             }
         }
-        follower.look_ahead();
         Ok(follower)
     }
 
@@ -76,11 +68,12 @@ impl Follower {
         if let Some(recognizer) = &mut self.recognizer {
             follow(recognizer, &event);
         }
-        self.look_ahead();
+        self.prospects.take();
     }
 
     fn occasion<'a>(&self, actor: Option<&'a Name>) -> Occasion<'_, 'a> {
-        Occasion { memory: &self.memory, prospects: self.prospects.as_deref(), actor }
+        let prospects = self.prospects.get_or_init(|| self.advisor.prospects(self.recognizer.as_ref()?, &self.memory));
+        Occasion { memory: &self.memory, prospects: prospects.as_deref(), actor }
     }
 
     /// Every move that is open to `actor`, the likeliest first.

@@ -10,9 +10,9 @@ use crate::goal::NextStep;
 use crate::step::Attempt;
 use crate::symbols::Names;
 
-/// How many of an attempt's threads are looked at, and how many sub-tasks down.
+/// How many of an attempt's threads are looked at, and how many sub-tasks are opened for it.
 const MOST_THREADS: usize = 4;
-const DEEPEST: usize = 8;
+const MOST_OPENED: usize = 64;
 
 /// An event that an open instance could take next, or that could begin its next sub-task.
 #[derive(Clone, Debug)]
@@ -29,15 +29,15 @@ pub struct Awaited {
 
 /// Adds those of `attempt` to `all`.
 pub(crate) fn add(attempt: &Attempt, cx: Context, all: &mut Vec<Awaited>) {
-    let (task, mut steps) = (cx.task(attempt.task), Vec::new());
+    let (task, mut opener) = (cx.task(attempt.task), Opener { steps: Vec::new(), opened: Vec::new(), cx });
     for thread in attempt.threads.iter().take(MOST_THREADS) {
         let Some(state) = thread.state else { continue };
-        let (values, known) = (cx.symbols.names(&thread.values), steps.len());
+        let (values, known) = (cx.symbols.names(&thread.values), opener.steps.len());
         let edges = task.automaton.states[state as usize].plain_edges();
         for edge in edges.filter(|edge| edge.marks.absent & thread.broken == 0) {
-            open_down(attempt.task, edge, &values, 0, cx, &mut steps);
+            opener.add(attempt.task, edge, &values);
         }
-        all.extend(steps[known..].iter().map(|step| Awaited {
+        all.extend(opener.steps[known..].iter().map(|step| Awaited {
             step: step.clone(),
             waiter: (attempt.task, state),
             has_begun: attempt.has_member,
@@ -46,25 +46,39 @@ pub(crate) fn add(attempt: &Attempt, cx: Context, all: &mut Vec<Awaited>) {
     }
 }
 
-/// Adds the step of `edge`; or if that is a sub-task, its first steps.
-fn open_down(task: TaskId, edge: &Edge, values: &Names, depth: usize, cx: Context, steps: &mut Vec<NextStep>) {
-    match &cx.task(task).steps[edge.step as usize] {
-        Step::Take(pattern) | Step::Observe(pattern) => {
-            let used = pattern.variables & !pattern.private & !edge.marks.forget;
-            let values = values.iter().enumerate().map(|(at, value)| value.clone().filter(|_| used >> at & 1 == 1));
-            let step = NextStep { task, step: edge.step, values: values.collect(), deadline: None, probability: 1.0 };
-            if !steps.contains(&step) {
-                steps.push(step);
+struct Opener<'a> {
+    steps: Vec<NextStep>,
+    /// The sub-tasks whose first steps are among those, each with its values.
+    opened: Vec<(TaskId, Names)>,
+    cx: Context<'a>,
+}
+
+impl Opener<'_> {
+    /// Adds the step of `edge`; or if that is a sub-task, its first steps.
+    fn add(&mut self, task: TaskId, edge: &Edge, values: &Names) {
+        match &self.cx.task(task).steps[edge.step as usize] {
+            Step::Take(pattern) | Step::Observe(pattern) => {
+                let used = pattern.variables & !pattern.private & !edge.marks.forget;
+                let values = values.iter().enumerate().map(|(at, value)| value.clone().filter(|_| used >> at & 1 == 1));
+                let step =
+                    NextStep { task, step: edge.step, values: values.collect(), deadline: None, probability: 1.0 };
+                if !self.steps.contains(&step) {
+                    self.steps.push(step);
+                }
             }
-        }
-        // A recursive rule could be opened without end.
-        Step::Call(call) if depth < DEEPEST && (depth == 0 || cx.task(call.task).cycle.is_none()) => {
-            let inner = arguments(call, values, cx);
-            for first in cx.task(call.task).automaton.states.iter().take(1).flat_map(|state| state.plain_edges()) {
-                open_down(call.task, first, &inner, depth + 1, cx, steps);
+            Step::Call(call) => {
+                let inner = (call.task, arguments(call, values, self.cx));
+                if self.opened.len() == MOST_OPENED || self.opened.contains(&inner) {
+                    return;
+                }
+                self.opened.push(inner.clone());
+                let start = self.cx.task(call.task).automaton.states.first();
+                for first in start.into_iter().flat_map(|state| state.plain_edges()) {
+                    self.add(call.task, first, &inner.1);
+                }
             }
+            Step::End(_) => {}
         }
-        Step::Call(_) | Step::End(_) => {}
     }
 }
 

@@ -102,6 +102,16 @@ fn a_suggestion_names_the_live_object_and_can_be_kept_to_tasks_under_way() {
 }
 
 #[test]
+fn each_player_of_a_crowd_has_their_own_next_step() {
+    let scratch = Scratch::new();
+    scratch.write("a.bhv", "carry($who) : lift(actor: $who) drop(actor: $who) ;");
+    scratch.write("a.log", "p#1 lift\np#1 drop\np#1 wave\n").run("library build a.log -g a.bhv -o a.bhvl").ok();
+    scratch.write("now.log", (0..300).map(|player| format!("p#{player} lift\n")).collect::<String>());
+    let table = scratch.run("suggest -l a.bhvl now.log --tasks-only --format csv").ok();
+    assert_eq!((table.lines().count(), table.matches(",drop,").count()), (301, 300));
+}
+
+#[test]
 fn a_misspelled_name_is_understood_and_never_said_again() {
     let scratch = Scratch::new();
     let mut games = "session,actor,action,object,text\n".to_owned();

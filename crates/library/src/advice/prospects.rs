@@ -1,5 +1,6 @@
 //! The next steps of the tasks that are under way, and how each move stands to them.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use behaviorc_events::{Event, Key, Name, field};
@@ -12,7 +13,7 @@ use super::Occasion;
 use super::memory::{Memory, Step, key_of};
 use super::moves::{Move, Moves};
 
-/// In a crowd, only this many steps are weighed: those whose things were handled last.
+/// Only this many of the steps that are open to an actor are weighed: those whose things were handled last.
 const MOST: usize = 256;
 
 /// The model by which an advisor follows the tasks of `pack`. Weights would have it wait for later events.
@@ -35,6 +36,8 @@ pub(crate) struct Prospect {
     step: Key,
     stage: Key,
     waiter: Key,
+    /// A digest of the first two, and of its values.
+    identity: Key,
     /// The task of that instance, if that has begun and would own the event.
     pub(super) goal: Option<Name>,
     is_needed: bool,
@@ -47,13 +50,11 @@ pub(crate) struct Prospect {
     anchor: Option<Step>,
 }
 
-/// Those of the tasks that `recognizer` has open.
+/// Those of the tasks that `recognizer` has open, from the one whose thing was handled last.
 pub(super) fn of(recognizer: &Recognizer, memory: &Memory, grammar: &Grammar) -> Vec<Prospect> {
     let mut prospects: Vec<_> = recognizer.awaited().iter().map(|own| Prospect::new(own, memory, grammar)).collect();
-    let identity = |own: &Prospect| (std::cmp::Reverse(own.anchor.map(|anchor| anchor.time)), own.stage, own.step);
-    prospects.sort_by_key(identity);
-    prospects.dedup_by_key(|own| identity(own));
-    prospects.truncate(MOST);
+    prospects.sort_by_key(|own| (Reverse(own.anchor.map(|anchor| anchor.time)), own.identity));
+    prospects.dedup_by_key(|own| own.identity);
     prospects
 }
 
@@ -66,12 +67,14 @@ impl Prospect {
             stage: grammar.task(waiter.0).name.key().and(waiter.1.into()),
             waiter: grammar.task(waiter.0).name.key().and((*is_finished).into()),
             goal: (*has_begun && !step.is_watched(grammar)).then(|| task.clone()),
+            identity: Key(0),
             is_needed: !is_finished,
             actor: None,
             told: SmallVec::new(),
             untold: SmallVec::new(),
             anchor: None,
         };
+        prospect.identity = prospect.stage.and(prospect.step.0);
         let of_token =
             [&*field::OBJECT, &*field::TARGET, &*field::ACT, &*field::SPEECH, &*field::CONTENT, &*field::REFERENT];
         for (field, value) in step.bound_fields(grammar).filter(|(field, _)| **field != Field::Time) {
@@ -82,6 +85,7 @@ impl Prospect {
             } else {
                 prospect.told.push((field.clone(), value.clone()));
             }
+            prospect.identity = prospect.identity.and(value.key().0);
             let latest = memory.latest_with(field.name(), value, None);
             prospect.anchor = prospect.anchor.into_iter().chain(latest).max_by_key(|anchor| anchor.time);
         }
@@ -125,7 +129,7 @@ pub(super) fn step_features(occasion: Occasion, candidates: &[u32], moves: &Move
     let (last, mut standings) = (memory.deed(me, 0), vec![Standing::default(); candidates.len()]);
     // A step that is neither needed nor tied to anything says nothing: a loose rule allows every move.
     let telling = prospects.into_iter().flatten().filter(|prospect| prospect.is_needed || prospect.anchor.is_some());
-    for prospect in telling.filter(|prospect| prospect.is_open_to(actor)) {
+    for prospect in telling.filter(|prospect| prospect.is_open_to(actor)).take(MOST) {
         let anchor = prospect.anchor.unwrap_or_default();
         let age = prospect.anchor.map_or(u64::MAX, |anchor| memory.age(anchor.time));
         let (point, whose) = (prospect.stage.and(prospect.step.0), u64::from(anchor.actor == me.0));

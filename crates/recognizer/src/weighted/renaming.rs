@@ -23,7 +23,7 @@ pub(super) struct Renamer<'a> {
 pub(super) enum Verdict {
     Keep,
     Noise,
-    Rename(Track),
+    Rename(Box<Track>),
 }
 
 impl Renamer<'_> {
@@ -44,7 +44,7 @@ impl Renamer<'_> {
                 return Verdict::Noise;
             }
             if let Some(rival) = self.tasks[class].and_then(|task| self.read_as(task, &items)) {
-                return Verdict::Rename(rival);
+                return Verdict::Rename(rival.into());
             }
         }
         Verdict::Keep
