@@ -6,19 +6,20 @@ use crate::{Condition, Grammar, Join, Pattern, Step, Task, Variable};
 
 impl Grammar {
     /// For each task, the variable that `field` equals in every event which it takes or watches, its sub-tasks' included.
+    /// In a recursive call it is enough that the variable is passed on.
     pub fn ties(&self, field: &Name) -> Vec<Option<Variable>> {
         let mut ties = vec![None; self.tasks().len()];
-        let mut tasks: Vec<_> = self.numbered_tasks().filter(|(_, task)| task.cycle.is_none()).collect();
+        let mut tasks: Vec<_> = self.numbered_tasks().collect();
         tasks.sort_by_key(|(_, task)| task.level);
         for (id, task) in tasks {
-            ties[id.index()] = tie(task, field, &ties);
+            ties[id.index()] = tie(task, field, &ties, self);
         }
         ties
     }
 }
 
 /// `known` has the ties of its sub-tasks.
-fn tie(task: &Task, field: &Name, known: &[Option<Variable>]) -> Option<Variable> {
+fn tie(task: &Task, field: &Name, known: &[Option<Variable>], grammar: &Grammar) -> Option<Variable> {
     let of_pattern = |pattern: &Pattern| kept(&pattern.joins, |source| source.name() == field) & !pattern.private;
     let mut variables = u64::MAX;
     for pattern in task.unless.iter().chain(task.absences.iter().flatten()) {
@@ -27,6 +28,9 @@ fn tie(task: &Task, field: &Name, known: &[Option<Variable>]) -> Option<Variable
     for step in task.steps_in_use() {
         variables &= match &task.steps[step] {
             Step::Take(pattern) | Step::Observe(pattern) => of_pattern(pattern),
+            Step::Call(call) if task.cycle.is_some() && grammar.task(call.task).cycle == task.cycle => {
+                kept(&call.joins, |_| true)
+            }
             Step::Call(call) => {
                 let inner = known[call.task.index()]?;
                 kept(&call.joins, |&parameter| parameter == inner.index())
@@ -64,6 +68,8 @@ mod tests {
             ("t : a(actor: $w) b(actor: $w, target -> $w) c(actor: $w) ;", false),
             ("t : s(_, $w) b(actor: $w) ; s($o, $a) : a(actor: $a, object: $o) ;", true),
             ("t : s($w, _) b(actor: $w) ; s($o, $a) : a(actor: $a, object: $o) ;", false),
+            ("t($w) : a(actor: $w) t($w)? b(actor: $w) ;", true),
+            ("t($w) : a(actor: $w) t(_)? b(actor: $w) ;", false),
             ("t : s b(actor: $w) ; s : a(actor: $a) c(actor: $a) ;", false),
         ] {
             let grammar = Grammar::from_text(rules).unwrap();

@@ -24,6 +24,14 @@ pub(crate) fn of_annotations(corpus: &Corpus, ties: &Ties) -> Vec<Diagnostic> {
         warnings
             .push(warning.hint("so few were taken for slips; if they are right, take the variable out of their rules"));
     }
+    let blanks: usize = tasks.iter().map(|(name, instances)| ties.blanks(name, instances)).sum();
+    if blanks > 0 {
+        let warning = Diagnostic::warning(format!(
+            "the rules keep to one actor, and so cannot take {} with none",
+            counted(blanks, "annotated event")
+        ));
+        warnings.push(warning.hint("fill in their actors, or give their rules `missing 1`"));
+    }
     let max_span = Settings::default().max_span;
     for (name, instances) in &tasks {
         if instances.iter().any(|(_, instance)| instance.parent.is_some() && instance.last - instance.first > max_span)

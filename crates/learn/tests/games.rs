@@ -107,6 +107,17 @@ fn regular_play_gives_the_rules_that_a_person_would_write_for_any_crowd() {
 }
 
 #[test]
+fn a_few_events_with_no_actor_leave_the_rules_tied_to_it() {
+    let mut train = crowd(raid, 30, 5, 1);
+    for event in train.events.iter_mut().step_by(100) {
+        event.fields_mut().retain(|(field, _)| field.as_str() != "actor");
+    }
+    let learned = learned_from(&train);
+    assert!(learned.warnings.iter().any(|warning| warning.message.contains("with none")), "{:?}", learned.warnings);
+    assert!(f1(&model(&learned), &crowd(raid, 100, 2, 2), 2) > 0.95);
+}
+
+#[test]
 fn a_task_that_changes_hands_binds_its_variable_anew() {
     let mut table = "actor,action,target,task\n".to_owned();
     for number in 0..40 {

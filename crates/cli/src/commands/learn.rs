@@ -12,7 +12,7 @@ use behaviorc_pack::{Disk, Files, Pack, Stored, unreadable};
 use behaviorc_recognizer::weighted::Weights;
 
 use super::{Learning, Threads};
-use crate::compiler::load_pack;
+use crate::compiler::{Compiler, load_pack};
 use crate::console::{Console, Result};
 use crate::inputs::{Input, Mapping};
 use crate::output::Output;
@@ -58,6 +58,13 @@ impl Learn {
         self.threads.run(|| {
             let logs = Input::read_all(&self.logs, &self.mapping.options(pack.as_ref()), console)?;
             let sessions: Vec<&Session> = logs.iter().flat_map(|log| &log.sessions).collect();
+            let refusal = |pack: &Pack| {
+                let compiler = Compiler::new(pack.clone(), console);
+                sessions.iter().filter(|session| session.is_annotated()).find_map(|session| compiler.refusal(session))
+            };
+            if let Some(error) = pack.as_ref().and_then(refusal) {
+                return Err(error.into());
+            }
             let mut learned = match &pack {
                 Some(pack) => {
                     behaviorc_learn::fit(&sessions, &pack.model, pack.classifier.as_deref(), &self.learning.options())?
@@ -112,6 +119,15 @@ fn is_ours(name: &str, bytes: &[u8]) -> bool {
 
 /// Saves what was learned for the pack at `path` as a new pack, which uses that one.
 fn build_on(pack: &Pack, path: &Path, folder: &Path, learned: &mut Learned) -> Result {
+    let replaced = Disk.canonical(&folder.join(RULES)).display().to_string();
+    if pack.grammar().files().iter().any(|file| file.identity == replaced) {
+        let error = Diagnostic::error(format!(
+            "`{}` uses the rules in `{}`, so nothing was saved",
+            path.display(),
+            folder.display()
+        ));
+        return Err(error.hint("leave out `-o`, or name a new folder").into());
+    }
     let additions = learned.rules.take().unwrap_or_default();
     learned.rules = Some(format!("use {};\n{additions}", quote(&path_between(folder, path))));
     learned.weights = learned.weights.take().or_else(|| pack.model.weights().map(|own| Weights::clone(own)));
@@ -136,9 +152,17 @@ fn add_to(folder: &Path, learned: &mut Learned) -> Result {
         // Only a file that holds nothing but learned rules may be replaced by a later `learn`.
         let rules = match text.split_once('\n') {
             Some((_, rules)) if is_ours(RULES, &old) => stamped(&format!("{rules}{additions}")),
-            _ => format!("{text}\n// Added by `behaviorc learn`, for labels that had no rule.\n{additions}")
-                .trim_start()
-                .to_owned(),
+            _ => {
+                // They must be in the main layer.
+                let is_main = |line: &&str| {
+                    line.split_whitespace().next() != Some("layer")
+                        || !line.split(':').next().is_some_and(|head| head.contains(';'))
+                };
+                let (main, layers) = text.split_at(text.split_inclusive('\n').take_while(is_main).map(str::len).sum());
+                format!("{main}\n// Added by `behaviorc learn`, for labels that had no rule.\n{additions}{layers}")
+                    .trim_start()
+                    .to_owned()
+            }
         };
         files.push((RULES, rules.into_bytes()));
     }

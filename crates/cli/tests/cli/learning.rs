@@ -122,6 +122,21 @@ fn a_given_pack_keeps_its_rules_and_settings_and_gains_the_tasks_that_it_lacks()
 }
 
 #[test]
+fn learning_from_a_pack_never_leaves_one_that_does_not_load() {
+    let scratch = Scratch::new();
+    scratch.write("a.log", "ann x @ one#1\n").write("b.log", "ann x @ all#1/one#2\nann y @ all#1/two#3\n");
+    scratch.run("learn a.log -o first").ok();
+    scratch.run("learn b.log -g first -o second").ok();
+    assert!(scratch.run("learn b.log -g second -o first").refused().contains("uses the rules in"));
+
+    let layered = scratch.read("first/learned.bhv") + "layer mine;\nspree : x(){2,} ;\n";
+    scratch.write("first/learned.bhv", layered).run("learn b.log -g first").ok();
+    scratch.run("check first").ok();
+    scratch.write("timed.bhv", "one gap 1s : x()+ ;");
+    assert!(scratch.run("learn a.log -g timed.bhv -o third").refused().contains("has no times"));
+}
+
+#[test]
 fn exact_rules_tell_overlap_from_containment() {
     let scratch = Scratch::new();
     let overlap = "session one\nw a @ p#1/x#1\nw c @ p#1/y#2\nw b @ p#1/x#1\nw d @ p#1/y#2\n";

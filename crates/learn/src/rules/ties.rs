@@ -16,6 +16,9 @@ const SLIPS: usize = 200;
 const FEWEST: usize = 20;
 const FEWEST_FOR_ACTOR: usize = 10;
 
+/// One event of a verb in this many may lack its actor, as a fault in logging would.
+const BLANKS: usize = 10;
+
 const MOST_FIELDS: usize = 32;
 const MOST_TIES: usize = 3;
 
@@ -33,7 +36,7 @@ pub(crate) struct Ties {
 struct Tie {
     field: Name,
     variable: String,
-    /// The verbs that do not always have the field.
+    /// The verbs that lack the field too often.
     exempt: FxHashSet<Key>,
     /// The verbs that pass the task on, each with the field that says to whom.
     handovers: FxHashMap<Key, Name>,
@@ -79,10 +82,7 @@ impl Ties {
         let mut ties: Vec<Tie> = self.binding.iter().map(Tie::on).collect();
         for field in fields.iter().filter(|&field| Some(field) != self.binding.as_ref()) {
             let mut tie = Tie::on(field);
-            tie.exempt = own_events(instances)
-                .filter(|event| value(event, field).is_none())
-                .map(|event| event.action.kind())
-                .collect();
+            tie.exempt = verbs_without(field, own_events(instances));
             if *field == *field::ACTOR && !self.holds(&tie, instances) {
                 tie.handovers = handovers(instances, field);
             }
@@ -102,7 +102,8 @@ impl Ties {
             let mut values = Vec::new();
             for (.., member) in example.members(instance) {
                 match member {
-                    Member::Event(event) if tie.exempt.contains(&event.action.kind()) => {}
+                    Member::Event(event)
+                        if tie.exempt.contains(&event.action.kind()) || value(event, &tie.field).is_none() => {}
                     Member::Event(event) => {
                         let own = value(event, &tie.field);
                         let next = tie.handovers.get(&event.action.kind()).map_or(own, |field| value(event, field));
@@ -127,6 +128,13 @@ impl Ties {
     /// The tie of `task` on `field`, unless that can change hands.
     fn steady(&self, task: &Name, field: &Name) -> Option<&Tie> {
         self.of(task).find(|tie| tie.field == *field && tie.handovers.is_empty())
+    }
+
+    /// How many of the events of `instances` lack a field that their task's rule asks for.
+    pub(crate) fn blanks(&self, task: &Name, instances: &Instances) -> usize {
+        let lacks =
+            |event: &Event, tie: &Tie| !tie.exempt.contains(&event.action.kind()) && value(event, &tie.field).is_none();
+        own_events(instances).filter(|event| self.of(task).any(|tie| lacks(event, tie))).count()
     }
 
     /// A task's name, with its parameters.
@@ -217,6 +225,17 @@ fn value(event: &Event, field: &Name) -> Option<Key> {
     event.get(field.key()).filter(|value| value.members().is_none()).map(Name::key)
 }
 
+/// The verbs of `events` that a rule cannot ask to have `field`.
+fn verbs_without<'a>(field: &Name, events: impl Iterator<Item = &'a Event>) -> FxHashSet<Key> {
+    let mut counts = FxHashMap::<Key, (usize, usize)>::default();
+    for event in events {
+        let (all, blank) = counts.entry(event.action.kind()).or_default();
+        (*all, *blank) = (*all + 1, *blank + usize::from(value(event, field).is_none()));
+    }
+    counts.retain(|_, (all, blank)| if *field == *field::ACTOR { *blank * BLANKS > *all } else { *blank > 0 });
+    counts.into_keys().collect()
+}
+
 fn first_value(example: &Example, instance: &Instance, field: &Name) -> Option<Key> {
     let own = instance.events.iter().find_map(|&position| value(&example.session.events[position], field));
     let children = instance.children.iter().map(|&child| &example.reading.instances()[child]);
@@ -260,13 +279,13 @@ fn binding(corpus: &Corpus, fields: &[Name]) -> Option<(Name, usize)> {
         trees.extend(events.into_values().map(|events| (example, events)));
     }
     fields.iter().find_map(|field| {
+        if !verbs_without(field, trees.iter().flat_map(|(_, events)| events).copied()).is_empty() {
+            return None;
+        }
         let mut evidence = Evidence::default();
         for (example, events) in &trees {
-            let values: Vec<_> = events.iter().map(|event| value(event, field)).map(|own| (own, own)).collect();
-            // A task of one event that lacks the field could never be found.
-            if values == [(None, None)] {
-                return None;
-            }
+            let values: Vec<_> =
+                events.iter().filter_map(|event| value(event, field)).map(|own| (Some(own), Some(own))).collect();
             evidence.add(example, &values);
         }
         evidence.shows_tie(field).then(|| (field.clone(), evidence.breaks))

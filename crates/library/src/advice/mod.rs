@@ -164,9 +164,11 @@ fn returns(events: &[Event]) -> Vec<bool> {
     events.iter().map(|event| event.object().is_some_and(&mut returns_to)).collect()
 }
 
-/// The step of a task under way that the move `next` would take. Of several, it is the one whose thing was handled last.
+/// The step of a task under way that the move `next` would take. Of several, it is the one that says the most of
+/// the move, and then the one whose thing was handled last.
 fn step_of<'a>(next: &Move, occasion: Occasion<'a, '_>) -> Option<&'a Prospect> {
-    occasion.prospects?.iter().find(|own| own.goal.is_some() && own.is_met_by(next, occasion.actor))
+    let met = occasion.prospects?.iter().filter(|own| own.goal.is_some() && own.is_met_by(next, occasion.actor));
+    met.min_by_key(|own| std::cmp::Reverse(own.known_values()))
 }
 
 impl Advisor {

@@ -99,6 +99,11 @@ impl Prospect {
         all.find(|(own, _)| own.key() == field).map(|(_, value)| value)
     }
 
+    /// How many such fields there are.
+    pub(super) fn known_values(&self) -> usize {
+        self.told.len() + self.untold.len()
+    }
+
     fn is_open_to(&self, actor: Option<&Name>) -> bool {
         self.actor.as_ref().is_none_or(|own| actor.is_some_and(|actor| actor.agrees_with(own)))
     }
