@@ -144,7 +144,7 @@ impl Bench {
 
     fn look_ahead(&self) -> Result<String> {
         let mut table = header(&["corpus", "`--look-ahead 0`", "default"]);
-        for corpus in CORPORA.into_iter().chain([SIMULATED]) {
+        for corpus in ["house", "football"] {
             let with = |flags| Ok(pair(&self.crossval(corpus, &self.pipeline(flags, "search"), None)?[0]));
             row(&mut table, &[corpus], &["--look-ahead 0", ""].into_iter().map(with).collect::<Result<Vec<_>>>()?);
         }
