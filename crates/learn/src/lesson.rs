@@ -71,7 +71,8 @@ pub fn learn(sessions: &[&Session], options: &Options) -> Result<Learned, Failur
     let folds = holdout::folds(&corpus, 2);
     let (strict, scores) = try_rules_alone(&folds, options);
     if !scores.are_flawless() || scores.instances() < FEWEST_FLAWLESS {
-        let (rules, trained) = (lesson.rules(Form::Loose), lesson.train(&lesson.model(Form::Loose)?));
+        let rules = lesson.rules(Form::Loose);
+        let trained = lesson.train(&unweighted(&rules)?);
         if scores.mean() < trained.score() - HOPELESS || !scores.beat(&trial(Form::Loose, &folds, options)) {
             learned.warnings.extend(warnings::of_training(&trained));
             return Ok(Learned { rules: Some(rules), weights: Some(trained.weights), ..learned });
@@ -99,7 +100,7 @@ fn trial(form: Form, folds: &[Fold], options: &Options) -> Scores {
     let learn = |fold: &Fold| {
         let corpus = Corpus::new(&fold.train.iter().collect::<Vec<_>>()).ok().filter(|corpus| corpus.levels() > 0)?;
         let lesson = Lesson::new(&corpus, options);
-        let model = lesson.model(form).ok()?;
+        let model = unweighted(&lesson.rules(form)).ok()?;
         let weights = (form == Form::Loose).then(|| lesson.train(&model).weights);
         Some(Arc::new(model.with_weights(weights)))
     };
@@ -140,15 +141,14 @@ impl<'a> Lesson<'a> {
         self.clusters.declarations() + &rules.collect::<String>()
     }
 
-    /// It has no weights.
-    fn model(&self, form: Form) -> Result<Model, Failure> {
-        let grammar = Grammar::from_text(&self.rules(form)).map_err(unusable)?;
-        Ok(Model::new(Arc::new(grammar), Settings::default()))
-    }
-
     fn train(&self, model: &Model) -> Trained {
         training::train(self.corpus, Setting::new(&self.schema, self.look_ahead, model))
     }
+}
+
+fn unweighted(rules: &str) -> Result<Model, Failure> {
+    let grammar = Grammar::from_text(rules).map_err(unusable)?;
+    Ok(Model::new(Arc::new(grammar), Settings::default()))
 }
 
 /// The error for learned rules that do not load.

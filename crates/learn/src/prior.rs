@@ -133,9 +133,9 @@ fn add_tasks(sessions: &[&Session], given: &Arc<Model>, learned: &mut Learned) -
     for detail in [Detail::Verb, Detail::Token] {
         let rules = new_rules(&corpus, &writer, grammar, Form::Strict(detail));
         let extended = grammar.with_file("learned.bhv", &rules).map_err(unusable)?;
-        let model = Model::new(Arc::new(extended), given.settings().clone());
-        let (model, mut scores) =
-            (reweighted(&model, given.weights().map(|own| Weights::clone(own))), Scores::default());
+        let weights = given.weights().map(|own| Weights::clone(own));
+        let model = Arc::new(Model::new(Arc::new(extended), given.settings().clone()).with_weights(weights));
+        let mut scores = Scores::default();
         scores.add(&model, corpus.examples.iter().map(|example| example.session));
         if scores.mean() > best.0 {
             (best, learned.rules) = ((scores.mean(), model), Some(rules));
@@ -204,7 +204,7 @@ impl Teacher<'_> {
             return Some(training::adjust(corpus, own, Setting::new(&own.schema, own.look_ahead, model)));
         };
         let trained = self.trained.get_or_insert_with(|| {
-            let binding = Ties::find(corpus, None).binding.filter(|field| model.untied_task(field).is_none());
+            let binding = Ties::binding_of(corpus).filter(|field| model.untied_task(field).is_none());
             training::train(corpus, Setting::new(&schema::choose(corpus, binding), options.look_ahead, model))
         });
         let mut weights = trained.weights.clone();

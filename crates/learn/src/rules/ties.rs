@@ -61,6 +61,11 @@ impl Ties {
         ties
     }
 
+    /// The binding alone, for weights whose rules are given.
+    pub(crate) fn binding_of(corpus: &Corpus) -> Option<Name> {
+        binding(corpus, &candidates(corpus)).map(|(field, _)| field)
+    }
+
     fn adopt(&mut self, grammar: &Grammar, fields: &[Name]) {
         let variables: Vec<_> = fields.iter().map(|field| grammar.ties(field)).collect();
         for (id, task) in grammar.numbered_tasks() {

@@ -164,11 +164,10 @@ fn hashed(digest: Key) -> u32 {
 
 /// How a move stands to this game's own past. Most do not name its thing, so that what is learned of one dish holds for all.
 fn relations(next: &Move, memory: &Memory, me: Key, habits: &[Key; 3], mut visit: impl FnMut(&[u64])) {
-    let age = |time: u32| memory.age(time);
     let who = |step: &Step| u64::from(step.actor == me.0);
     for (habit, order) in habits.iter().zip(0..) {
         let (count, last) =
-            memory.habits.get(&habit.and(next.gist)).map_or((0, 7), |&(count, last)| (count.min(3), age(last)));
+            memory.habits.get(&habit.and(next.gist)).map_or((0, 7), |&(count, last)| (count.min(3), memory.age(last)));
         visit(&[order, if order == 0 { next.manner } else { 0 }, count.into(), last]);
     }
     let last = memory.deed(me, 0);
@@ -181,7 +180,7 @@ fn relations(next: &Move, memory: &Memory, me: Key, habits: &[Key; 3], mut visit
     visit(&[14, next.gist, named.min(1), last.manner]);
     let [latest, before] = thing.history.map(|step| step.map_or(0, |step| Key(step.form).and(who(&step)).0));
     visit(&[5, next.form, latest]);
-    visit(&[6, next.manner, latest, thing.history[0].map_or(0, |step| age(step.time))]);
+    visit(&[6, next.manner, latest, thing.history[0].map_or(0, |step| memory.age(step.time))]);
     visit(&[7, next.manner, latest, before]);
     visit(&[8, next.form, thing.handled.map_or(0, |step| step.form)]);
     visit(&[
@@ -194,7 +193,7 @@ fn relations(next: &Move, memory: &Memory, me: Key, habits: &[Key; 3], mut visit
         let lines_since =
             memory.lines.iter().filter(|later| later.step.time > line.time && !later.things.is_empty()).count() as u64;
         visit(&[10, next.manner, who(&line), lines_since, thing.uses.min(3).into(), (place as u64).min(2)]);
-        visit(&[11, next.manner, last.manner, lines_since.min(1), thing.uses.min(1).into(), age(line.time) / 2]);
+        visit(&[11, next.manner, last.manner, lines_since.min(1), thing.uses.min(1).into(), memory.age(line.time) / 2]);
         visit(&[15, next.gist, lines_since.min(2), thing.uses.min(2).into()]);
         if let Some(line) = memory.lines.iter().find(|heard| heard.step.time == line.time).filter(|_| lines_since < 2) {
             let is_done = |other: &&Key| memory.things.get(other).is_some_and(|other| other.uses > 0);

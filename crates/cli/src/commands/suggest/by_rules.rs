@@ -101,7 +101,9 @@ impl Suggest {
             let steps = self.steps(event.actor(), recognizer, grammar);
             cells.push((
                 row,
-                best_of(steps.iter().map(|(step, want)| (brief(want), step.probability as f32)), self.top),
+                best_of(steps.iter().map(|(step, want)| (brief(want), step.probability as f32)), self.top, |brief| {
+                    brief
+                }),
             ));
             recognizer.observe(event);
             recognizer.forget_goals();

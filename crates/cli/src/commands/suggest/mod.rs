@@ -2,6 +2,7 @@
 
 mod by_rules;
 
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -185,13 +186,10 @@ impl Suggest {
         let replay = |session: &Session| {
             let mut follower = follower(advisor);
             let suggest = |event: &Event| {
-                let mut scores = IndexMap::<_, f32, FxBuildHasher>::default();
-                for next in follower.chances(event.actor()).iter().filter(|next| self.allows(next.token, next.has_goal))
-                {
-                    *scores.entry((&next.token.verb, next.token.object.as_ref())).or_default() += next.score;
-                }
-                let best = scores.sorted_by(|_, a, _, b| b.total_cmp(a)).take(self.top);
-                let cell = best_of(best.map(|((verb, object), score)| (brief(verb, object), score)), self.top);
+                let chances = follower.chances(event.actor());
+                let allowed = chances.iter().filter(|next| self.allows(next.token, next.has_goal));
+                let moves = allowed.map(|next| ((&next.token.verb, next.token.object.as_ref()), next.score));
+                let cell = best_of(moves, self.top, |(verb, object)| brief(verb, object));
                 follower.observe(event.clone());
                 cell
             };
@@ -212,14 +210,14 @@ fn follower(advisor: &Arc<Advisor>) -> Follower {
     Follower::new(advisor.clone(), advisor.pack().map_or(Vec::new(), |pack| pack.assumed_guards()))
 }
 
-/// A `suggested` cell: the `top` moves, by the sums of their scores.
-fn best_of(moves: impl Iterator<Item = (String, f32)>, top: usize) -> String {
-    let mut scores = IndexMap::<String, f32>::new();
-    for (brief, score) in moves {
-        *scores.entry(brief).or_default() += score;
+/// A `suggested` cell: the `top` moves, by the sums of their scores. Only those are spelled.
+fn best_of<M: Hash + Eq>(moves: impl Iterator<Item = (M, f32)>, top: usize, spell: impl Fn(M) -> String) -> String {
+    let mut scores = IndexMap::<M, f32, FxBuildHasher>::default();
+    for (next, score) in moves {
+        *scores.entry(next).or_default() += score;
     }
     let best = scores.sorted_by(|_, a, _, b| b.total_cmp(a)).take(top);
-    best.map(|(brief, _)| brief.replace(';', ",")).collect::<Vec<_>>().join(";")
+    best.map(|(next, _)| spell(next).replace(';', ",")).collect::<Vec<_>>().join(";")
 }
 
 /// `action object`
