@@ -101,7 +101,7 @@ impl Compiler {
             ));
         }
         let (census, findings) = (Census::new(pack.grammar(), |_| true), Mutex::default());
-        Self { guards: pack.assumed_guards(), tested: pack.model.tested_fields(), census, findings, pack }
+        Self { guards: pack.model.assumed_guards(), tested: pack.model.tested_fields(), census, findings, pack }
     }
 
     /// Warns of the tests that cannot be what was meant, in the light of all that it has compiled.

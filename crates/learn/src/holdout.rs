@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use behaviorc_events::{Label, Session};
-use behaviorc_recognizer::{GuardFn, Model, Recognizer};
+use behaviorc_recognizer::{Model, Recognizer};
 use rayon::prelude::*;
 
 use crate::corpus::{Corpus, Example};
@@ -71,7 +71,7 @@ impl Scores {
     /// Adds the readings that `model` gives `sessions`. Its guards are taken to hold.
     pub(crate) fn add<'a>(&mut self, model: &Arc<Model>, sessions: impl IntoIterator<Item = &'a Session>) {
         let sessions: Vec<&Session> = sessions.into_iter().collect();
-        let guards = vec![Arc::new(|_, _: &[_]| true) as GuardFn; model.grammar().guards().len()];
+        let guards = model.assumed_guards();
         let read = |session: &&Session| {
             Recognizer::new(model.clone(), guards.clone()).read(&session.events).reading.labels(session.events.len())
         };

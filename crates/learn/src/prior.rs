@@ -47,9 +47,9 @@ pub fn fit(
     let new = new.filter(|_| classifier.is_none_or(|own| can_better(own, sessions)));
     // The rules will meet the acts that the classifier gives.
     let with_acts = |session: &&Session| {
-        let (mut session, mut conversation) = (Session::clone(session), Conversation::default());
+        let mut session = Session::clone(session);
         if let Some(classifier) = new.as_ref().or(classifier) {
-            session.events.iter_mut().for_each(|event| classifier.complete(event, &mut conversation));
+            classifier.complete_session(&mut session.events);
         }
         session
     };
@@ -77,7 +77,7 @@ pub fn fit(
     let mut teacher = Teacher { corpus: &corpus, model: &model, options, trained: None };
     learned.weights = teacher.weights(remedy);
     learned.warnings.extend(teacher.trained.iter().flat_map(warnings::of_training));
-    let model = reweighted(&model, learned.weights.clone());
+    let model = Arc::new(model.reweighted(learned.weights.clone()));
     Ok((learned, model))
 }
 
@@ -104,10 +104,6 @@ fn can_better(given: &Classifier, sessions: &[&Session]) -> bool {
     acts::train(&train.iter().collect::<Vec<_>>()).is_some_and(|new| right(&new) > right(given))
 }
 
-fn reweighted(model: &Model, weights: Option<Weights>) -> Arc<Model> {
-    Arc::new(model.with_settings(model.settings().clone()).with_weights(weights))
-}
-
 /// `given`, with a rule for each task that it lacks. Those, and the alternatives that their parents need, go in `learned`.
 fn add_tasks(sessions: &[&Session], given: &Arc<Model>, learned: &mut Learned) -> Result<Arc<Model>, Failure> {
     let grammar = given.grammar();
@@ -127,6 +123,7 @@ fn add_tasks(sessions: &[&Session], given: &Arc<Model>, learned: &mut Learned) -
     }
 
     let corpus = Corpus::new(sessions)?;
+    learned.warnings.extend(warnings::of_rare_tasks(&corpus, |name| is_new(name, grammar)));
     let (ties, schema) = (Ties::find(&corpus, Some(grammar)), schema::choose(&corpus, None));
     let writer = Writer::new(&corpus, &ties, &schema, grammar.classes());
     let mut best = (f64::MIN, given.clone());
@@ -177,7 +174,7 @@ fn best_remedy(corpus: &Corpus, model: &Arc<Model>, options: &Options) -> Option
         let mut teacher = Teacher { corpus: &own, model, options, trained: None };
         before.add(model, &fold.test);
         for (&remedy, scores) in remedies.iter().zip(&mut after) {
-            scores.add(&reweighted(model, teacher.weights(remedy)), &fold.test);
+            scores.add(&Arc::new(model.reweighted(teacher.weights(remedy))), &fold.test);
         }
         if before.instances() >= ENOUGH {
             break;

@@ -1,6 +1,7 @@
 //! What a learned pack cannot hold of its annotations, or has seen too little of.
 
 use behaviorc_diagnostic::{Diagnostic, counted};
+use behaviorc_events::Name;
 use behaviorc_recognizer::Settings;
 
 use crate::corpus::Corpus;
@@ -8,15 +9,7 @@ use crate::rules::Ties;
 use crate::training::{MOST_OPEN, Trained};
 
 pub(crate) fn of_annotations(corpus: &Corpus, ties: &Ties) -> Vec<Diagnostic> {
-    let (mut warnings, tasks) = (Vec::new(), corpus.by_task());
-    let rare: Vec<_> = tasks.iter().filter(|(_, all)| all.len() == 1).map(|(name, _)| format!("`{name}`")).collect();
-    if !rare.is_empty() {
-        let warning =
-            Diagnostic::warning(format!("{} seen only once: {}", counted(rare.len(), "task"), rare.join(", ")));
-        warnings.push(
-            warning.hint("a rule is written, but one instance shows little; annotate more, or check the spelling"),
-        );
-    }
+    let (mut warnings, tasks) = (Vec::from_iter(of_rare_tasks(corpus, |_| true)), corpus.by_task());
     if let Some(field) = ties.binding.as_ref().filter(|_| ties.breaks > 0) {
         let count = counted(ties.breaks, "instance");
         let warning =
@@ -41,6 +34,18 @@ pub(crate) fn of_annotations(corpus: &Corpus, ties: &Ties) -> Vec<Diagnostic> {
         }
     }
     warnings
+}
+
+/// Names the tasks that get a rule from one instance.
+pub(crate) fn of_rare_tasks(corpus: &Corpus, gets_rule: impl Fn(&Name) -> bool) -> Option<Diagnostic> {
+    let tasks = corpus.by_task();
+    let rare = tasks.iter().filter(|(name, instances)| instances.len() == 1 && gets_rule(name));
+    let names: Vec<String> = rare.map(|(name, _)| format!("`{name}`")).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let warning = Diagnostic::warning(format!("{} seen only once: {}", counted(names.len(), "task"), names.join(", ")));
+    Some(warning.hint("a rule is written, but one instance shows little; annotate more, or check the spelling"))
 }
 
 pub(crate) fn of_training(trained: &Trained) -> Vec<Diagnostic> {

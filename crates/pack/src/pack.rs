@@ -8,11 +8,11 @@ use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::Event;
 use behaviorc_grammar::actions::{self, Remainder};
 use behaviorc_grammar::{Grammar, Task};
-use behaviorc_lexer::acts::{Classifier, Conversation};
+use behaviorc_lexer::acts::Classifier;
 use behaviorc_lexer::{Options, decode};
 use behaviorc_live::Setup;
 use behaviorc_recognizer::weighted::Weights;
-use behaviorc_recognizer::{Engine, GuardFn, Model, Settings};
+use behaviorc_recognizer::{Engine, Model, Settings};
 use behaviorc_taxonomy::Abilities;
 
 use crate::files::Rules;
@@ -75,14 +75,8 @@ impl Pack {
     /// Gives acts to the utterances of a session that have none, if there is a classifier.
     pub fn give_acts(&self, events: &mut [Event]) {
         if let Some(classifier) = &self.classifier {
-            let mut conversation = Conversation::default();
-            events.iter_mut().for_each(|event| classifier.complete(event, &mut conversation));
+            classifier.complete_session(events);
         }
-    }
-
-    /// Answers for when there is no game to ask: each guard holds.
-    pub fn assumed_guards(&self) -> Vec<GuardFn> {
-        vec![Arc::new(|_, _: &[_]| true) as GuardFn; self.grammar().guards().len()]
     }
 
     /// What in its rules is allowed, but is unlikely to be what their author meant.

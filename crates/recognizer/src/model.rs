@@ -6,6 +6,7 @@ use behaviorc_events::{Key, Name, Time, field, fold};
 use behaviorc_grammar::{Field, Grammar, State, Task, TaskId};
 use rustc_hash::FxHashSet;
 
+use crate::GuardFn;
 use crate::context::{Context, Host};
 use crate::plan::Plan;
 use crate::settings::Settings;
@@ -65,6 +66,16 @@ impl Model {
             weights.schema.binding.take_if(|field| self.untied_task(field).is_some());
         }
         Self { weights: weights.map(Arc::new), meaning: OnceLock::new(), ..self }
+    }
+
+    /// A copy that has these weights in place of its own.
+    pub fn reweighted(&self, weights: Option<Weights>) -> Self {
+        self.with_settings(self.settings.clone()).with_weights(weights)
+    }
+
+    /// Answers for when there is no game to ask: each guard holds.
+    pub fn assumed_guards(&self) -> Vec<GuardFn> {
+        vec![Arc::new(|_, _: &[_]| true) as GuardFn; self.grammar.guards().len()]
     }
 
     /// A task of the main lane that could take or watch events with different values of `field`.

@@ -70,7 +70,7 @@ impl Check {
                 console.report_all(&absent(&grammar, &logged));
                 console.report_all(&failing_numbers(&grammar, &logged));
                 let pack = compiler.pack();
-                let rivalry = rivalry(&outbid(&pack.model, &pack.assumed_guards(), &sessions), &grammar);
+                let rivalry = rivalry(&outbid(&pack.model, &pack.model.assumed_guards(), &sessions), &grammar);
                 report += &coverage(&grammar, &sessions, &rivalry);
             }
         }

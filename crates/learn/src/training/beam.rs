@@ -136,7 +136,8 @@ impl Trainer {
         let mut outlooks = Vec::with_capacity(BEAM);
         for candidate @ (score, parent, choice) in best_first(&mut candidates) {
             let situation = &layer[parent].situation;
-            let outlook = situation.outlook(choice);
+            // Paths that are kept apart each have their own gradient.
+            let outlook = situation.outlook(choice, u32::MAX);
             match outlooks.iter().position(|&other| other == outlook) {
                 Some(twin) => {
                     let twin: &mut Node = &mut next[1 + twin];

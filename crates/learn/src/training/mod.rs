@@ -4,7 +4,7 @@
 //! one, with a margin for each wrong move, gives the gradient. So the weights learn to repair the search's own mistakes.
 //! The rules play no part: weights that leant on a vocabulary drawn from these same logs would trust it too much.
 //!
-//! The weights are the mean of a run on all the data and a few that each leave out a part of it, and then read that. Those
+//! The weights are the mean of runs on all the data and a few that each leave out a part of it, and then read that. Those
 //! *rehearsals* show the mistakes that new logs will bring, and so how readily to start an instance and when to rename one.
 
 mod beam;
@@ -37,8 +37,12 @@ const STRETCH: usize = 16;
 const FOLDS: usize = 3;
 const PASSES: usize = 10;
 
-/// How much of the weights comes from the run that has all the data.
+/// How much of the weights comes from the runs that have all the data.
 const SHARE_OF_WHOLE: f32 = 2.0 / 3.0;
+
+/// With few items, one run's weights owe much to chance. So there are up to this many, until they have seen enough items.
+const MOST_WHOLE_RUNS: usize = 5;
+const ENOUGH_ITEMS: usize = 12_000;
 
 /// How fast new weights move, and those of a given pack.
 const RATE: f32 = 0.04;
@@ -47,8 +51,8 @@ const ADJUSTING_RATE: f32 = 0.01;
 /// What it costs to set an item aside, for weights that score as rules do. It is more than a start costs.
 const NOISE_BY_RULES: f32 = 4.0;
 
-/// What may be added to the score of starting an instance. The earlier is taken unless a later is better.
-const START_BIASES: [f32; 6] = [0.0, 1.0, 2.0, -1.0, -3.0, -6.0];
+/// What may be added to the score of starting an instance. Of two that do as well, the earlier is taken.
+const START_BIASES: [f32; 7] = [0.0, 1.0, 2.0, 3.0, -1.0, -3.0, -6.0];
 
 /// What is given, beside the annotations.
 #[derive(Clone, Copy)]
@@ -134,14 +138,16 @@ fn train_level(corpus: &Corpus, level: usize, setting: Setting) -> (LevelWeights
         let pieces: Vec<&[Step]> = others.flat_map(|(_, pieces)| pieces).copied().collect();
         descend(&pieces, Descent::new(weights.table.clone(), RATE), &weights, left_out as u64)
     };
-    // There is no fold after the last, so that run has all the data.
-    let tables: Vec<Table> = (0..=FOLDS).into_par_iter().map(run).collect();
+    // The runs after the last fold leave nothing out.
+    let whole_runs = (ENOUGH_ITEMS / items.max(1)).clamp(1, MOST_WHOLE_RUNS);
+    let tables: Vec<Table> = (0..FOLDS + whole_runs).into_par_iter().map(run).collect();
     let rehearse = |bias| Rehearsal::new(&folds, &tables, &weights, bias);
     let rehearsals: Vec<Rehearsal> = START_BIASES.into_par_iter().map(rehearse).collect();
     let Choice { start_bias, namer, score } = choose(&rehearsals, weights.classes());
 
     for (left_out, table) in tables.iter().enumerate() {
-        let share = if left_out == FOLDS { SHARE_OF_WHOLE } else { (1.0 - SHARE_OF_WHOLE) / FOLDS as f32 };
+        let share =
+            if left_out >= FOLDS { SHARE_OF_WHOLE / whole_runs as f32 } else { (1.0 - SHARE_OF_WHOLE) / FOLDS as f32 };
         weights.table.cells.iter_mut().zip(&table.cells).for_each(|(sum, weight)| *sum += weight * share);
     }
     let (row, classes) = (weights.table.place(Context::BIAS), weights.classes());
@@ -160,14 +166,12 @@ struct Choice {
 /// stands, it tries the one whose instances would be best if they were named right.
 fn choose(rehearsals: &[Rehearsal], classes: usize) -> Choice {
     let least_gain = rehearsals[0].least_gain();
+    // A small rehearsal's score is noisy, and its count of instances much less so. So that chooses among the good ones.
     let best_by = |score: &dyn Fn(&Rehearsal) -> f64| {
-        let mut best = 0;
-        for (number, rehearsal) in rehearsals.iter().enumerate() {
-            if score(rehearsal) > score(&rehearsals[best]) + least_gain {
-                best = number;
-            }
-        }
-        best
+        let scores: Vec<f64> = rehearsals.iter().map(score).collect();
+        let good = scores.iter().copied().fold(0.0, f64::max) - least_gain;
+        let good_ones = (0..scores.len()).filter(|&number| scores[number] >= good);
+        good_ones.min_by_key(|&number| rehearsals[number].miscount()).unwrap_or(0)
     };
     let with_namer = |number: usize| {
         let (namer, score) = namer::train(&rehearsals[number], classes);

@@ -14,8 +14,8 @@ use super::rehearsal::{Found, Rehearsal};
 
 const FOLDS: usize = 4;
 const PASSES: usize = 30;
-const RATE: f32 = 0.05;
-const DROPOUT: f32 = 0.25;
+const RATE: f32 = 0.2;
+const DROPOUT: f32 = 0.1;
 
 /// The weight that an instance's first name has before training.
 const FIRST_LOYALTY: f32 = 2.0;

@@ -91,6 +91,11 @@ impl<'a> Rehearsal<'a> {
         0.002 + 3.0 / self.instances.max(1) as f64
     }
 
+    /// By how many instances it has too many, or too few.
+    pub(super) fn miscount(&self) -> usize {
+        self.found.len().abs_diff(self.instances)
+    }
+
     /// The mean of its accuracy and its instance F1.
     pub(super) fn score(&self) -> f64 {
         self.score_if(self.found.iter().map(|found| found.class))
@@ -145,7 +150,7 @@ fn read(steps: &[Step], table: &Table, weights: &LevelWeights, start_bias: f32) 
         let (mut next, mut outlooks, mut layer) = (Vec::<(f32, Situation)>::new(), Vec::new(), Vec::new());
         for (score, parent, choice) in best_first(&mut candidates) {
             let before = &beam[parent].1;
-            let outlook = before.outlook(choice);
+            let outlook = before.outlook(choice, step.context.memory());
             if let Some(twin) = outlooks.iter().position(|&other| other == outlook) {
                 next[twin].0 = log_sum(next[twin].0, score);
                 continue;

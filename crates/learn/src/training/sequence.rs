@@ -126,6 +126,7 @@ impl Sequence {
         let step = |(at, &truth): (usize, &Truth)| {
             let mut context = Context::default();
             context.fill(&self.items, at, setting.schema, setting.look_ahead, self.origin);
+            context.features.shrink_to_fit();
             let truth = match truth {
                 Truth::Unknown => None,
                 Truth::Noise => Some((Move::Noise, 0)),

@@ -73,6 +73,14 @@ impl Classifier {
         }
         conversation.hear(event);
     }
+
+    /// [Completes](Self::complete) each event of a whole session.
+    pub fn complete_session(&self, events: &mut [Event]) {
+        let mut conversation = Conversation::default();
+        for event in events {
+            self.complete(event, &mut conversation);
+        }
+    }
 }
 
 /// Turns scores into probabilities.

@@ -79,7 +79,7 @@ impl Fitter {
             .model
             .clone()
             .zip(corpus.pack.as_ref())
-            .map(|(model, pack)| Recognizer::live(model, pack.assumed_guards()));
+            .map(|(model, pack)| Recognizer::live(model, pack.model.assumed_guards()));
         for (event, &next) in episode.session.events.iter().zip(&episode.moves).take(EVENTS) {
             let prospects = recognizer.as_ref().and_then(|recognizer| corpus.prospects(recognizer, &memory));
             let occasion = Occasion { memory: &memory, prospects: prospects.as_deref(), actor: event.actor() };

@@ -18,7 +18,7 @@ const MOST: usize = 256;
 
 /// The model by which an advisor follows the tasks of `pack`. Weights would have it wait for later events.
 pub(super) fn model(pack: &Pack) -> Arc<Model> {
-    Arc::new(pack.model.with_settings(pack.model.settings().clone()).with_weights(None))
+    Arc::new(pack.model.reweighted(None))
 }
 
 /// Gives `recognizer` the next event, and lets go of all but what is under way.

@@ -17,10 +17,7 @@ pub(crate) enum Focus {
 impl Focus {
     pub(crate) fn admits(&self, event: &Event) -> bool {
         let Self::On(values) = self else { return true };
-        event.fields().iter().any(|(_, value)| match value.members() {
-            Some(members) => members.iter().any(|member| values.contains(&member.key())),
-            None => values.contains(&value.key()),
-        })
+        event.fields().iter().flat_map(|(_, value)| value.each()).any(|value| values.contains(&value.key()))
     }
 
     /// Whether it takes in `value`; or with none, everyone.

@@ -2,6 +2,7 @@
 
 use behaviorc_events::Time;
 
+use super::item::MOST_BACKGROUND;
 use super::trend::{Support, Trend};
 use super::{Edition, Item, Schema, Span, digest, duration, magnitude};
 
@@ -87,10 +88,22 @@ impl Context {
         }
         self.near = self.features.len();
 
-        let mut bag = Bag { features: &mut self.features, seen: [0; Bag::WORDS] };
+        let most = Bag::most_from(before) + Bag::most_from(after) + item.background.len();
+        self.features.resize(self.near + most, 0);
+        let mut bag = Bag { slots: &mut self.features[self.near..], filled: 0, seen: [0; Bag::WORDS] };
         bag.add_neighbours(0, &own, before.iter().rev());
         bag.add_neighbours(1, &own, after.iter());
         item.background.iter().filter(|_| look_ahead > 0).for_each(|&noun| bag.add(digest!(36, noun)));
+        let filled = bag.filled;
+        self.features.truncate(self.near + filled);
+    }
+
+    /// For how many items an idle instance still tells two hypotheses apart, in recognition.
+    pub fn memory(&self) -> u32 {
+        match self.edition {
+            Edition::First => u32::MAX,
+            Edition::Second => 7,
+        }
     }
 
     fn add_trends(&mut self, before: &[Item], after: &[Item]) {
@@ -113,7 +126,8 @@ impl Context {
 
 /// Adds features that count once, however many items have them.
 struct Bag<'a> {
-    features: &'a mut Vec<u64>,
+    slots: &'a mut [u64],
+    filled: usize,
     /// A bit for each, by its digest. A few in a thousand meet another's, and are lost, in training as in use.
     seen: [u64; Bag::WORDS],
 }
@@ -121,17 +135,22 @@ struct Bag<'a> {
 impl Bag<'_> {
     const WORDS: usize = 256;
 
+    /// The most features that the `items` on one side can have.
+    fn most_from(items: &[Item]) -> usize {
+        items.len() + 16 + 8 * (2 + MOST_BACKGROUND) + 4 * 2 + Schema::MOST_LINKS
+    }
+
     /// It takes no branch, since which features are new cannot be predicted.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, feature: u64) {
         let (word, bit) = (&mut self.seen[feature as usize / 64 % Self::WORDS], 1 << (feature % 64));
-        let length = self.features.len() + usize::from(*word & bit == 0);
+        self.slots[self.filled] = feature;
+        self.filled += usize::from(*word & bit == 0);
         *word |= bit;
-        self.features.push(feature);
-        self.features.truncate(length);
     }
 
     /// Adds the features of the items on one `side` of `own`, from the nearest.
+    #[inline(always)]
     fn add_neighbours<'i>(&mut self, side: u8, own: &Span, items: impl Iterator<Item = &'i Item> + Clone) {
         for (distance, Item { span: other, background, .. }) in items.clone().enumerate() {
             let Span { token, noun, start, .. } = *other;

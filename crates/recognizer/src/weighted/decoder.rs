@@ -10,7 +10,9 @@ use smallvec::SmallVec;
 use super::history::History;
 use super::renaming::Renamer;
 use super::tracks::Tracks;
-use super::{BEHIND, Candidate, Context as Features, Item, Move, Scorer, Situation, Weights, best_first, log_sum};
+use super::{
+    BEHIND, Candidate, Context as Features, Edition, Item, Move, Scorer, Situation, Table, Weights, best_first, log_sum,
+};
 use crate::context::Context;
 use crate::decisions::{Decisions, Sink};
 use crate::moment::{Moment, Passing, Place, Stamp};
@@ -264,7 +266,7 @@ impl Decoder {
         for (score, parent, choice) in best_first(candidates) {
             let Some(allowed) = self.allow(parent, choice, moment, cx) else { continue };
             let before = &self.beam[parent];
-            let outlook = before.situation.outlook(choice);
+            let outlook = before.situation.outlook(choice, features.memory());
             if let Some(twin) = outlooks.iter().position(|&other| other == outlook) {
                 next[twin].score = log_sum(next[twin].score, score);
                 continue;
@@ -304,7 +306,7 @@ impl Decoder {
             self.next_item = BEHIND;
         }
         candidates.clear();
-        let mut floor = f32::MIN;
+        let mut floor = self.first_floor(table, scorer, features, moment, cx).unwrap_or(f32::MIN);
         for parent in 0..self.beam.len() {
             let (known, Hypothesis { situation, score, .. }) = (candidates.len(), &self.beam[parent]);
             let mut best = f32::MIN;
@@ -324,6 +326,23 @@ impl Decoder {
             floor = self.raise(floor, &candidates[known..], moment, cx);
         }
         candidates.retain(|&(score, ..)| score >= floor);
+    }
+
+    /// Most items plainly go on with an open instance. That move is scored before any other, and then the context
+    /// alone puts most of the others out of reach. The first edition always scored all the moves of its best hypothesis.
+    fn first_floor(
+        &mut self,
+        table: &Table,
+        scorer: &mut Scorer,
+        features: &Features,
+        moment: &Moment,
+        cx: Context,
+    ) -> Option<f32> {
+        let best = self.beam.first().filter(|_| features.edition != Edition::First)?;
+        let rank = scorer.favourite(&best.situation)?;
+        let score = best.score + scorer.extension(table, &best.situation, rank, features, f32::MIN, |_| true)?;
+        self.allow(0, Move::Extend(rank), moment, cx)?;
+        Some(score - REACH)
     }
 
     /// The score below which moves are not followed, once these `candidates` are known. The rules have the last word on

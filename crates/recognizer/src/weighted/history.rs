@@ -33,7 +33,7 @@ pub(crate) struct Step {
     pub offer: Option<Member>,
     pub links: SmallVec<[Link; 8]>,
     /// The tracks that ended, each with the link of the hypothesis in which it did.
-    pub retired: SmallVec<[(u32, u32); 32]>,
+    pub retired: SmallVec<[(u32, u32); 8]>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

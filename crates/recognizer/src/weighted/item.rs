@@ -66,7 +66,7 @@ impl Span {
 }
 
 const MOST_WORDS: usize = 12;
-const MOST_BACKGROUND: usize = 16;
+pub(super) const MOST_BACKGROUND: usize = 16;
 
 impl Item {
     /// The item for an event.

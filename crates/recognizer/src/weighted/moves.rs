@@ -143,7 +143,8 @@ impl Situation {
 
     /// A digest of the situation after `choice`, in the respects that matter most to what follows.
     /// Only the best hypothesis with each is kept, which leaves room in the beam for real alternatives.
-    pub fn outlook(&self, choice: Move) -> u64 {
+    /// An instance that has been idle for more than `memory` items is left out.
+    pub fn outlook(&self, choice: Move, memory: u32) -> u64 {
         let (head, taken, started) = match choice {
             Move::Noise => (digest!(0, self.noise.min(2)), None, self.started),
             Move::Start(class) => (digest!(1, class, 0), None, self.started | 1 << (class % 128)),
@@ -153,6 +154,7 @@ impl Situation {
         };
         let others = self.open.iter().enumerate().filter(|&(rank, _)| Some(rank) != taken).take(OUTLOOK);
         let digest = others
+            .take_while(|(_, open)| self.items.wrapping_sub(open.last_item) <= memory)
             .fold(Key(head), |digest, (_, open)| digest.and((open.class as u64) << 32 | u64::from(open.last_item)));
         digest.and(started as u64 ^ (started >> 64) as u64).0
     }
@@ -324,24 +326,13 @@ impl Scorer {
         keeps: impl Fn(u64) -> bool,
         mut visit: impl FnMut(Move, f32),
     ) {
-        let (any, starting) = self.shared.split_at(self.shared.len() / 2);
-        let weight = |feature| if keeps(feature) { table.cells[table.place(feature)] } else { 0.0 };
-        for (rank, open) in situation.open.iter().enumerate().filter(|(_, open)| open.class < any.len()) {
-            if any[open.class] + self.most_gained + SWAY < least {
-                continue;
-            }
-            let gain = *self.extensions.entry(open.identity).or_insert_with(|| {
-                let mut gain = 0.0;
-                open.features(situation.items, context, |feature| gain += weight(feature));
-                gain
-            });
-            self.most_gained = self.most_gained.max(gain);
-            let mut score = any[open.class] + gain;
-            if score + SWAY >= least {
-                situation.rank_features(rank, context, |feature| score += weight(feature));
+        for rank in 0..situation.open.len() {
+            if let Some(score) = self.extension(table, situation, rank, context, least, &keeps) {
                 visit(Move::Extend(rank), score);
             }
         }
+        let (any, starting) = self.shared.split_at(self.shared.len() / 2);
+        let weight = |feature| if keeps(feature) { table.cells[table.place(feature)] } else { 0.0 };
         if self.best_start + self.most_helped + SWAY < least {
             return;
         }
@@ -358,5 +349,48 @@ impl Scorer {
             visit(Move::Start(class), score);
         }
         visit(Move::Noise, self.starts[0]);
+    }
+
+    /// The score of extending the instance of `rank`, unless it has no weights or is unlikely to score `least`.
+    #[inline]
+    pub(super) fn extension(
+        &mut self,
+        table: &Table,
+        situation: &Situation,
+        rank: usize,
+        context: &Context,
+        least: f32,
+        keeps: impl Fn(u64) -> bool,
+    ) -> Option<f32> {
+        let open = situation.open.get(rank)?;
+        let by_context = *self.shared[..self.shared.len() / 2].get(open.class)?;
+        if by_context + self.most_gained + SWAY < least {
+            return None;
+        }
+        let weight = |feature| if keeps(feature) { table.cells[table.place(feature)] } else { 0.0 };
+        let gain = *self.extensions.entry(open.identity).or_insert_with(|| {
+            let mut gain = 0.0;
+            open.features(situation.items, context, |feature| gain += weight(feature));
+            gain
+        });
+        self.most_gained = self.most_gained.max(gain);
+        let mut score = by_context + gain;
+        if score + SWAY < least {
+            return None;
+        }
+        situation.rank_features(rank, context, |feature| score += weight(feature));
+        Some(score)
+    }
+
+    /// The rank of the open instance whose class the context favours most.
+    pub(super) fn favourite(&self, situation: &Situation) -> Option<usize> {
+        let by_context = &self.shared[..self.shared.len() / 2];
+        let (mut favourite, mut best) = (None, f32::MIN);
+        for (rank, open) in situation.open.iter().enumerate() {
+            if let Some(&score) = by_context.get(open.class).filter(|&&score| score > best) {
+                (favourite, best) = (Some(rank), score);
+            }
+        }
+        favourite
     }
 }

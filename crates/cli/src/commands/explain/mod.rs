@@ -71,7 +71,7 @@ impl Explain {
         }
         log.sessions
             .retain(|session| self.line.is_none_or(|line| session.rows.iter().any(|&row| log.table.line(row) == line)));
-        let (compiled, text, guards) = (compiler.compile(log, || {}), input.text(), pack.assumed_guards());
+        let (compiled, text, guards) = (compiler.compile(log, || {}), input.text(), pack.model.assumed_guards());
         console.report_log(&compiled.log.diagnostics);
         let colored = Output::stdout().is_colored();
         let (grammar, mut stories, mut tracers) = (pack.grammar(), Vec::new(), Vec::new());

@@ -79,7 +79,7 @@ impl Stats {
 /// Reads the sessions a batch at a time, so that memory does not grow with the library.
 fn usage(opened: &mut Opened, pack: Option<&Pack>) -> Result<Usage> {
     const BATCH: usize = 256;
-    let guards = pack.map(Pack::assumed_guards).unwrap_or_default();
+    let guards = pack.map(|pack| pack.model.assumed_guards()).unwrap_or_default();
     let rules = pack.map(|pack| (&*pack.model, guards.as_slice()));
     let sessions: Vec<usize> = (0..opened.library.names().len()).collect();
     let mut total = Usage::default();

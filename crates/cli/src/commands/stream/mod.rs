@@ -165,7 +165,7 @@ impl Sessions<'_> {
             None => {
                 let pack = self.compiler.pack();
                 let start = if self.flags.only_final { Live::only_final } else { Live::new };
-                let mut live = start(pack.setup(), pack.assumed_guards());
+                let mut live = start(pack.setup(), pack.model.assumed_guards());
                 if self.flags.goals {
                     live.recognizer_mut().follow_goals();
                 }

@@ -207,7 +207,7 @@ impl Suggest {
 }
 
 fn follower(advisor: &Arc<Advisor>) -> Follower {
-    Follower::new(advisor.clone(), advisor.pack().map_or(Vec::new(), |pack| pack.assumed_guards()))
+    Follower::new(advisor.clone(), advisor.pack().map_or(Vec::new(), |pack| pack.model.assumed_guards()))
 }
 
 /// A `suggested` cell: the `top` moves, by the sums of their scores. Only those are spelled.
