@@ -275,7 +275,7 @@ impl Writer<'_> {
                         &columns::csv(&[], occurrences.iter().map(|occurrence| self.instances.row(&one, occurrence)));
                 }
                 Format::Jsonl => jsonl::session(table, session, readings, grammar, &mut out),
-                Format::Html => out += &page::elements(table, session, readings, grammar),
+                Format::Html => out += &page::element(table, session, readings, grammar),
                 Format::Text | Format::Csv => {}
             }
         }

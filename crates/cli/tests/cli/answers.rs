@@ -44,7 +44,10 @@ fn every_format_and_command_shows_the_layers() {
         (&true.into(), &"who".into(), &"streaks".into())
     );
     assert!(
-        scratch.run("compile -g pack match.csv --format html").ok().contains("data-session=\"match: layer streaks\"")
+        scratch
+            .run("compile -g pack match.csv --format html")
+            .ok()
+            .contains("{\"name\":\"layer streaks\",\"instances\":[{")
     );
 }
 

@@ -1,8 +1,12 @@
 //! `behaviorc annotate`
 
+mod drafts;
+mod labels;
+mod log_file;
 mod relearn;
 mod server;
 mod workspace;
+mod writers;
 
 use std::path::PathBuf;
 
@@ -24,7 +28,7 @@ pub(crate) struct Annotate {
     /// Start each session that has no labels from this pack's reading of it
     #[arg(short, long, value_name = "PACK")]
     grammar: Option<PathBuf>,
-    /// The port to listen on, at 127.0.0.1 [default: any that is free]
+    /// The port to listen on, at 127.0.0.1 [default: the same each time for the same logs, if it is free]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
     #[command(flatten)]
@@ -42,11 +46,11 @@ impl Annotate {
             ))
             .into());
         }
-        let mut workspace = Workspace::open(&inputs, options, pack.map(|pack| Compiler::new(pack, console)), console)?;
-        let server = Server::bind(self.port.unwrap_or(0))?;
+        let workspace = Workspace::open(&inputs, options, pack.map(|pack| Compiler::new(pack, console)), console)?;
+        let server = Server::bind(self.port, workspace.identity())?;
         Output::print(format!("{}\n", server.address()))?;
         console.note("Open that address in a browser. Ctrl-C ends.");
-        server.serve(&mut workspace, console);
+        server.serve(workspace, console);
         Ok(())
     }
 }

@@ -1,21 +1,37 @@
 //! HTTP on loopback, for this run's own page and nothing else. No request names a file.
 
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::net::Ipv4Addr;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use behaviorc_diagnostic::Diagnostic;
-use serde_json::json;
+use behaviorc_events::Key;
+use serde_json::{Value, json};
 use tiny_http::{Header, Method, Request, Response};
 
-use super::workspace::Workspace;
-use crate::console::{Console, Result};
+use super::workspace::{Change, Workspace};
+use crate::console::{Console, Result, Stop};
 use crate::render::page::{self, Purpose};
+
+/// The ports from which one is picked for a set of logs. Systems do not hand these out by themselves.
+const PORTS: Range<u16> = 20_000..30_000;
+
+/// How often it looks at what running games have written.
+const PATIENCE: Duration = Duration::from_millis(250);
 
 /// The largest request that is read.
 const LARGEST: u64 = 64 << 20;
 
 /// A status, and what to say.
-pub(super) type Refusal = (u16, String);
+struct Refusal(u16, String);
+
+impl From<Stop> for Refusal {
+    fn from(stop: Stop) -> Self {
+        Self(422, if let Stop::Error(error) = stop { error.message } else { "that could not be done".to_owned() })
+    }
+}
 
 pub(super) struct Server {
     http: tiny_http::Server,
@@ -25,8 +41,16 @@ pub(super) struct Server {
 }
 
 impl Server {
-    pub(super) fn bind(port: u16) -> Result<Self> {
-        let http = tiny_http::Server::http((Ipv4Addr::LOCALHOST, port));
+    /// A browser keeps a page's storage by its port. So with no `port` it tries one that follows from the logs'
+    /// `identity`, and the next run finds the edits that this one did not live to hear of.
+    pub(super) fn bind(port: Option<u16>, identity: Key) -> Result<Self> {
+        let listen = |port: u16| tiny_http::Server::http((Ipv4Addr::LOCALHOST, port));
+        let usual = PORTS.start + (identity.0 % PORTS.len() as u64) as u16;
+        let http = match port {
+            Some(port) => listen(port),
+            None => listen(usual).or_else(|_| listen(0)),
+        };
+        let port = port.unwrap_or(usual);
         let http = http.map_err(|error| {
             Diagnostic::error(format!("cannot listen on port {port}: {error}"))
                 .hint("leave out `--port`, to take any that is free")
@@ -45,59 +69,50 @@ impl Server {
         format!("http://127.0.0.1:{}/{}/", self.port, self.token)
     }
 
-    pub(super) fn serve(&self, workspace: &mut Workspace, console: &Console) {
-        for mut request in self.http.incoming_requests() {
-            let (status, kind, body) = match self.answer(&mut request, workspace, console) {
-                Ok((kind, body)) => (200, kind, body),
-                Err((status, message)) => (status, "application/json", json!({ "error": message }).to_string()),
-            };
-            let headers = [
-                ("Content-Type", &*format!("{kind}; charset=utf-8")),
-                ("Cache-Control", "no-store"),
-                ("Referrer-Policy", "same-origin"),
-                ("X-Content-Type-Options", "nosniff"),
-                ("X-Frame-Options", "DENY"),
-            ];
-            let headers = headers.into_iter().filter_map(|(name, value)| Header::from_bytes(name, value).ok());
-            // A page that has gone away needs no answer.
-            _ = request
-                .respond(headers.fold(Response::from_data(body).with_status_code(status), Response::with_header));
-        }
+    /// Each request has a thread, so that drafts are still taken while it learns.
+    pub(super) fn serve(&self, workspace: Workspace, console: &Console) {
+        let (workspace, mut warned) = (&Mutex::new(workspace), Vec::new());
+        std::thread::scope(|scope| {
+            while let Ok(request) = self.http.recv_timeout(PATIENCE) {
+                if let Some(request) = request {
+                    scope.spawn(move || self.respond(request, workspace, console));
+                }
+                for warning in lock(workspace).catch_up() {
+                    if !warned.contains(&warning) {
+                        console.note(&warning);
+                        warned.push(warning);
+                    }
+                }
+            }
+        });
     }
 
-    fn answer(
-        &self,
-        request: &mut Request,
-        workspace: &mut Workspace,
-        console: &Console,
-    ) -> std::result::Result<(&'static str, String), Refusal> {
-        let path = self
-            .admit(request)
-            .ok_or((403, "this server answers only its own page; open the address that it printed".to_owned()))?;
-        let session = |number: &str| {
-            number
-                .parse()
-                .ok()
-                .filter(|&number| number < workspace.count())
-                .ok_or((404, "there is no such session".to_owned()))
-        };
-        let answer = match (request.method(), path.split_once('/').unwrap_or((&path, ""))) {
-            (Method::Get, ("", "")) => {
+    fn respond(&self, mut request: Request, workspace: &Mutex<Workspace>, console: &Console) {
+        const JSON: &str = "application/json";
+        let refusal = |Refusal(status, message)| (status, JSON, json!({ "error": message }).to_string());
+        let (status, kind, body) = match self.admit(&request) {
+            None => {
+                refusal(Refusal(403, "this server answers only its own page; open the address that it printed".into()))
+            }
+            Some(path) if path.is_empty() => {
                 let (before, after) = page::frame(Purpose::Annotating);
-                return Ok(("text/html", before + &after));
+                (200, "text/html", before + &after)
             }
-            (Method::Get, ("sessions", "")) => workspace.list(),
-            (Method::Get, ("sessions", number)) => workspace.session(session(number)?, console),
-            (Method::Post, ("sessions", number)) => {
-                let number = session(number)?;
-                let labels = serde_json::from_reader(std::io::BufReader::new(request.as_reader().take(LARGEST)))
-                    .map_err(|error| (400, format!("the labels cannot be read: {error}")))?;
-                workspace.save(number, &labels)?
-            }
-            (Method::Post, ("relearn", "")) => workspace.relearn(console)?,
-            _ => return Err((404, "there is no such page".to_owned())),
+            Some(path) => match answer(&path, &mut request, workspace, console) {
+                Ok(answer) => (200, JSON, answer.to_string()),
+                Err(own) => refusal(own),
+            },
         };
-        Ok(("application/json", answer.to_string()))
+        let headers = [
+            ("Content-Type", &*format!("{kind}; charset=utf-8")),
+            ("Cache-Control", "no-store"),
+            ("Referrer-Policy", "same-origin"),
+            ("X-Content-Type-Options", "nosniff"),
+            ("X-Frame-Options", "DENY"),
+        ];
+        let headers = headers.into_iter().filter_map(|(name, value)| Header::from_bytes(name, value).ok());
+        // A page that has gone away needs no answer.
+        _ = request.respond(headers.fold(Response::from_data(body).with_status_code(status), Response::with_header));
     }
 
     /// The path after the token, if the request is from the page. The `Host` is checked against DNS rebinding.
@@ -113,4 +128,50 @@ impl Server {
         let difference = token.bytes().zip(self.token.bytes()).fold(0, |difference, (a, b)| difference | (a ^ b));
         (is_own && token.len() == self.token.len() && difference == 0).then(|| path.to_owned())
     }
+}
+
+fn answer(
+    path: &str,
+    request: &mut Request,
+    workspace: &Mutex<Workspace>,
+    console: &Console,
+) -> std::result::Result<Value, Refusal> {
+    let session = |number: &str| match number.parse() {
+        Ok(number) if number < lock(workspace).count() => Ok(number),
+        _ => Err(Refusal(404, "there is no such session".to_owned())),
+    };
+    let method = request.method().clone();
+    let mut change = || {
+        serde_json::from_reader::<_, Change>(BufReader::new(request.as_reader().take(LARGEST)))
+            .map_err(|error| Refusal(400, format!("the labels cannot be read: {error}")))
+    };
+    Ok(match (method, path.split_once('/').unwrap_or((path, ""))) {
+        (Method::Get, ("warnings", "")) => json!(lock(workspace).catch_up()),
+        (Method::Get, ("sessions", "")) => lock(workspace).list(console)?,
+        (Method::Get, ("sessions", number)) => {
+            let number = session(number)?;
+            lock(workspace).session(number, console)?
+        }
+        (Method::Post, ("sessions", number)) => {
+            let (number, change) = (session(number)?, change()?);
+            lock(workspace).save(number, change, console)?
+        }
+        (Method::Post, ("drafts", number)) => {
+            let (number, change) = (session(number)?, change()?);
+            lock(workspace).draft(number, change)?
+        }
+        (Method::Post, ("relearn", "")) => {
+            let material = lock(workspace).material(console)?;
+            let learned = material.learn(console).map_err(Stop::from)?;
+            let (next, doubt) = learned.next.unzip();
+            let answer = json!({ "origin": learned.description, "next": next, "doubt": doubt });
+            lock(workspace).learned = Some(learned);
+            answer
+        }
+        _ => return Err(Refusal(404, "there is no such page".to_owned())),
+    })
+}
+
+fn lock(workspace: &Mutex<Workspace>) -> MutexGuard<'_, Workspace> {
+    workspace.lock().unwrap_or_else(PoisonError::into_inner)
 }

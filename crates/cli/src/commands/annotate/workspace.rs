@@ -1,94 +1,71 @@
-//! The logs being annotated, as they were last read or saved.
+//! The logs being annotated, and the answer to each thing that the page asks.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use behaviorc_diagnostic::Diagnostic;
-use behaviorc_events::{Event, Label, Name, Reading, Session};
+use behaviorc_events::{Event, Key, Label, Name, Reading, Session};
+use behaviorc_lexer::Options;
 use behaviorc_lexer::acts::OTHER;
-use behaviorc_lexer::{Editor, Log, Options};
-use behaviorc_pack::unreadable;
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
 use serde_json::{Value, json};
-use xxhash_rust::xxh3::xxh3_64;
 
-use super::relearn;
-use super::server::Refusal;
+use super::drafts::{Drafts, Stamp};
+use super::labels::{self, Labels};
+use super::log_file::LogFile;
+use super::relearn::{Learned, Material};
 use crate::compiler::Compiler;
 use crate::console::{Console, Result, Stop};
 use crate::inputs::Input;
-use crate::output::Output;
 use crate::render::page;
 
 pub(super) struct Workspace {
-    files: Vec<File>,
-    /// Each session's file, and its name there.
-    sessions: Vec<(usize, String)>,
+    files: Vec<LogFile>,
+    /// Each session's file and name. A session keeps its number, whatever becomes of the files. With it is the given
+    /// pack's reading, once that has been asked for.
+    sessions: IndexMap<(usize, String), Option<Guess>>,
     options: Options,
-    /// The pack that was given, and the one that has been learned since.
-    given: Option<Compiler>,
-    learned: Option<Compiler>,
+    given: Option<Arc<Compiler>>,
+    pub learned: Option<Learned>,
 }
 
-struct File {
-    path: PathBuf,
-    bytes: Vec<u8>,
-    log: Log,
+/// How a pack read a session that had so many events.
+struct Guess {
+    events: usize,
+    reading: Reading,
 }
 
-/// A session's labels, from the page.
-#[derive(serde::Deserialize)]
-pub(super) struct Labels {
-    /// What [`revision`] was when the page read the session.
-    revision: String,
-    /// Each event's `task` and `act` cells.
-    tasks: Vec<String>,
-    acts: Vec<String>,
-}
-
-/// Changes whenever a session's events or labels do.
-fn revision(session: &Session) -> String {
-    format!("{:016x}", xxh3_64(format!("{:?}{:?}", session.events, session.labels).as_bytes()))
-}
-
-impl File {
-    fn new(path: PathBuf, bytes: Vec<u8>, options: &Options) -> Self {
-        Self { log: Log::read(&path.display().to_string(), &bytes, options), path, bytes }
-    }
-
-    fn session(&self, name: &str) -> Option<&Session> {
-        self.log.sessions.iter().find(|session| session.name == name)
-    }
+/// What a page sends, as a draft or to be saved.
+#[derive(Deserialize)]
+pub(super) struct Change {
+    stamp: Stamp,
+    /// None, to drop its draft.
+    labels: Option<Labels>,
+    /// Whether to save over what others have changed.
+    #[serde(default)]
+    overwrite: bool,
 }
 
 impl Workspace {
     pub(super) fn open(inputs: &[Input], options: Options, given: Option<Compiler>, console: &Console) -> Result<Self> {
-        let mut workspace = Self { files: Vec::new(), sessions: Vec::new(), options, given, learned: None };
-        let mut seen = IndexSet::new();
+        let (mut files, mut seen) = (Vec::new(), IndexSet::new());
         for input in inputs.iter().filter(|input| seen.insert(input.path.canonicalize().ok())) {
-            let name = input.path.display().to_string();
-            let file = File::new(
-                input.path.clone(),
-                std::fs::read(&input.path).map_err(|error| unreadable(&name, &error))?,
-                &workspace.options,
-            );
-            console.report_log(&file.log.diagnostics);
-            if let Err(cause) = Editor::new(&file.bytes, &file.log.table, &workspace.options) {
-                let hint = "write it as a table first, with `behaviorc compile --format csv`, and annotate that";
+            let file = LogFile::open(&input.path, &options, console)?;
+            if let Some(cause) = file.obstacle(&options) {
+                let error = Diagnostic::error(format!("labels cannot be saved in `{}`, since {cause}", file.name));
                 console.report(
-                    &Diagnostic::error(format!("labels cannot be saved in `{name}`, since {cause}")).hint(hint),
+                    &error.hint("write it as a table first, with `behaviorc compile --format csv`, and annotate that"),
                 );
                 continue;
             }
-            workspace.sessions.extend(
-                file.log
-                    .sessions
-                    .iter()
-                    .filter(|session| !session.events.is_empty())
-                    .map(|session| (workspace.files.len(), session.name.clone())),
-            );
-            workspace.files.push(file);
+            Drafts::of(&file.path)?;
+            files.push(file);
         }
+        let mut workspace =
+            Self { files, sessions: IndexMap::new(), options, given: given.map(Arc::new), learned: None };
+        workspace.number_new_sessions();
         match workspace.sessions.is_empty() {
             true if console.has_failed() => Err(Stop::Reported),
             true => Err(Diagnostic::error("these logs have no events to annotate").into()),
@@ -96,153 +73,238 @@ impl Workspace {
         }
     }
 
+    /// The same whenever the same first log is annotated.
+    pub(super) fn identity(&self) -> Key {
+        let first = self.files.first().and_then(|file| file.path.canonicalize().ok());
+        Key::of(&first.unwrap_or_default().to_string_lossy())
+    }
+
     pub(super) fn count(&self) -> usize {
         self.sessions.len()
     }
 
-    fn get(&self, number: usize) -> Option<&Session> {
-        self.files[self.sessions[number].0].session(&self.sessions[number].1)
-    }
-
-    fn all(&self) -> impl Iterator<Item = (usize, &Session)> {
-        (0..self.count()).filter_map(|number| Some((number, self.get(number)?)))
-    }
-
-    /// The sessions, and the tasks and acts to offer as labels.
-    pub(super) fn list(&self) -> Value {
-        let pack = self.given.as_ref().map(Compiler::pack);
-        let labelled =
-            self.all().flat_map(|(_, session)| &session.labels).filter_map(Label::path).flatten().map(Name::kind_str);
-        let tasks: IndexSet<&str> = labelled
-            .chain(
-                pack.iter()
-                    .flat_map(|pack| pack.grammar().tasks())
-                    .filter(|task| task.lane == 0)
-                    .map(|task| task.name.as_str()),
-            )
-            .collect();
-        let known =
-            pack.and_then(|pack| pack.classifier.as_ref()).into_iter().flat_map(|classifier| classifier.labels.acts());
-        let acts: IndexSet<&str> = self
-            .all()
-            .flat_map(|(_, session)| &session.events)
-            .filter_map(Event::act)
-            .chain(known)
-            .map(Name::as_str)
-            .collect();
-        let entry = |(number, (_, name)): (usize, &(usize, String))| json!({ "name": name, "annotated": self.get(number).is_some_and(Session::is_annotated) });
-        json!({ "sessions": self.sessions.iter().enumerate().map(entry).collect::<Value>(), "tasks": tasks, "acts": acts })
-    }
-
-    /// A session as its file now has it or, if it has no labels, as the pack reads it.
-    pub(super) fn session(&mut self, number: usize, console: &Console) -> Value {
-        let file = &mut self.files[self.sessions[number].0];
-        if let Some(bytes) = std::fs::read(&file.path).ok().filter(|bytes| *bytes != file.bytes) {
-            *file = File::new(file.path.clone(), bytes, &self.options);
-            console.report_log(&file.log.diagnostics);
-        }
-        let own = self.get(number).cloned().unwrap_or_default();
-        let compiler = self
-            .learned
-            .as_ref()
-            .or(self.given.as_ref())
-            .filter(|compiler| !own.is_annotated() && compiler.refusal(&own).is_none());
-        let mut shown = own.clone();
-        let reading = compiler
-            .map_or_else(|| Reading::from_labels(&own.labels), |compiler| compiler.read(&mut shown.events).reading);
-        for (shown, own) in shown
-            .events
-            .iter_mut()
-            .zip(&own.events)
-            .filter(|(shown, _)| shown.act().is_some_and(|act| act.as_str() == OTHER))
-        {
-            shown.clone_from(own);
-        }
-        let mut data = page::data(&self.files[self.sessions[number].0].log.table, &shown, &reading);
-        if own.is_annotated() {
-            // An instance keeps the number that it has in the file, so that saving rewrites only what was changed.
-            for (index, instance) in reading.instances().iter().enumerate() {
-                let part =
-                    own.labels[instance.first].path().and_then(|path| path.get(reading.lineage(index).count() - 1));
-                data["instances"][index]["number"] =
-                    part.map_or("", |part| part.as_str()[part.kind_str().len()..].trim_start_matches('#')).into();
+    fn number_new_sessions(&mut self) {
+        for (number, file) in self.files.iter().enumerate() {
+            for session in file.log.sessions.iter().filter(|session| !session.events.is_empty()) {
+                self.sessions.entry((number, session.name.clone())).or_default();
             }
-            data["unknown"] =
-                (0..own.labels.len()).filter(|&position| own.labels[position] == Label::Unknown).collect();
         }
-        json!({ "session": data, "revision": revision(&own), "proposed": compiler.is_some() })
     }
 
-    pub(super) fn save(&mut self, number: usize, labels: &Labels) -> std::result::Result<Value, Refusal> {
-        let (file, name) = (&self.files[self.sessions[number].0], &self.sessions[number].1);
-        let shown = file.path.display().to_string();
-        let changed = || (409, format!("`{shown}` has changed since this page read it, so it was not overwritten"));
-        let session = file.session(name).filter(|session| revision(session) == labels.revision).ok_or_else(changed)?;
-        if [labels.tasks.len(), labels.acts.len()] != [session.events.len(); 2]
-            || labels.tasks.iter().chain(&labels.acts).any(|cell| cell.contains(char::is_control))
-        {
-            return Err((400, "the labels do not fit the session's events".to_owned()));
-        }
-        let wanted: Vec<Label> = labels.tasks.iter().map(|cell| Label::parse(cell, Name::new)).collect();
-        let edited = Editor::new(&file.bytes, &file.log.table, &self.options)
-            .map_err(str::to_owned)
-            .and_then(|editor| editor.with(&changes(file, session, labels)));
-        let edited = File::new(
-            file.path.clone(),
-            edited.map_err(|cause| (422, format!("`{shown}` cannot be saved: {cause}")))?,
-            &self.options,
-        );
-        let sizes = |file: &File| (file.log.table.row_count(), file.log.refused.len(), file.log.sessions.len());
-        let deeds = |session: &Session| session.events.iter().map(|event| event.with_act("")).collect::<Vec<_>>();
-        let saved = edited.session(name).filter(|saved| {
-            saved.labels == wanted
-                && saved.rows == session.rows
-                && sizes(&edited) == sizes(file)
-                && deeds(saved) == deeds(session)
-        });
-        let advice = match file.log.refused.first() {
-            Some(&row) => format!("mend line {} first", file.log.table.line(row)),
-            None => "if it has a `task` or `act` of its own, name others, as in `--map task=label`".to_owned(),
+    /// The file and the name of a session.
+    fn place(&self, number: usize) -> (usize, String) {
+        self.sessions.get_index(number).map(|(place, _)| place.clone()).unwrap_or_default()
+    }
+
+    /// Copies in what running games have written, and says what the user must know of those.
+    pub(super) fn catch_up(&mut self) -> Vec<String> {
+        let warning = |file: &mut LogFile| match file.writers.catch_up(&file.path) {
+            Ok(()) => file.writers.warning(&file.name),
+            Err(error) => Some(format!("What another program is writing cannot be added to `{}`: {error}.", file.name)),
         };
-        let saved = revision(saved.ok_or_else(|| {
-            (422, format!("with these labels `{shown}` would read differently, so it was left alone: {advice}"))
-        })?);
-        std::fs::read(&file.path).ok().filter(|bytes| *bytes == file.bytes).ok_or_else(changed)?;
-        Output::save(&file.path, &edited.bytes).map_err(|stop| {
-            (500, if let Stop::Error(error) = stop { error.message } else { format!("cannot write `{shown}`") })
-        })?;
-        self.files[self.sessions[number].0] = edited;
-        Ok(json!({ "revision": saved }))
+        self.files.iter_mut().filter_map(warning).collect()
     }
 
-    /// Learns from the sessions that have labels, and names the least certain of the others.
-    pub(super) fn relearn(&mut self, console: &Console) -> std::result::Result<Value, Refusal> {
-        let (finished, rest): (Vec<_>, Vec<_>) = self.all().partition(|(_, session)| session.is_annotated());
-        let finished: Vec<&Session> = finished.into_iter().map(|(_, session)| session).collect();
-        let learned = relearn::learn(&finished, self.given.as_ref(), console)
-            .map_err(|error| (422, format!("{}: annotate a session, and save it", error.message)))?;
-        let next = relearn::least_certain(&learned, &finished, &rest, self.given.as_ref(), console);
-        let answer = json!({ "finished": finished.len(), "next": next.map(|(number, _)| number), "doubt": next.map(|(_, doubt)| doubt) });
-        self.learned = Some(learned);
-        Ok(answer)
+    /// Every session as its file has it now, and each file's drafts. One whose file has gone is as it last was.
+    fn survey(&mut self, console: &Console) -> Result<(Vec<Session>, Vec<Drafts>)> {
+        for file in &mut self.files {
+            _ = file.refresh(&self.options, console);
+        }
+        self.number_new_sessions();
+        let drafts: Vec<Drafts> = self.files.iter().map(|file| Drafts::of(&file.path)).collect::<Result<_>>()?;
+        let by_name = |file: &'_ LogFile| file.log.sessions.iter().map(|own| own.name.clone()).zip(0..).collect();
+        let numbers: Vec<FxHashMap<String, usize>> = self.files.iter().map(by_name).collect();
+        let session = |(file, name): &(usize, String)| match numbers[*file].get(name) {
+            Some(&number) => as_saved(&self.files[*file].log.sessions[number], &drafts[*file]),
+            None => Session { name: name.clone(), ..Session::default() },
+        };
+        Ok((self.sessions.keys().map(session).collect(), drafts))
+    }
+
+    /// What each session holds, and the tasks and acts to offer as labels.
+    pub(super) fn list(&mut self, console: &Console) -> Result<Value> {
+        let (sessions, drafts) = self.survey(console)?;
+        let guesses: Vec<_> = self.sessions.values_mut().zip(&sessions).collect();
+        guesses.into_par_iter().for_each(|(guess, session)| {
+            let given = self.given.as_ref().filter(|given| !session.is_annotated() && given.refusal(session).is_none());
+            if guess.as_ref().is_none_or(|guess| guess.events != session.events.len()) || given.is_none() {
+                let read = |given: &Arc<Compiler>| given.read(&mut session.events.clone()).reading;
+                *guess = given.map(|given| Guess { events: session.events.len(), reading: read(given) });
+            }
+        });
+
+        let mut summaries = Vec::new();
+        for (session, (&(file, _), guess)) in sessions.iter().zip(&self.sessions) {
+            let labelled = Reading::from_labels(&session.labels);
+            let reading = guess.as_ref().map_or(&labelled, |guess| &guess.reading);
+            let mut summary = page::summary(&self.files[file].name, session, std::slice::from_ref(reading));
+            summary["state"] = match (is_finished(session, &drafts[file]), session.is_annotated()) {
+                (true, _) => "finished",
+                (false, true) => "begun",
+                (false, false) => "not labelled",
+            }
+            .into();
+            summary["hasDraft"] = drafts[file].of_session(&session.name).next().is_some().into();
+            summaries.push(summary);
+        }
+        let pack = self.given.as_ref().map(|given| given.pack());
+        let tasks = pack.iter().flat_map(|pack| pack.grammar().tasks()).filter(|task| task.lane == 0);
+        let known = pack.iter().filter_map(|pack| pack.classifier.as_ref()).flat_map(|own| own.labels.acts());
+        let used = sessions.iter().flat_map(|session| &session.events).filter_map(Event::act);
+        Ok(json!({
+            "sessions": summaries,
+            "tasks": tasks.map(|task| task.name.as_str()).collect::<Value>(),
+            "acts": used.chain(known).map(Name::as_str).collect::<IndexSet<_>>(),
+        }))
+    }
+
+    /// The `Opened` of page/src/work.js: a session, with the labels of its file, its newest draft and each pack.
+    pub(super) fn session(&mut self, number: usize, console: &Console) -> Result<Value> {
+        let (file, name) = self.place(number);
+        let file = &mut self.files[file];
+        file.refresh(&self.options, console)?;
+        let drafts = Drafts::of(&file.path)?;
+        let session = as_saved(file.session(&name).ok_or_else(|| gone(file, &name))?, &drafts);
+        let draft = drafts.of_session(&name).next().map(|draft| {
+            let merged = draft.labels.merged_with(&session);
+            json!({
+                "labelling": labelling(&merged.tasks, &merged.acts, draft.labels.finished),
+                "origin": draft.labels.origin,
+                "edit": draft.stamp.edit,
+                "conflict": merged.conflict,
+                "others": drafts.of_session(&name).count() - 1,
+            })
+        });
+        let learned = self.learned.as_ref().map(|learned| ("learned", learned.description.as_str(), &learned.compiler));
+        let given = self.given.as_ref().map(|given| ("pack", "the pack", &**given));
+        let proposals = [learned, given].into_iter().flatten().filter(|(.., own)| own.refusal(&session).is_none());
+        Ok(json!({
+            "session": page::events(&file.log.table, &session),
+            "keys": labels::keys(&session),
+            "base": labels::revision(&session, &Vec::from_iter(0..session.events.len())),
+            "saved": labelling(&session.labels, &labels::acts(&session), is_finished(&session, &drafts)),
+            "draft": draft,
+            "proposals": proposals.map(|(kind, origin, own)| proposal(kind, origin, own, &session)).collect::<Value>(),
+        }))
+    }
+
+    /// Stores a page's draft, or drops it.
+    pub(super) fn draft(&mut self, number: usize, change: Change) -> Result<Value> {
+        let (file, name) = self.place(number);
+        let path = &self.files[file].path;
+        let mut drafts = Drafts::of(path)?;
+        drafts.replace(&name, change.stamp, change.labels.map(checked).transpose()?);
+        drafts.write(path)?;
+        Ok(json!({}))
+    }
+
+    /// Writes a page's labels into the log, unless that would undo someone else's change to the same session.
+    pub(super) fn save(&mut self, number: usize, change: Change, console: &Console) -> Result<Value> {
+        let (file, name) = self.place(number);
+        let file = &mut self.files[file];
+        let labels = checked(change.labels.ok_or_else(|| Diagnostic::error("there are no labels to save"))?)?;
+        let old = file.refresh(&self.options, console)?;
+        let mut drafts = Drafts::of(&file.path)?;
+        let session = as_saved(file.session(&name).ok_or_else(|| gone(file, &name))?, &drafts);
+        let mut merged = labels.merged_with(&session);
+        if let Some(conflict) = merged.conflict.as_ref().filter(|_| !change.overwrite) {
+            return Ok(json!({ "conflict": conflict }));
+        }
+        if merged.kept.is_empty() {
+            return Err(Diagnostic::error(format!("`{}` no longer has any of these events", file.name)).into());
+        }
+        if merged.kept.len() < session.events.len() {
+            // An empty cell in a row that the page never had is not the annotator's word that it is noise.
+            let mut is_new = vec![true; session.events.len()];
+            merged.kept.iter().for_each(|&position| is_new[position] = false);
+            for (label, is_new) in merged.tasks.iter_mut().zip(is_new) {
+                if is_new && label.path().is_some_and(<[Name]>::is_empty) {
+                    *label = Label::Unknown;
+                }
+            }
+        }
+        file.save(&name, &merged, old, &self.options)?;
+
+        if labels.finished && merged.kept.len() == session.events.len() {
+            drafts.unfinished.remove(&name);
+        } else {
+            drafts.unfinished.insert(name.clone(), session.events.len());
+        }
+        drafts.replace(&name, change.stamp, None);
+        drafts.write(&file.path)?;
+        let saved = as_saved(file.session(&name).ok_or_else(|| gone(file, &name))?, &drafts);
+        Ok(json!({
+            "base": labels::revision(&saved, &merged.kept),
+            "added": session.events.len() - merged.kept.len(),
+            "removed": labels.keys.len() - merged.kept.len(),
+        }))
+    }
+
+    /// A copy of all that learning needs, so that the page can go on meanwhile.
+    pub(super) fn material(&mut self, console: &Console) -> Result<Material> {
+        let (sessions, drafts) = self.survey(console)?;
+        let mut material = Material { given: self.given.clone(), ..Material::default() };
+        for (number, (session, &(file, _))) in sessions.into_iter().zip(self.sessions.keys()).enumerate() {
+            if session.is_annotated() {
+                material.finished += usize::from(is_finished(&session, &drafts[file]));
+                material.labelled.push(session);
+            } else if !session.events.is_empty() {
+                material.rest.push((number, session));
+            }
+        }
+        Ok(material)
     }
 }
 
-/// The cells that must change, by row.
-fn changes<'a>(file: &File, session: &Session, labels: &Labels) -> BTreeMap<usize, Vec<(&'a str, String)>> {
-    let (table, mut cells) = (file.log.standard(), BTreeMap::<usize, Vec<_>>::new());
-    let is_all_noise = labels.tasks.iter().all(String::is_empty);
-    for (position, &row) in session.rows.iter().enumerate() {
-        let [task, act] = ["task", "act"].map(|column| table.cell(row, table.column(column)).unwrap_or_default());
-        // A session with no task cell at all counts as not annotated.
-        let wanted = if is_all_noise && position == 0 { OTHER } else { &labels.tasks[position] };
-        let is_same =
-            Label::parse(task, Name::new) == Label::parse(wanted, Name::new) && (wanted != OTHER || !task.is_empty());
-        let changed = [("act", &*labels.acts[position], act != labels.acts[position]), ("task", wanted, !is_same)];
-        changed
-            .into_iter()
-            .filter(|&(.., differs)| differs)
-            .for_each(|(field, value, _)| cells.entry(row).or_default().push((field, value.to_owned())));
+fn gone(file: &LogFile, session: &str) -> Diagnostic {
+    Diagnostic::error(format!("`{}` no longer has the session `{session}`", file.name))
+}
+
+fn checked(labels: Labels) -> Result<Labels> {
+    if labels.are_well_formed() {
+        Ok(labels)
+    } else {
+        Err(Diagnostic::error("the labels do not fit the session's events").into())
     }
-    cells
+}
+
+/// A log reads an empty cell as noise. In the rows that an unfinished session has gained since it was saved, it is not.
+fn as_saved(session: &Session, drafts: &Drafts) -> Session {
+    let mut session = session.clone();
+    let seen = drafts.unfinished.get(&session.name).copied().unwrap_or(usize::MAX);
+    for label in session.labels.iter_mut().skip(seen) {
+        if label.path().is_some_and(<[Name]>::is_empty) {
+            *label = Label::Unknown;
+        }
+    }
+    session
+}
+
+fn is_finished(session: &Session, drafts: &Drafts) -> bool {
+    !drafts.unfinished.contains_key(&session.name)
+        && session.is_annotated()
+        && !session.labels.contains(&Label::Unknown)
+}
+
+/// The `Labelling` of page/src/labels.js.
+fn labelling(tasks: &[Label], acts: &[String], is_finished: bool) -> Value {
+    let reading = Reading::from_labels(tasks);
+    let mut instances = page::instances(&reading);
+    // An instance keeps the number that it has in the file, so that saving rewrites only what was changed.
+    for (index, instance) in reading.instances().iter().enumerate() {
+        let part = tasks[instance.first].path().and_then(|path| path.get(reading.lineage(index).count() - 1));
+        let number = part.map_or("", |part| part.as_str()[part.kind_str().len()..].trim_start_matches('#'));
+        instances[index]["number"] = number.into();
+    }
+    let unknown: Value = (0..tasks.len()).filter(|&position| tasks[position] == Label::Unknown).collect();
+    json!({ "instances": instances, "unknown": unknown, "acts": acts, "finished": is_finished })
+}
+
+/// How a pack reads `session`, and the acts that it guesses.
+fn proposal(kind: &str, origin: &str, compiler: &Compiler, session: &Session) -> Value {
+    let mut events = session.events.clone();
+    let reading = compiler.read(&mut events).reading;
+    let guess = |event: &'_ Event| event.act().map(Name::as_str).filter(|&act| act != OTHER).unwrap_or("").to_owned();
+    let guesses: Value = events.iter().map(guess).collect();
+    json!({ "kind": kind, "origin": origin, "instances": page::instances(&reading), "guesses": guesses })
 }

@@ -1,97 +1,29 @@
-//! `behaviorc learn`
+//! Saves what was learned in a pack's folder, and never over what was written by hand.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use behaviorc_diagnostic::{Diagnostic, counted};
-use behaviorc_events::{Key, Session};
+use behaviorc_diagnostic::Diagnostic;
+use behaviorc_events::Key;
 use behaviorc_grammar::syntax::quote;
 use behaviorc_learn::Learned;
 use behaviorc_lexer::acts::Classifier;
 use behaviorc_pack::{Disk, Files, Pack, Stored, unreadable};
 use behaviorc_recognizer::weighted::Weights;
 
-use super::{Learning, Threads};
-use crate::compiler::{Compiler, load_pack};
-use crate::console::{Console, Result};
-use crate::inputs::{Input, Mapping};
+use crate::console::Result;
 use crate::output::Output;
 
 /// The file of learned rules.
-pub(super) const RULES: &str = "learned.bhv";
+const RULES: &str = "learned.bhv";
 
 const MANIFEST: &str = "pack.toml";
 
 /// Starts that file, before a digest of the rest, by which an edit is known.
 const STAMP: &str = "// Learned by behaviorc. Edit it freely: `learn` replaces this file only while it still matches ";
 
-/// Learn a pack from logs that have `task` or `act` labels
-#[derive(clap::Args)]
-pub(crate) struct Learn {
-    /// Annotated logs, folders of them, or - for standard input
-    #[arg(required = true)]
-    logs: Vec<PathBuf>,
-    /// The pack's folder [default: the pack given with -g]
-    #[arg(short, long, value_name = "PACK", required_unless_present = "grammar")]
-    output: Option<PathBuf>,
-    /// Keep this pack's rules: add the tasks that it lacks, and fit weights if they do better
-    #[arg(short, long, value_name = "PACK")]
-    grammar: Option<PathBuf>,
-    #[command(flatten)]
-    learning: Learning,
-    #[command(flatten)]
-    threads: Threads,
-    #[command(flatten)]
-    mapping: Mapping,
-}
-
-impl Learn {
-    pub(super) fn run(self, console: &Console) -> Result {
-        let folder = self.output.as_ref().or(self.grammar.as_ref()).cloned().unwrap_or_default();
-        if folder.is_file() || folder.extension().is_some_and(|extension| extension == "bhv") {
-            let error =
-                Diagnostic::error(format!("`{}` names a file, and what is learned needs a folder", folder.display()));
-            return Err(error.hint("name one with `-o`").into());
-        }
-        let pack = self.grammar.as_ref().map(|path| load_pack(path, console)).transpose()?;
-        let in_place = self.grammar.as_ref().is_some_and(|rules| Disk.canonical(rules) == Disk.canonical(&folder));
-        self.threads.run(|| {
-            let logs = Input::read_all(&self.logs, &self.mapping.options(pack.as_ref()), console)?;
-            let sessions: Vec<&Session> = logs.iter().flat_map(|log| &log.sessions).collect();
-            let refusal = |pack: &Pack| {
-                let compiler = Compiler::new(pack.clone(), console);
-                sessions.iter().filter(|session| session.is_annotated()).find_map(|session| compiler.refusal(session))
-            };
-            if let Some(error) = pack.as_ref().and_then(refusal) {
-                return Err(error.into());
-            }
-            let mut learned = match &pack {
-                Some(pack) => {
-                    behaviorc_learn::fit(&sessions, &pack.model, pack.classifier.as_deref(), &self.learning.options())?
-                        .0
-                }
-                None => behaviorc_learn::learn(&sessions, &self.learning.options())?,
-            };
-            console.report_all(&learned.warnings);
-            let summary = summary(&learned);
-            match self.grammar.as_ref().zip(pack.as_ref()) {
-                Some(_) if in_place => add_to(&folder, &mut learned)?,
-                Some((path, pack)) => build_on(pack, path, &folder, &mut learned)?,
-                None => save(&folder, &learned)?,
-            }
-            learned.verdict.iter().for_each(|verdict| console.note(verdict));
-            console.note(&format!(
-                "Learned {summary} from {}, into {}",
-                counted(sessions.len(), "session"),
-                folder.display()
-            ));
-            Ok(())
-        })
-    }
-}
-
 /// Each file of what was learned, with its contents.
-pub(super) fn files(learned: &Learned) -> Vec<(&'static str, Vec<u8>)> {
+pub(crate) fn files(learned: &Learned) -> Vec<(&'static str, Vec<u8>)> {
     let rules = learned.rules.as_ref().map(|rules| (RULES, stamped(rules).into_bytes()));
     let weights = learned.weights.as_ref().map(|weights| (Weights::FILE, weights.to_bytes()));
     let classifier = learned.classifier.as_ref().map(|classifier| (Classifier::FILE, classifier.to_bytes()));
@@ -118,7 +50,7 @@ fn is_ours(name: &str, bytes: &[u8]) -> bool {
 }
 
 /// Saves what was learned for the pack at `path` as a new pack, which uses that one.
-fn build_on(pack: &Pack, path: &Path, folder: &Path, learned: &mut Learned) -> Result {
+pub(super) fn build_on(pack: &Pack, path: &Path, folder: &Path, learned: &mut Learned) -> Result {
     let replaced = Disk.canonical(&folder.join(RULES)).display().to_string();
     if pack.grammar().files().iter().any(|file| file.identity == replaced) {
         let error = Diagnostic::error(format!(
@@ -141,7 +73,7 @@ fn build_on(pack: &Pack, path: &Path, folder: &Path, learned: &mut Learned) -> R
 }
 
 /// Saves what was learned for the pack in `folder` into it. New rules go after those that were learned before.
-fn add_to(folder: &Path, learned: &mut Learned) -> Result {
+pub(super) fn add_to(folder: &Path, learned: &mut Learned) -> Result {
     let additions = learned.rules.take();
     let mut files = files(learned);
     refuse_edited(folder, files.iter().map(|(name, _)| *name))?;
@@ -178,7 +110,7 @@ fn refuse_edited<'a>(folder: &Path, mut names: impl Iterator<Item = &'a str>) ->
     Err(error.hint("learn into another folder; or keep these rules, and fit weights to them with `-g`").into())
 }
 
-fn save(folder: &Path, learned: &Learned) -> Result {
+pub(super) fn save(folder: &Path, learned: &Learned) -> Result {
     let files = files(learned);
     // Weights left from earlier rules would go on scoring the new ones.
     let stale = (learned.rules.is_some() && learned.weights.is_none()).then_some(Weights::FILE);
@@ -213,17 +145,4 @@ fn path_between(folder: &Path, target: &Path) -> String {
     let shared = folder.iter().zip(&target).take_while(|(a, b)| a == b).count();
     let up = folder.iter().skip(shared).take_while(|_| shared > 0).map(|_| "..".into());
     up.chain(target.iter().skip(shared).map(|part| part.to_string_lossy())).collect::<Vec<_>>().join("/")
-}
-
-fn summary(learned: &Learned) -> String {
-    let tasks = learned.weights.as_ref().filter(|weights| !weights.is_empty()).map(|weights| {
-        format!("weights for {}", counted(weights.levels.iter().map(|level| level.tasks.len()).sum(), "task"))
-    });
-    let acts = learned
-        .classifier
-        .as_ref()
-        .map(|classifier| format!("a classifier of {}", counted(classifier.labels.acts().len(), "act")));
-    let rules = learned.rules.as_ref().map(|_| "rules".to_owned());
-    let parts: Vec<String> = [rules, tasks, acts].into_iter().flatten().collect();
-    if parts.is_empty() { "nothing new".to_owned() } else { parts.join(" and ") }
 }
