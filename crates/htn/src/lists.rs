@@ -118,7 +118,7 @@ impl Source<'_> {
 
 impl Item {
     /// The keywords before a method's subtasks. The first two put them in order.
-    pub(crate) const SUBTASKS: [&str; 4] = [":ordered-subtasks", ":ordered-tasks", ":subtasks", ":tasks"];
+    pub const SUBTASKS: [&str; 4] = [":ordered-subtasks", ":ordered-tasks", ":subtasks", ":tasks"];
 
     /// A word's key. Every list has the same one.
     pub(crate) fn key(&self) -> Key {
@@ -131,7 +131,7 @@ impl Item {
     }
 
     /// The lists in it that start with `head`.
-    pub(crate) fn sections(&self, head: &str) -> impl Iterator<Item = &Self> {
+    pub fn sections(&self, head: &str) -> impl Iterator<Item = &Self> {
         self.rest().iter().filter(move |section| section.head() == head)
     }
 
@@ -166,7 +166,7 @@ impl Item {
 }
 
 /// Each word of a list such as `?a ?b - block ?c`, with its type if it has one.
-pub(crate) fn declared(items: &[Item]) -> Vec<(&Item, Option<&Item>)> {
+pub fn declared(items: &[Item]) -> Vec<(&Item, Option<&Item>)> {
     let (mut list, mut untyped_from) = (Vec::new(), 0);
     let mut items = items.iter();
     while let Some(item) = items.next() {
@@ -181,20 +181,12 @@ pub(crate) fn declared(items: &[Item]) -> Vec<(&Item, Option<&Item>)> {
     list
 }
 
-/// The same, with each type as one name: `(either a b)` is `a_or_b`.
-pub fn typed(items: &[Item]) -> Vec<(&Item, Option<Name>)> {
-    let either = |kind: &Item| Name::verbatim(&kind.rest().iter().map(Item::text).collect::<Vec<_>>().join("_or_"));
-    let name = |kind: &Item| kind.word.clone().unwrap_or_else(|| either(kind));
-    let named = |(item, kind): (_, Option<&Item>)| (item, kind.map(name).filter(|kind| !kind.as_str().is_empty()));
-    declared(items).into_iter().map(named).collect()
-}
-
 /// The `:parameters` of a task, a method or an action, with their types.
 pub(crate) fn parameters(section: &Item) -> Vec<(&Item, Option<&Item>)> {
     declared(section.after(&[":parameters"]).map_or(&[], |list| &list.items))
 }
 
 /// A type, or the members of an `either`.
-pub(crate) fn alternatives(kind: &Item) -> &[Item] {
+pub fn alternatives(kind: &Item) -> &[Item] {
     if kind.word.is_some() { std::slice::from_ref(kind) } else { kind.rest() }
 }

@@ -3,7 +3,7 @@
 use behaviorc_events::{Key, Name, fold};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Gives each name an identifier of ASCII letters, digits and `_`, that starts with a letter and is no other's.
+/// Gives each name an identifier of ASCII letters, digits, `_` and `-`, that starts with a letter and is no other's.
 pub(crate) struct Identifiers {
     given: FxHashMap<Key, String>,
     taken: FxHashSet<String>,
@@ -23,10 +23,15 @@ impl Identifiers {
         identifier
     }
 
+    /// Keeps `identifier` from being given out.
+    pub(crate) fn reserve(&mut self, identifier: &str) {
+        self.taken.insert(fold(identifier).into_owned());
+    }
+
     /// An identifier like `text`, for something that has no name of its own.
     pub(crate) fn fresh(&mut self, text: &str) -> String {
         let spell = |c: char| match c {
-            _ if c.is_ascii_alphanumeric() => c.to_string(),
+            _ if c.is_ascii_alphanumeric() || c == '-' => c.to_string(),
             _ if c.is_alphanumeric() => format!("u{:x}", u32::from(c)),
             _ => "_".to_owned(),
         };

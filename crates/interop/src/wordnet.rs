@@ -10,6 +10,8 @@ pub struct Dictionary<'a> {
     /// Each lemma's line of the index.
     index: FxHashMap<&'a str, &'a str>,
     data: &'a [u8],
+    /// The base forms of each irregular one.
+    exceptions: FxHashMap<&'a str, &'a str>,
     part: Part,
 }
 
@@ -45,13 +47,33 @@ impl Part {
     pub fn ending(self) -> &'static str {
         if self == Self::Noun { "noun" } else { "verb" }
     }
+
+    /// The rules of detachment of morphy(7): each suffix, and what takes its place.
+    fn detachments(self) -> [(&'static str, &'static str); 8] {
+        match self {
+            Self::Noun => [
+                ("s", ""),
+                ("ses", "s"),
+                ("xes", "x"),
+                ("zes", "z"),
+                ("ches", "ch"),
+                ("shes", "sh"),
+                ("men", "man"),
+                ("ies", "y"),
+            ],
+            Self::Verb => {
+                [("s", ""), ("ies", "y"), ("es", "e"), ("es", ""), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", "")]
+            }
+        }
+    }
 }
 
 impl<'a> Dictionary<'a> {
-    /// From the contents of the two files. `None` if they are not WordNet's.
-    pub fn new(part: Part, index: &'a str, data: &'a [u8]) -> Option<Self> {
+    /// From the contents of its `index`, `data` and `exc` files. `None` if they are not WordNet's.
+    pub fn new(part: Part, index: &'a str, data: &'a [u8], exceptions: &'a str) -> Option<Self> {
+        let exceptions = exceptions.lines().filter_map(|line| line.split_once(' ')).collect();
         let entries = index.lines().filter_map(|line| line.split_once(' ')).filter(|(lemma, _)| !lemma.is_empty());
-        let dictionary = Self { index: entries.clone().collect(), data, part };
+        let dictionary = Self { index: entries.clone().collect(), data, exceptions, part };
         entries.clone().next().and_then(|(lemma, _)| dictionary.synsets(lemma)).map(|_| dictionary)
     }
 
@@ -124,8 +146,35 @@ impl<'a> Dictionary<'a> {
         let parts = (1..=words.len())
             .rev()
             .map(|count| if self.part == Part::Verb { &words[..count] } else { &words[words.len() - count..] });
-        let spellings = parts.flat_map(|part| [part.join("_"), part.concat()]);
-        spellings.flat_map(|lemma| [lemma.clone(), lemma.strip_suffix('s').unwrap_or(&lemma).to_owned()]).collect()
+        let mut lemmas = Vec::new();
+        for part in parts {
+            let spellings = [part.join("_"), part.concat(), part.join("-")];
+            lemmas.extend(spellings.iter().cloned());
+            lemmas.extend(spellings.iter().flat_map(|spelling| self.base_forms(spelling)));
+            // A phrase may be inflected at its first word: `gave_up`, `attorneys_general`.
+            if let [first, rest @ ..] = part
+                && !rest.is_empty()
+            {
+                lemmas.extend(self.base_forms(first).into_iter().map(|base| format!("{base}_{}", rest.join("_"))));
+            }
+        }
+        lemmas
+    }
+
+    /// What `word` may be an inflection of, as morphy has it: its exceptions first, and then by the rules.
+    fn base_forms(&self, word: &str) -> Vec<String> {
+        let irregular = self.exceptions.get(word).into_iter().flat_map(|bases| bases.split_whitespace());
+        let mut forms: Vec<String> = irregular.map(str::to_owned).collect();
+        if self.part == Part::Noun && (word.ends_with("ss") || word.len() <= 2) {
+            return forms;
+        }
+        // `boxesful` is `boxful`.
+        let (stem, end) =
+            word.strip_suffix("ful").filter(|_| self.part == Part::Noun).map_or((word, ""), |stem| (stem, "ful"));
+        for (suffix, ending) in self.part.detachments() {
+            forms.extend(stem.strip_suffix(suffix).map(|base| format!("{base}{ending}{end}")));
+        }
+        forms
     }
 
     /// An index line is `lemma pos synset_cnt … synset_offset…`, with the offsets last.

@@ -156,7 +156,7 @@ pub fn wordnet(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let Some((_, index)) = text.split_once("\n---\n") else { return };
     for part in [Part::Noun, Part::Verb] {
-        let Some(dictionary) = Dictionary::new(part, index, bytes) else { continue };
+        let Some(dictionary) = Dictionary::new(part, index, bytes, index) else { continue };
         let (mut forest, mut senses) = (Forest::default(), Vec::new());
         for (word, number) in
             index.lines().filter_map(|line| line.split(' ').next()).zip(["1", "2", "0"].iter().cycle())
@@ -178,7 +178,8 @@ pub fn actions(bytes: &[u8]) {
     for abilities in
         [trees, planning::read("a.pddl", &text, diagnostics), bracket::read("a.bracket", &text, diagnostics)]
     {
-        planning::write("a", &abilities);
+        planning::write("a", &abilities, &mut Vec::new());
+        btcpp::write(&abilities, &mut Vec::new());
     }
 }
 

@@ -2,8 +2,9 @@
 
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Name;
-use behaviorc_taxonomy::{Abilities, Action, Behavior, Node};
-use indexmap::IndexSet;
+use behaviorc_taxonomy::{Abilities, Action, Behavior, Connector, Node};
+use indexmap::{IndexMap, IndexSet};
+use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
@@ -120,9 +121,7 @@ impl<'a> Comparison<'a> {
             Metric::Components => self.profiles[a]
                 .cost(&self.profiles[b], self.taxonomies.map(|abilities| &abilities.objects))
                 .unwrap_or(f32::from(u8::from(a != b))),
-            Metric::Shape | Metric::Full => {
-                trees::all_pairs(&[self.trees[a].clone(), self.trees[b].clone()], &|a, b| self.rename(a, b))[1][0]
-            }
+            Metric::Shape | Metric::Full => self.tree_distance(a, b),
         }
     }
 
@@ -135,6 +134,43 @@ impl<'a> Comparison<'a> {
             Metric::Shape | Metric::Full => self.trees[a].labels.len() + self.trees[b].labels.len(),
         };
         1.0 - f64::from(distance) / most.max(1) as f64
+    }
+
+    /// The groups of two or more actions that steps of at most `within` in `matrix` connect, in order.
+    pub fn groups(&self, matrix: &Matrix, within: f32) -> Vec<Vec<usize>> {
+        let mut sets = UnionFind::<usize>::new(self.actions.len());
+        for (a, b) in matrix.pairs() {
+            if !sets.equiv(a, b) && self.are_interchangeable(a, b, matrix.distance(a, b), within) {
+                sets.union(a, b);
+            }
+        }
+        let mut groups = IndexMap::<usize, Vec<usize>>::new();
+        for action in 0..self.actions.len() {
+            groups.entry(sets.find_mut(action)).or_default().push(action);
+        }
+        groups.into_values().filter(|group| group.len() > 1).collect()
+    }
+
+    /// No one metric sees all that can differ: components say nothing of behaviors, nor trees of their arguments.
+    fn are_interchangeable(&self, a: usize, b: usize, distance: f32, within: f32) -> bool {
+        let trees = [a, b].into_iter().filter(|&action| self.actions[action].behavior.is_some()).count();
+        let by_components = self.metric == Metric::Components;
+        if trees == 0 || (within > 0.0 && !by_components) {
+            return distance <= within;
+        }
+        let is_near = distance <= within || (by_components && self.profiles[a] == self.profiles[b]);
+        if trees == 1 || !is_near {
+            return false;
+        }
+        if within > 0.0 {
+            return self.tree_distance(a, b) <= within;
+        }
+        let (one, other) = (self.behaviors[a].nodes(), self.behaviors[b].nodes());
+        one.len() == other.len() && one.iter().zip(other).all(|(one, other)| do_the_same(one, other))
+    }
+
+    fn tree_distance(&self, a: usize, b: usize) -> f32 {
+        trees::all_pairs(&[self.trees[a].clone(), self.trees[b].clone()], &|a, b| self.rename(a, b))[1][0]
     }
 
     /// How the components of two actions differ.
@@ -173,4 +209,20 @@ impl<'a> Comparison<'a> {
         let nodes = self.behaviors[action].nodes().iter().zip(&self.trees[action].labels);
         nodes.filter(|(node, _)| !node.is_connector).map(|(_, &label)| label).collect()
     }
+}
+
+/// Whether two nodes differ in no more than how they are spelled. An XML node's `name` is only for people.
+fn do_the_same(one: &Node, other: &Node) -> bool {
+    let settings = |node: &Node| {
+        let attributes = node.element.iter().flat_map(|element| &element.attributes);
+        let mut settings: Vec<_> = attributes.filter(|(name, _)| name != "ID" && name != "name").cloned().collect();
+        settings.sort();
+        settings
+    };
+    let is_synonym =
+        one.is_connector && Connector::named(&one.label).is_some_and(|own| Connector::named(&other.label) == Some(own));
+    (one.is_connector, one.size, &one.action) == (other.is_connector, other.size, &other.action)
+        && (one.label == other.label || is_synonym)
+        && settings(one) == settings(other)
+        && (one.element.is_some() || one.arguments == other.arguments)
 }

@@ -1,7 +1,5 @@
 //! The distances between every two of some actions.
 
-use petgraph::unionfind::UnionFind;
-
 use crate::trees::{self, Rename, Tree};
 
 /// A symmetric matrix with zeros on its diagonal.
@@ -31,14 +29,5 @@ impl Matrix {
     /// The L2 norm of the whole matrix.
     pub fn norm(&self) -> f64 {
         (2.0 * self.rows.iter().flatten().map(|&distance| f64::from(distance).powi(2)).sum::<f64>()).sqrt()
-    }
-
-    /// The groups of two or more actions that steps of at most `within` connect, in order.
-    pub fn groups(&self, within: f32) -> Vec<Vec<usize>> {
-        let mut sets = UnionFind::<usize>::new(self.rows.len());
-        self.pairs().filter(|&(a, b)| self.distance(a, b) <= within).for_each(|(a, b)| _ = sets.union(a, b));
-        let mut groups = indexmap::IndexMap::<usize, Vec<usize>>::new();
-        (0..self.rows.len()).for_each(|action| groups.entry(sets.find_mut(action)).or_default().push(action));
-        groups.into_values().filter(|group| group.len() > 1).collect()
     }
 }

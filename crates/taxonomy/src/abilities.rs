@@ -4,7 +4,7 @@ use behaviorc_diagnostic::Place;
 use behaviorc_events::{Key, Name};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::{Action, BEHAVIOR, Behavior, Forest, Heritage, Node, OBJECTS, Term, TooLarge};
+use crate::{Action, BEHAVIOR, Behavior, Domain, Forest, Heritage, Node, NodeModel, OBJECTS, Term, TooLarge, Unread};
 
 /// Everything that a character can do.
 #[derive(Clone, Debug, Default)]
@@ -17,8 +17,12 @@ pub struct Abilities {
     pub objects: Forest,
     /// Situations to plan from.
     pub scenes: Vec<Scene>,
-    /// The objects that every scene has, each with its type. [Merging](Self::merge) puts them into the scenes.
-    pub constants: Vec<(Name, Name)>,
+    /// The planning domains that any of the actions come from.
+    pub domains: Vec<Domain>,
+    /// What BehaviorTree.CPP files declare of their nodes, by ID.
+    pub node_models: IndexMap<String, NodeModel>,
+    /// The tree that the first such file says to run.
+    pub main_tree: Option<Name>,
 }
 
 /// A start state and goals.
@@ -36,6 +40,10 @@ pub struct Scene {
     pub given: Vec<Term>,
     /// What must be true at the end.
     pub goals: Vec<Term>,
+    /// The domain that it names, if it is a PDDL problem.
+    pub domain: Option<Name>,
+    /// What such a problem has that was not read.
+    pub unread: Vec<Unread>,
 }
 
 impl Abilities {
@@ -107,11 +115,24 @@ impl Abilities {
         action.behavior.as_ref().filter(|behavior| Some(*behavior) != inherited.as_ref())
     }
 
+    /// All of these but the actions and their taxonomy.
+    pub fn without_actions(&self) -> Self {
+        Self {
+            actions: IndexMap::new(),
+            taxonomy: Forest::default(),
+            objects: self.objects.clone(),
+            scenes: self.scenes.clone(),
+            domains: self.domains.clone(),
+            node_models: self.node_models.clone(),
+            main_tree: self.main_tree.clone(),
+        }
+    }
+
     /// These abilities with no taxonomy of actions. A template stays only if a behavior calls it.
     pub fn flattened(&self) -> Self {
         let leaves = self.actions.values().filter_map(|action| action.behavior.as_ref()).flat_map(Behavior::leaves);
         let called: IndexSet<&Name> = leaves.filter_map(|leaf| leaf.action.as_ref()).collect();
-        let mut flat = Self { objects: self.objects.clone(), scenes: self.scenes.clone(), ..Self::default() };
+        let mut flat = self.without_actions();
         for action in self.actions.values().filter(|action| action.runnable || called.contains(&action.name)) {
             flat.add(Action { heritage: Heritage::default(), ..action.clone() });
         }

@@ -7,7 +7,7 @@ use behaviorc_diagnostic::Place;
 use behaviorc_events::{Name, field};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::{Behavior, Node, Term};
+use crate::{Behavior, Node, Origin, Term};
 
 /// The component that holds the parameters, but for the acting agent.
 pub static OBJECTS: LazyLock<Name> = LazyLock::new(|| Name::new("objects"));
@@ -41,6 +41,8 @@ pub struct Action {
     pub behavior: Option<Behavior>,
     /// What it takes from its parent.
     pub heritage: Heritage,
+    /// What kind of file it comes from.
+    pub origin: Origin,
 }
 
 /// An object that takes part in an action.
@@ -51,6 +53,8 @@ pub struct Parameter {
     /// Its type, and its number among the action's parameters of that type: `guard#2`. A set of roles is thus a
     /// multiset of types.
     pub role: Name,
+    /// Whether the type `agent` means whoever acts. In another tool's file, it is a type like any other.
+    pub may_act: bool,
 }
 
 /// What passes down the link from a parent. A link that passes nothing serves similarity alone.
@@ -82,15 +86,24 @@ impl Parameter {
 
     /// Whether it is the acting agent: the first parameter of the type `agent`.
     pub fn acts(&self) -> bool {
-        self.role.kind() == AGENT.key() && self.role.as_str().ends_with("#1")
+        self.may_act && self.role.kind() == AGENT.key() && self.role.as_str().ends_with("#1")
     }
 }
 
 impl Action {
     /// A runnable, primitive action with no components.
     pub fn new(name: Name, place: Place) -> Self {
-        let (parameters, components, heritage) = Default::default();
-        Self { label: name.clone(), name, place, runnable: true, parameters, components, behavior: None, heritage }
+        Self {
+            label: name.clone(),
+            name,
+            place,
+            runnable: true,
+            parameters: Vec::new(),
+            components: IndexMap::new(),
+            behavior: None,
+            heritage: Heritage::default(),
+            origin: Origin::Own,
+        }
     }
 
     /// An empty template.
@@ -102,7 +115,7 @@ impl Action {
     pub fn add_parameter(&mut self, name: Name, kind: &Name) -> Name {
         let earlier = self.parameters.iter().filter(|parameter| parameter.role.kind() == kind.key()).count();
         let role = Name::new(&format!("{kind}#{}", earlier + 1));
-        self.parameters.push(Parameter { name, role: role.clone() });
+        self.parameters.push(Parameter { name, role: role.clone(), may_act: self.origin == Origin::Own });
         role
     }
 

@@ -1,9 +1,11 @@
 //! Behavior trees, held flat so that nothing need recurse over a deep one.
 
+use std::sync::Arc;
+
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::{Name, fold};
 
-use crate::Term;
+use crate::{Element, Term};
 
 /// An ordered tree of connectors and sub-actions.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,6 +29,8 @@ pub struct Node {
     pub arguments: Vec<Term>,
     /// The number of nodes in its subtree, itself included.
     pub size: usize,
+    /// How it was written, if it comes from XML.
+    pub element: Option<Arc<Element>>,
 }
 
 /// What a connector does with its children, as far as its name shows.
@@ -91,7 +95,12 @@ impl Behavior {
 
     /// Adds a connector, which takes every node until it is closed.
     pub fn open(&mut self, label: Name) -> Result<(), TooLarge> {
-        self.push(Node { is_connector: true, ..Node::leaf(label, Vec::new()) })?;
+        self.open_node(Node::leaf(label, Vec::new()))
+    }
+
+    /// The same, for a connector that has more than a label.
+    pub fn open_node(&mut self, node: Node) -> Result<(), TooLarge> {
+        self.push(Node { is_connector: true, ..node })?;
         self.open.push(self.nodes.len() - 1);
         Ok(())
     }
@@ -127,7 +136,7 @@ impl Behavior {
 impl Node {
     /// A leaf that no action defines yet.
     pub fn leaf(label: Name, arguments: Vec<Term>) -> Self {
-        Self { label, is_connector: false, action: None, arguments, size: 1 }
+        Self { label, is_connector: false, action: None, arguments, size: 1, element: None }
     }
 
     /// A leaf that `action` defines.

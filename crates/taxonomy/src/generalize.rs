@@ -102,14 +102,14 @@ impl Abilities {
             return;
         }
         let parent = &mut self.actions[&key];
-        for Parameter { name, role } in gained {
+        for Parameter { name, role, may_act } in gained {
             if parent.parameter(&role).is_none() {
                 let numbered = (2..).map(|number| Name::verbatim(&format!("{name}_{number}")));
                 let free = [name.clone()]
                     .into_iter()
                     .chain(numbered)
                     .find(|name| parent.parameters.iter().all(|other| other.name != *name));
-                parent.parameters.extend(free.map(|name| Parameter { name, role }));
+                parent.parameters.extend(free.map(|name| Parameter { name, role, may_act }));
             }
         }
         if *component != *OBJECTS {

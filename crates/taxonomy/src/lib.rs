@@ -8,6 +8,7 @@ mod behavior;
 mod forest;
 mod generalize;
 mod merge;
+mod origin;
 mod term;
 
 pub use abilities::{Abilities, Scene};
@@ -15,4 +16,5 @@ pub use action::{AGENT, ANYTHING, ASSERTIONS, Action, BEHAVIOR, CONDITIONS, Heri
 pub use behavior::{Behavior, Connector, Node, TooLarge};
 pub use forest::{Forest, LinkError};
 pub use generalize::{Load, Reduction};
+pub use origin::{Domain, Element, Form, NodeModel, Origin, Unread};
 pub use term::Term;

@@ -7,7 +7,7 @@ use crate::{Abilities, Action, Behavior};
 
 impl Abilities {
     /// All of `parts` as one set. Each comes with a qualifier, which goes before any name that another part also has:
-    /// `patrol.MainTree`. An action that two parts define alike, as through a shared include, is kept once.
+    /// `patrol.MainTree`. A scene gains its domain's constants. An action that two parts define alike, as through a shared include, is kept once.
     pub fn merge(parts: Vec<(String, Self)>) -> Self {
         let mut rivals = FxHashMap::<Key, Vec<&Action>>::default();
         for action in parts.iter().flat_map(|(_, part)| part.actions.values()) {
@@ -50,11 +50,19 @@ impl Abilities {
             part.objects.names().for_each(|name| merged.objects.insert(name));
             part.objects.links().for_each(|(parent, child)| _ = merged.objects.link(parent, child));
             merged.scenes.extend(part.scenes.iter().cloned());
+            merged.domains.extend(part.domains.iter().cloned());
+            for (id, model) in &part.node_models {
+                merged.node_models.entry(id.clone()).or_insert_with(|| model.clone());
+            }
+            let main_tree = part.main_tree.as_ref().and_then(|main| names.get(&main.key()));
+            merged.main_tree = merged.main_tree.take().or(main_tree.cloned());
         }
         for scene in &mut merged.scenes {
-            for constant in parts.iter().flat_map(|(_, part)| &part.constants) {
-                let is_new = scene.objects.iter().all(|(name, _)| *name != constant.0);
-                scene.objects.extend(is_new.then(|| constant.clone()));
+            let own = merged.domains.iter().filter(|own| scene.domain.as_ref().is_none_or(|name| *name == own.name));
+            for constant in own.flat_map(|domain| &domain.constants) {
+                if !scene.objects.contains(constant) {
+                    scene.objects.push(constant.clone());
+                }
             }
         }
         merged.link_leaves();

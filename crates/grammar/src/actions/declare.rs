@@ -330,6 +330,8 @@ impl<'p> Declarer<'p, '_, '_> {
             cast: scene.cast.iter().map(|word| word.name.clone()).collect(),
             given: terms(&scene.given),
             goals: terms(&scene.goals),
+            domain: None,
+            unread: Vec::new(),
             place: place.clone(),
         });
     }

@@ -2,9 +2,13 @@
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::Name;
-use behaviorc_taxonomy::{ASSERTIONS, Abilities, Action, Behavior, CONDITIONS, Node, Term, TooLarge};
+use behaviorc_taxonomy::{
+    ASSERTIONS, Abilities, Action, Behavior, CONDITIONS, Node, NodeModel, Origin, Term, TooLarge,
+};
 use indexmap::IndexSet;
 
+use super::built_in::KINDS;
+use super::upgrade;
 use super::xml::{Document, Element};
 use crate::planning::terms_of;
 
@@ -52,12 +56,15 @@ impl Reader<'_> {
                 return Vec::new();
             }
         };
+        let main = document.elements.first().and_then(|root| root.get("main_tree_to_execute"));
+        self.abilities.main_tree = self.abilities.main_tree.take().or(main.map(Name::verbatim));
         let (mut includes, mut at, mut understood) = (Vec::new(), 0, false);
         while let Some(element) = document.elements.get(at) {
             if element.is("BehaviorTree") {
                 self.tree(&document, at, file);
             } else if element.is("TreeNodesModel") {
                 self.declared.extend(document.children(at).filter_map(|node| declaration(&document, node)));
+                self.abilities.node_models.extend(document.children(at).filter_map(|node| node_model(&document, node)));
             } else if let Some(path) = element.get("path").filter(|_| element.is("include")) {
                 includes.push((path.to_owned(), document.place(at)));
             } else {
@@ -86,12 +93,16 @@ impl Reader<'_> {
                 .diagnostics
                 .push(Diagnostic::warning(format!("the tree `{name}` is empty, so it was left out")).at(place));
         }
-        let mut action = Action::new(Name::verbatim(name), place.clone());
+        let mut action = Action { origin: Origin::Xml, ..Action::new(Name::verbatim(name), place.clone()) };
         let values =
             document.elements[at + 1..document.elements[at].end].iter().flat_map(|element| &element.attributes);
-        let entries =
-            values.filter_map(|(_, value)| value.trim().trim_start_matches('$').strip_prefix('{')?.strip_suffix('}'));
-        for entry in entries.filter(|entry| !entry.is_empty()).map(Name::verbatim).collect::<IndexSet<_>>() {
+        let entries = values.filter_map(|(port, value)| {
+            let entry = value.trim().trim_start_matches('$').strip_prefix('{')?.strip_suffix('}')?;
+            Some(if entry == "=" { port } else { entry })
+        });
+        // `{=}` is the entry of the port's own name, and `{@x}` is the root's.
+        let entries = entries.filter(|entry| !entry.is_empty() && !entry.starts_with('@'));
+        for entry in entries.map(Name::verbatim).collect::<IndexSet<_>>() {
             action.add_parameter(entry.clone(), &entry);
         }
         match self.behavior(document, at) {
@@ -108,6 +119,7 @@ impl Reader<'_> {
 
     fn behavior(&mut self, document: &Document, tree: usize) -> Result<Behavior, TooLarge> {
         let (mut behavior, mut ends) = (Behavior::default(), Vec::new());
+        let is_old = document.elements[0].get("BTCPP_format").is_none_or(|version| version.trim() == "3");
         // A tree should have one root. Where it has several, they run in order.
         if document.children(tree).nth(1).is_some() {
             behavior.open(Name::verbatim("Sequence"))?;
@@ -116,22 +128,24 @@ impl Reader<'_> {
         for at in tree + 1..document.elements[tree].end {
             let element = &document.elements[at];
             let label = Name::verbatim(label(element));
+            let written = Some(upgrade::element(document, at, is_old).into());
             let is_subtree = element.is("SubTree") || element.is("SubTreePlus");
             if is_subtree && self.calls.iter().all(|(called, _)| called != label.as_str()) {
                 self.calls.push((label.to_string(), document.place(at)));
             }
-            // Version 2 kept a subtree's remappings in elements of their own.
+            // A `remap` is part of the sub-tree around it.
             if element.is("remap") {
             } else if !is_subtree
                 && (element.end > at + 1
                     || ["Control", "Decorator", "Sequence", "Fallback", "Parallel"].iter().any(|tag| element.is(tag)))
             {
-                behavior.open(label)?;
+                behavior.open_node(Node { element: written, ..Node::leaf(label, Vec::new()) })?;
                 ends.push(element.end);
             } else {
                 let ports =
                     element.attributes.iter().filter(|(key, _)| key != "ID" && key != "name" && !key.starts_with('_'));
-                behavior.push(Node::leaf(label, ports.map(|(key, _)| Term::Word(Name::verbatim(key))).collect()))?;
+                let ports = ports.map(|(key, _)| Term::Word(Name::verbatim(key))).collect();
+                behavior.push(Node { element: written, ..Node::leaf(label, ports) })?;
             }
             while ends.pop_if(|end| *end == at + 1).is_some() {
                 behavior.close();
@@ -173,6 +187,7 @@ fn declaration(document: &Document, at: usize) -> Option<Action> {
     let element = Some(&document.elements[at])
         .filter(|element| ["Action", "Condition", "SubTree"].iter().any(|tag| element.is(tag)))?;
     let mut action = Action::new(Name::verbatim(element.get("ID").filter(|id| !id.is_empty())?), document.place(at));
+    action.origin = Origin::Xml;
     let ports =
         document.children(at).filter_map(|port| document.elements[port].get("name")).filter(|port| !port.is_empty());
     for port in ports.map(Name::verbatim).collect::<IndexSet<_>>() {
@@ -184,4 +199,18 @@ fn declaration(document: &Document, at: usize) -> Option<Action> {
         }
     }
     Some(Action { runnable: !element.is("SubTree"), ..action })
+}
+
+fn node_model(document: &Document, at: usize) -> Option<(String, NodeModel)> {
+    let element = &document.elements[at];
+    let kind = KINDS.into_iter().find(|kind| element.is(kind))?.to_owned();
+    let mut ports = Vec::new();
+    for port in document.children(at).map(|port| &document.elements[port]) {
+        if port.tag.ends_with("_port") && port.get("name").is_some() {
+            let own = behaviorc_taxonomy::Element::new(&port.tag);
+            let own = port.attributes.iter().fold(own, |own, (name, value)| own.with(name, value));
+            ports.push((own, port.text.trim().to_owned()));
+        }
+    }
+    Some((element.get("ID").filter(|id| !id.is_empty())?.to_owned(), NodeModel { kind, ports }))
 }

@@ -1,8 +1,9 @@
-//! XML to a flat list of elements, as leniently as BehaviorTree.CPP's own parser reads it.
+//! XML to a flat list of elements, as leniently as BehaviorTree.CPP's own parser reads it; and elements to XML.
 
 use std::ops::Range;
 
 use behaviorc_diagnostic::{Diagnostic, Place};
+use quick_xml::escape::{escape, resolve_predefined_entity};
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
@@ -16,6 +17,8 @@ pub(super) struct Document<'a> {
 pub(super) struct Element {
     pub tag: String,
     pub attributes: Vec<(String, String)>,
+    /// What it has outside of other elements.
+    pub text: String,
     /// The position after the last element inside it.
     pub end: usize,
     span: Range<usize>,
@@ -58,7 +61,13 @@ impl<'a> Document<'a> {
                 Event::Start(tag) => {
                     let attributes = attributes(&tag).map_err(malformed)?;
                     open.push(document.elements.len());
-                    document.elements.push(Element { tag: tag.name().as_ref().to_owned(), attributes, end: 0, span });
+                    document.elements.push(Element {
+                        tag: tag.name().as_ref().to_owned(),
+                        attributes,
+                        text: String::new(),
+                        end: 0,
+                        span,
+                    });
                 }
                 Event::End(tag) => {
                     let tag = tag.name().as_ref().to_owned();
@@ -71,6 +80,14 @@ impl<'a> Document<'a> {
                             .into());
                     }
                     document.elements[at].end = document.elements.len();
+                }
+                Event::Text(_) | Event::GeneralRef(_) => {
+                    let written = text.get(span.clone()).unwrap_or_default();
+                    let entity =
+                        written.strip_prefix('&').and_then(|name| resolve_predefined_entity(name.strip_suffix(';')?));
+                    if let Some(&at) = open.last() {
+                        document.elements[at].text += entity.unwrap_or(written);
+                    }
                 }
                 Event::Eof => break,
                 _ => {}
@@ -106,4 +123,60 @@ fn attributes(tag: &BytesStart) -> Result<Vec<(String, String)>, String> {
         Ok((attribute.key.as_ref().to_owned(), value.into_owned()))
     });
     read.collect()
+}
+
+/// XML that is being written, an element to a line.
+#[derive(Default)]
+pub(super) struct Lines {
+    pub text: String,
+    open: Vec<String>,
+}
+
+impl Lines {
+    pub(super) fn open(&mut self, element: &behaviorc_taxonomy::Element) {
+        self.begin(element);
+        self.text += ">\n";
+        self.open.push(element.tag.clone());
+    }
+
+    /// An element that has at most some `text` in it.
+    pub(super) fn leaf(&mut self, element: &behaviorc_taxonomy::Element, text: &str) {
+        self.begin(element);
+        self.text +=
+            &if text.is_empty() { "/>\n".to_owned() } else { format!(">{}</{}>\n", escaped(text), element.tag) };
+    }
+
+    pub(super) fn close(&mut self) {
+        if let Some(tag) = self.open.pop() {
+            self.indent();
+            self.text += &format!("</{tag}>\n");
+        }
+    }
+
+    /// How many elements are open.
+    pub(super) fn depth(&self) -> usize {
+        self.open.len()
+    }
+
+    /// The tag of the innermost.
+    pub(super) fn parent(&self) -> Option<&str> {
+        self.open.last().map(String::as_str)
+    }
+
+    fn begin(&mut self, element: &behaviorc_taxonomy::Element) {
+        self.indent();
+        self.text += &format!("<{}", element.tag);
+        for (name, value) in &element.attributes {
+            self.text += &format!(" {name}=\"{}\"", escaped(value));
+        }
+    }
+
+    fn indent(&mut self) {
+        self.text += &"  ".repeat(self.open.len().min(42));
+    }
+}
+
+/// XML has no control characters.
+fn escaped(text: &str) -> String {
+    escape(text.replace(char::is_control, " ")).into_owned()
 }

@@ -1,12 +1,17 @@
 //! A `define`, and its sections.
 
-use behaviorc_diagnostic::{Diagnostic, Place, counted};
+use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::Name;
-use behaviorc_taxonomy::{ANYTHING, ASSERTIONS, Abilities, Action, CONDITIONS, Forest, LinkError, Scene};
+use behaviorc_htn::lists::{Item, Source, declared};
+use behaviorc_taxonomy::{ANYTHING, ASSERTIONS, Abilities, Action, CONDITIONS, Domain, Form, Origin, Unread};
+use indexmap::{IndexMap, IndexSet};
 
 use super::formula::Scope;
-use super::hierarchy;
-use behaviorc_htn::lists::{Item, Source, typed};
+use super::problem::scene;
+use super::{hierarchy, types};
+
+const CONDITION_KEYWORDS: [&str; 3] = [":precondition", ":condition", ":constraints"];
+const EFFECT_KEYWORDS: [&str; 2] = [":effect", ":effects"];
 
 /// The actions, tasks, methods and types of a domain, or the scene of a problem.
 pub fn read(file: &str, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Abilities {
@@ -42,29 +47,81 @@ pub fn read(file: &str, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Abilit
 }
 
 fn domain(define: &Item, source: Source, abilities: &mut Abilities, diagnostics: &mut Vec<Diagnostic>) {
+    let title = define.rest().first().filter(|title| title.head() == "domain");
+    let axioms = define.sections(":derived").filter_map(|axiom| axiom.rest().first());
+    let mut domain = Domain {
+        name: Name::verbatim(title.and_then(|title| title.rest().first()).map_or("domain", Item::text)),
+        types: IndexMap::new(),
+        unions: IndexMap::new(),
+        constants: Vec::new(),
+        predicates: Vec::new(),
+        functions: Vec::new(),
+        derived: axioms.map(|head| Name::verbatim(head.head())).collect(),
+        unread: Vec::new(),
+        spellings: spellings(define, source),
+    };
+    for section in define.sections(":types") {
+        types::read(section, source, &mut domain, &mut abilities.objects, diagnostics);
+    }
     let mut methods = Vec::new();
-    let axioms = define.rest().iter().filter(|section| section.head() == ":derived");
-    let derived: Vec<Name> = axioms.filter_map(|axiom| Some(Name::verbatim(axiom.rest().first()?.head()))).collect();
     for section in define.rest() {
         match section.head() {
-            ":types" => types(section, source, &mut abilities.objects, diagnostics),
-            // A constant is below its type, as a kind is below its class.
+            "domain" | ":requirements" | ":types" | ":derived" => {}
+            ":constraints" if section.rest().iter().all(|own| own.conjuncts().is_empty()) => {}
             ":constants" => {
-                for (item, kind) in typed(section.rest()) {
-                    let name = Name::verbatim(item.text());
-                    kind.iter().for_each(|kind| _ = abilities.objects.link(kind, &name));
-                    abilities.constants.push((name, kind.unwrap_or_else(|| ANYTHING.clone())));
+                for (name, kind) in types::objects(section.rest()) {
+                    // A constant is below its type, as a kind is below its class.
+                    if kind != *ANYTHING && !domain.types.contains_key(&name) {
+                        _ = abilities.objects.link(&kind, &name);
+                    }
+                    domain.constants.push((name, kind));
                 }
             }
-            ":action" | ":durative-action" | ":task" | ":method" => match action(section, &derived, source) {
+            ":predicates" => {
+                let signatures = signatures(section, &mut domain);
+                domain.predicates.extend(signatures);
+            }
+            ":functions" => {
+                let signatures = signatures(section, &mut domain);
+                domain.functions.extend(signatures);
+            }
+            ":action" | ":durative-action" | ":task" | ":method" => match action(section, &mut domain, source) {
                 Ok((action, scope)) if section.head() == ":method" => methods.push((section, action, scope)),
                 Ok((action, _)) => diagnostics.extend(add(action, abilities)),
                 Err(error) => diagnostics.push(*error),
             },
-            _ => {}
+            _ => domain.unread.push(Unread { what: title_of(section), place: source.place(section) }),
         }
     }
-    hierarchy::link(methods, source, abilities, diagnostics);
+    hierarchy::link(methods, &domain.name, source, abilities, diagnostics);
+    abilities.domains.push(domain);
+}
+
+/// What a message calls a section.
+pub(super) fn title_of(section: &Item) -> String {
+    let title = if section.word.is_some() { section.text() } else { section.head() };
+    if title.is_empty() { "a list with no keyword".to_owned() } else { format!("`{title}`") }
+}
+
+fn spellings(define: &Item, source: Source) -> IndexSet<Name> {
+    let (mut spellings, mut pending) = (IndexSet::new(), vec![define]);
+    while let Some(item) = pending.pop() {
+        if item.word.is_some() {
+            spellings.insert(source.name(item));
+        }
+        pending.extend(item.items.iter().rev());
+    }
+    spellings
+}
+
+/// Each `(name ?x - type)` of `:predicates` or `:functions`.
+fn signatures(section: &Item, domain: &mut Domain) -> Vec<(Name, Vec<Name>)> {
+    let mut signatures = Vec::new();
+    for item in section.rest().iter().filter(|item| !item.head().is_empty()) {
+        let kinds = declared(item.rest()).into_iter().map(|(_, kind)| types::name_of(kind, domain));
+        signatures.push((Name::verbatim(item.head()), kinds.collect()));
+    }
+    signatures
 }
 
 fn add(action: Action, abilities: &mut Abilities) -> Option<Diagnostic> {
@@ -78,7 +135,7 @@ fn add(action: Action, abilities: &mut Abilities) -> Option<Diagnostic> {
     )
 }
 
-fn action(section: &Item, derived: &[Name], source: Source) -> Result<(Action, Scope), Box<Diagnostic>> {
+fn action(section: &Item, domain: &mut Domain, source: Source) -> Result<(Action, Scope), Box<Diagnostic>> {
     let title = section.rest().first().filter(|title| title.word.is_some() && !title.text().starts_with(':'));
     let title = title.ok_or_else(|| {
         source.error(section, format!("this `{}` has no name", section.head()), "its name comes first")
@@ -91,51 +148,32 @@ fn action(section: &Item, derived: &[Name], source: Source) -> Result<(Action, S
         ));
     }
     let mut action = Action::new(Name::verbatim(title.text()), source.place(title));
-    let mut scope = Scope::declare(section.after(&[":parameters"]), &mut action);
-    scope.derived = derived.to_vec();
-    for keyword in [":precondition", ":condition", ":constraints"] {
+    action.origin =
+        Origin::Planning(domain.name.clone(), if section.head() == ":task" { Form::Task } else { Form::Action });
+    let scope = Scope::declare(section.after(&[":parameters"]), &mut action, domain);
+    for keyword in CONDITION_KEYWORDS {
         action.add(&CONDITIONS, scope.terms(section.after(&[keyword])));
     }
-    action.add(&ASSERTIONS, scope.terms(section.after(&[":effect", ":effects"])));
+    action.add(&ASSERTIONS, scope.terms(section.after(&EFFECT_KEYWORDS)));
     action.add(&Name::new("duration"), scope.terms(section.after(&[":duration"])));
+    let unread = match section.head() {
+        ":durative-action" => Some((format!("the durative action `{}`", action.name), title)),
+        ":action" => stray(section).map(|item| (format!("{} in `{}`", title_of(item), action.name), item)),
+        _ => None,
+    };
+    domain.unread.extend(unread.map(|(what, item)| Unread { what, place: source.place(item) }));
     Ok((action, scope))
 }
 
-fn types(section: &Item, source: Source, forest: &mut Forest, diagnostics: &mut Vec<Diagnostic>) {
-    let mut second_parents = Vec::new();
-    for (item, parent) in typed(section.rest()) {
-        let name = Name::verbatim(item.text());
-        forest.insert(&name);
-        // Every type is an `object`, so that link says nothing.
-        match parent.filter(|parent| *parent != *ANYTHING).map(|parent| forest.link(&parent, &name)) {
-            Some(Err(LinkError::SecondParent(_))) => second_parents.push(item),
-            Some(Err(cycle)) => {
-                diagnostics.push(*source.error(item, cycle.describe(&name), "take one of these links out"))
-            }
-            _ => {}
+/// The first part of an `:action` that is not a known keyword, given once, or the one value after that.
+fn stray(section: &Item) -> Option<&Item> {
+    let mut expected =
+        vec![&[":parameters"][..], &CONDITION_KEYWORDS[..1], &CONDITION_KEYWORDS[1..2], &EFFECT_KEYWORDS];
+    for pair in section.rest()[1..].chunks(2) {
+        match expected.iter().position(|keywords| keywords.contains(&pair[0].text())) {
+            Some(at) if pair.get(1).is_some_and(|value| value.word.is_none()) => _ = expected.swap_remove(at),
+            _ => return Some(&pair[0]),
         }
     }
-    // The language allows it, so the file is not at fault; but a taxonomy has room for one.
-    if let Some(first) = second_parents.first() {
-        let warning = Diagnostic::warning(format!(
-            "`{}` has a second parent, which is ignored ({} in all)",
-            first.text(),
-            counted(second_parents.len(), "such link")
-        ));
-        diagnostics.push(warning.at(source.place(first)).hint("a type's first parent is the one that counts"));
-    }
-}
-
-fn scene(title: &Item, define: &Item, source: Source) -> Scene {
-    let section = |head: &str| define.rest().iter().find(|section| section.head() == head).map_or(&[][..], Item::rest);
-    let object =
-        |(item, kind): (&Item, Option<Name>)| (Name::verbatim(item.text()), kind.unwrap_or_else(|| ANYTHING.clone()));
-    Scene {
-        name: Name::verbatim(title.rest().first().map_or("problem", Item::text)),
-        place: source.place(title),
-        objects: typed(section(":objects")).into_iter().map(object).collect(),
-        cast: Vec::new(),
-        given: section(":init").iter().map(|fact| Scope::default().term(fact)).collect(),
-        goals: Scope::default().terms(section(":goal").first()),
-    }
+    None
 }

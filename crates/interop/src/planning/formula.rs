@@ -1,9 +1,11 @@
 //! Conditions and effects to terms.
 
 use behaviorc_events::Name;
-use behaviorc_taxonomy::{ANYTHING, Action, Term};
+use behaviorc_htn::lists::{Item, Source, declared};
+use behaviorc_taxonomy::{Action, Domain, Term};
 
-use behaviorc_htn::lists::{Item, Source, typed};
+use super::notation::{LOGICAL, NUMERIC};
+use super::types;
 
 /// What each variable in force stands for, innermost last.
 #[derive(Clone, Default)]
@@ -11,7 +13,7 @@ pub(super) struct Scope {
     variables: Vec<(Name, Term)>,
     quantified: usize,
     /// The predicates that axioms define. Each use is wrapped in `derived(…)`, so that no planner takes it for a fact.
-    pub derived: Vec<Name>,
+    derived: Vec<Name>,
 }
 
 /// The members of the conjunction `text`, in which `?name` is a parameter of `action`.
@@ -28,11 +30,11 @@ pub(crate) fn terms_of(text: &str, action: &Action) -> Option<Vec<Term>> {
 
 impl Scope {
     /// Gives `action` the parameters in `list`, and starts a scope with them.
-    pub(super) fn declare(list: Option<&Item>, action: &mut Action) -> Self {
-        let mut scope = Self::default();
-        for (item, kind) in typed(list.map_or(&[], |list| &list.items)) {
-            let role = action
-                .add_parameter(Name::verbatim(item.text().trim_start_matches('?')), kind.as_ref().unwrap_or(&ANYTHING));
+    pub(super) fn declare(list: Option<&Item>, action: &mut Action, domain: &mut Domain) -> Self {
+        let mut scope = Self { derived: domain.derived.clone(), ..Self::default() };
+        for (item, kind) in declared(list.map_or(&[], |list| &list.items)) {
+            let name = Name::verbatim(item.text().trim_start_matches('?'));
+            let role = action.add_parameter(name, &types::name_of(kind, domain));
             scope.variables.push((Name::verbatim(item.text()), Term::Role(role)));
         }
         scope
@@ -43,7 +45,18 @@ impl Scope {
         item.into_iter().flat_map(Item::conjuncts).map(|item| self.term(item)).collect()
     }
 
-    /// A quantifier becomes `forall(?1, type, body)`. Its variables are numbered, so that their names do not matter.
+    /// `(f)` and `f` are the same word. Where an object is expected, the first is `value_of(f)`, and so is not taken for one.
+    fn argument(&self, item: &Item, head: &str) -> Term {
+        let term = self.term(item);
+        let takes_objects = !LOGICAL.contains(&head) && !NUMERIC.contains(&head);
+        if takes_objects && item.word.is_none() && term.arguments().is_empty() {
+            return Term::Compound(Name::new("value_of"), vec![term]);
+        }
+        term
+    }
+
+    /// A quantifier becomes `forall(?1, type, body)`, where the type may be `either(a, b)`. Its variables are numbered,
+    /// so that their names do not matter.
     pub(super) fn term(&self, item: &Item) -> Term {
         if let Some(word) = &item.word {
             return self
@@ -56,15 +69,19 @@ impl Scope {
         let ("forall" | "exists", [variables, body]) = (item.head(), item.rest()) else {
             let arguments = if item.head().is_empty() { &item.items } else { item.rest() };
             let is_derived = self.derived.contains(&head);
-            let term = Term::new(head, arguments.iter().map(|argument| self.term(argument)).collect());
+            let arguments = arguments.iter().map(|argument| self.argument(argument, head.as_str())).collect();
+            let term = Term::new(head, arguments);
             return if is_derived { Term::Compound(Name::new("derived"), vec![term]) } else { term };
         };
         let (mut inner, mut arguments) = (self.clone(), Vec::new());
-        for (variable, kind) in typed(&variables.items) {
+        for (variable, kind) in declared(&variables.items) {
             inner.quantified += 1;
             let numbered = Term::Word(Name::verbatim(&format!("?{}", inner.quantified)));
             inner.variables.push((Name::verbatim(variable.text()), numbered.clone()));
-            arguments.extend([numbered, Term::Word(kind.unwrap_or_else(|| ANYTHING.clone()))]);
+            let mut members: Vec<Term> = types::members(kind).into_iter().map(Term::Word).collect();
+            let kind =
+                if members.len() == 1 { members.remove(0) } else { Term::Compound(Name::new("either"), members) };
+            arguments.extend([numbered, kind]);
         }
         arguments.push(inner.term(body));
         Term::Compound(head, arguments)

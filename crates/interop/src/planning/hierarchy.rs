@@ -2,7 +2,7 @@
 
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Name;
-use behaviorc_taxonomy::{Abilities, Action, Behavior, Node, Term, TooLarge};
+use behaviorc_taxonomy::{Abilities, Action, Behavior, Form, Node, Origin, Term, TooLarge};
 use indexmap::IndexMap;
 use petgraph::algo::toposort;
 use petgraph::graphmap::DiGraphMap;
@@ -13,6 +13,7 @@ use behaviorc_htn::lists::{Item, Source};
 /// Adds each method, and gives each task its behavior.
 pub(super) fn link(
     methods: Vec<(&Item, Action, Scope)>,
+    domain: &Name,
     source: Source,
     abilities: &mut Abilities,
     diagnostics: &mut Vec<Diagnostic>,
@@ -35,12 +36,15 @@ pub(super) fn link(
             Node { action, ..Node::leaf(term.head().clone(), term.arguments().to_vec()) }
         };
         let task = section.after(&[":task"]).map(&mut call);
-        let layers = layers(section, source)
-            .map(|layers| layers.into_iter().map(|layer| layer.into_iter().map(&mut call).collect()).collect());
-        match layers.and_then(|layers| {
-            behavior(layers).map_err(|large| large.of(method.name.as_str()).at(method.place.clone()).into())
-        }) {
-            Ok(behavior) => {
+        let arranged = arrange(section, source).and_then(|Arrangement { layers, orderings }| {
+            let layers = layers.into_iter().map(|layer| layer.into_iter().map(&mut call).collect()).collect();
+            let behavior = behavior(layers).map_err(|large| large.of(method.name.as_str()).at(method.place.clone()))?;
+            Ok((behavior, orderings))
+        });
+        match arranged {
+            Ok((behavior, orderings)) => {
+                let head = task.as_ref().map_or(Vec::new(), |task| task.arguments.clone());
+                method.origin = Origin::Planning(domain.clone(), Form::Method { head, orderings });
                 method.behavior = Some(behavior);
                 ready.push(method);
                 tasks.push(task);
@@ -84,12 +88,19 @@ pub(super) fn link(
     }
 }
 
-/// A method's subtasks, each in the layer after the last one that must come before it.
-fn layers<'a>(method: &'a Item, source: Source) -> Result<Vec<Vec<&'a Item>>, Box<Diagnostic>> {
+/// A method's subtasks.
+struct Arrangement<'a> {
+    /// Each is in the layer after the last one that must come before it.
+    layers: Vec<Vec<&'a Item>>,
+    /// The method's own, with the subtasks numbered from layer to layer.
+    orderings: Vec<(usize, usize)>,
+}
+
+fn arrange<'a>(method: &'a Item, source: Source) -> Result<Arrangement<'a>, Box<Diagnostic>> {
     let (listed, orderings) = source.subtasks(method)?;
     let mut order = DiGraphMap::<usize, ()>::new();
     (0..listed.len()).for_each(|subtask| _ = order.add_node(subtask));
-    for (earlier, later) in orderings {
+    for &(earlier, later) in &orderings {
         order.add_edge(earlier, later, ());
     }
     let sorted = toposort(&order, None).map_err(|cycle| {
@@ -104,8 +115,15 @@ fn layers<'a>(method: &'a Item, source: Source) -> Result<Vec<Vec<&'a Item>>, Bo
         order.neighbors(earlier).for_each(|later| depths[later] = depths[later].max(depths[earlier] + 1))
     });
     let mut layers = vec![Vec::new(); depths.iter().max().map_or(0, |deepest| deepest + 1)];
-    listed.into_iter().zip(depths).for_each(|(subtask, depth)| layers[depth].push(subtask));
-    Ok(layers)
+    let mut by_depth: Vec<usize> = (0..listed.len()).collect();
+    by_depth.sort_by_key(|&subtask| depths[subtask]);
+    let mut numbers = vec![0; listed.len()];
+    for (number, subtask) in by_depth.into_iter().enumerate() {
+        layers[depths[subtask]].push(listed[subtask]);
+        numbers[subtask] = number;
+    }
+    let orderings = orderings.into_iter().map(|(earlier, later)| (numbers[earlier], numbers[later])).collect();
+    Ok(Arrangement { layers, orderings })
 }
 
 fn behavior(mut layers: Vec<Vec<Node>>) -> Result<Behavior, TooLarge> {

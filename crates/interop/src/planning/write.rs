@@ -1,76 +1,96 @@
-//! Actions as an HDDL domain. A behavior becomes a task, and so does each connector inside it.
+//! Actions as an HDDL domain. What was read from HDDL is written as it was. Any other behavior becomes a task, and so
+//! does each connector inside it.
 
 use std::fmt::Write;
 
+use behaviorc_diagnostic::{Diagnostic, counted};
 use behaviorc_events::Name;
-use behaviorc_taxonomy::{ANYTHING, ASSERTIONS, Abilities, Action, Behavior, CONDITIONS, Connector, Node, Term};
-use indexmap::{IndexMap, IndexSet};
+use behaviorc_taxonomy::{
+    ANYTHING, ASSERTIONS, Abilities, Action, Behavior, CONDITIONS, Connector, Form, Node, Origin, Term,
+};
+use indexmap::IndexSet;
 
-use super::notation::Notation;
+use super::declarations;
+use super::notation::{Notation, Space};
 use crate::names::Identifiers;
 
-/// A domain called `name`. HDDL gives a task no effects of its own, so a complex action's assertions are left out.
-pub fn write(name: &str, abilities: &Abilities) -> String {
-    let (tasks, methods, actions, undefined) = Default::default();
-    let mut writer = Writer {
-        abilities,
-        notation: Notation::new(),
-        names: Identifiers::new(&["and"]),
-        tasks,
-        methods,
-        actions,
-        undefined,
-    };
-    abilities.actions.values().for_each(|action| _ = writer.names.of(&action.name));
-    abilities.actions.values().for_each(|action| writer.action(action));
+/// A domain called `name`, unless it comes of one that has a name. What it cannot hold is added to `diagnostics`.
+pub fn write(name: &str, abilities: &Abilities, diagnostics: &mut Vec<Diagnostic>) -> String {
+    let mut notation = Notation::new(&abilities.domains);
+    declarations::claim_names(abilities, &mut notation);
+    // A problem names predicates more surely than it does actions, so they have first pick.
+    for action in abilities.actions.values() {
+        let roles: Vec<_> = action.parameters.iter().map(|own| (own.role.clone(), String::new())).collect();
+        for component in [&*CONDITIONS, &*ASSERTIONS] {
+            notation.conjunction(action.elements(component).iter(), &roles);
+        }
+    }
+    for action in abilities.actions.values() {
+        notation.name(Space::Action, &action.name);
+    }
+    let [tasks, methods, actions] = [const { String::new() }; 3];
+    let mut writer = Writer { abilities, notation, tasks, methods, actions, undefined: IndexSet::new() };
+    let tasks = abilities.actions.values().filter(|action| form(action) == Some(&Form::Task));
+    let methods: IndexSet<&Name> = tasks.flat_map(|task| methods_of(task, abilities)).map(|own| &own.name).collect();
+    for action in abilities.actions.values().filter(|action| !methods.contains(&action.name)) {
+        writer.action(action);
+    }
+
     let Writer { mut notation, tasks, methods, actions, undefined, .. } = writer;
-    let mut types = String::new();
-    let mut next = 0;
-    while let Some((kind, spelled)) =
-        notation.kinds.get_index(next).map(|(kind, spelled)| (kind.clone(), spelled.clone()))
-    {
-        _ = write!(
-            types,
-            "\n    {spelled} - {}",
-            notation.kind(abilities.objects.parent(kind.key()).unwrap_or(&ANYTHING))
-        );
-        next += 1;
-    }
-    let declared = |list: &IndexMap<(Name, usize), String>| {
-        list.iter()
-            .map(|((_, count), name)| {
-                format!("\n    ({name}{})", (1..=*count).map(|at| format!(" ?x{at}")).collect::<String>())
-            })
-            .collect::<String>()
-    };
-    let constants = notation.constants.iter().map(|(name, kind)| format!("\n    {name} - {kind}")).collect();
-    let mut text = format!("(define (domain {})\n", Identifiers::new(&[]).fresh(name).to_lowercase());
-    let needs = [
-        ("(when ", "conditional-effects"),
-        ("(forall ", "universal-preconditions"),
-        ("(exists ", "existential-preconditions"),
-        ("(or ", "disjunctive-preconditions"),
-        ("(= ", "equality"),
-    ];
-    let needs = needs.iter().filter(|(form, _)| actions.contains(form) || methods.contains(form));
-    let needs: String = needs.map(|(_, requirement)| format!(" :{requirement}")).collect();
-    _ = writeln!(text, "  (:requirements :hierarchy :typing :negative-preconditions :method-preconditions{needs})");
-    for (section, body) in [
-        ("types", types),
-        ("constants", constants),
-        ("predicates", declared(&notation.predicates)),
-        ("functions", declared(&notation.functions)),
-    ] {
-        text.extend((!body.is_empty()).then(|| format!("  (:{section}{body})\n")));
-    }
+    let name = if let [only] = &abilities.domains[..] { notation.spelling(&only.name) } else { name.to_owned() };
+    let mut text = format!("(define (domain {})\n", Identifiers::new(&[]).fresh(&name));
+    text += &declarations::write(abilities, &mut notation);
+    diagnostics.extend(losses(abilities, &notation));
     let undefined: String = undefined.iter().map(|name| format!("\n  (:action {name} :parameters ())\n")).collect();
     format!("{text}\n{tasks}{methods}{actions}{undefined})\n")
 }
 
+fn form(action: &Action) -> Option<&Form> {
+    if let Origin::Planning(_, form) = &action.origin { Some(form) } else { None }
+}
+
+fn methods_of<'a>(task: &'a Action, abilities: &'a Abilities) -> impl Iterator<Item = &'a Action> {
+    task.behavior.iter().flat_map(Behavior::leaves).filter_map(|leaf| abilities.definition(leaf))
+}
+
+/// A warning for each kind of thing that the domain does not keep.
+fn losses(abilities: &Abilities, notation: &Notation) -> Vec<Diagnostic> {
+    let mut warnings = Vec::new();
+    let complex = || abilities.actions.values().filter(|action| action.behavior.is_some());
+    if let Some(action) = complex().find(|action| !action.elements(&ASSERTIONS).is_empty()) {
+        let message =
+            format!("HDDL gives a task no effects, so what `{}` and its like assert is left out", action.name);
+        warnings
+            .push(Diagnostic::warning(message).at(action.place.clone()).hint("assert it in an action of the behavior"));
+    }
+    if let Some(action) = complex().find(|action| action.origin == Origin::Xml) {
+        let warning = Diagnostic::warning("only the shape of these trees is exported, and not their nodes' attributes");
+        warnings.push(warning.at(action.place.clone()).hint("HDDL has no counts, times or scripts"));
+    }
+    for domain in &abilities.domains {
+        if let Some(unread) = domain.unread.first() {
+            let warning = Diagnostic::warning(format!("{} is not exported as it was", unread.what));
+            warnings.push(warning.at(unread.place.clone()).hint("put it back by hand"));
+        }
+        if let Some(derived) = domain.derived.first() {
+            let warning = Diagnostic::warning(format!("the axioms that derive `{derived}` and its like are left out"));
+            warnings.push(warning.hint("put them back by hand"));
+        }
+    }
+    let renamed = notation.written.iter().filter(|((_, name), spelled)| *name != Name::verbatim(spelled));
+    let renamed: Vec<String> = renamed.map(|((_, name), spelled)| format!("`{name}` as `{spelled}`")).collect();
+    if !renamed.is_empty() {
+        let (count, some) = (counted(renamed.len(), "name"), renamed[..renamed.len().min(8)].join(", "));
+        let warning = Diagnostic::warning(format!("{count} had to be written differently, such as {some}"));
+        warnings
+            .push(warning.hint("planners take only letters, digits, `_` and `-`, and some want no name used twice"));
+    }
+    warnings
+}
+
 struct Writer<'a> {
     abilities: &'a Abilities,
-    notation: Notation,
-    names: Identifiers,
+    notation: Notation<'a>,
     tasks: String,
     methods: String,
     actions: String,
@@ -93,36 +113,75 @@ impl Frame<'_> {
     }
 }
 
+/// One step of a method, and the variables that the method needs for arguments that are left open.
+#[derive(Clone)]
+struct Subtask {
+    call: String,
+    variables: Vec<String>,
+}
+
+/// How a method's subtasks are ordered.
+enum Order<'a> {
+    Total,
+    Partial(&'a [(usize, usize)]),
+}
+
 impl Writer<'_> {
-    fn action(&mut self, action: &Action) {
+    fn frame<'a>(&mut self, action: &'a Action) -> Frame<'a> {
         let mut frame = Frame { action, names: Identifiers::new(&[]), variables: Vec::new(), typed: Vec::new() };
-        let arguments =
-            action.behavior.iter().flat_map(Behavior::leaves).flat_map(|leaf| &leaf.arguments).map(Term::head);
-        let locals: IndexSet<&Name> = arguments.filter(|word| word.as_str().starts_with('?')).collect();
-        let own =
-            action.parameters.iter().map(|parameter| (&parameter.role, parameter.name.as_str(), parameter.kind()));
-        for (role, name, kind) in
-            own.chain(locals.into_iter().map(|local| (local, &local.as_str()[1..], ANYTHING.clone())))
-        {
-            let variable = frame.names.fresh(name).to_lowercase();
+        let arguments = action.behavior.iter().flat_map(Behavior::leaves).flat_map(|leaf| &leaf.arguments);
+        let locals: IndexSet<&Name> = arguments.map(Term::head).filter(|word| word.as_str().starts_with('?')).collect();
+        let own = action.parameters.iter().map(|own| (&own.role, own.name.as_str(), own.kind()));
+        let locals = locals.into_iter().map(|local| (local, &local.as_str()[1..], ANYTHING.clone()));
+        for (role, name, kind) in own.chain(locals) {
+            let variable = frame.names.fresh(name);
             frame.typed.push(format!("?{variable} - {}", self.notation.kind(&kind)));
             frame.variables.push((role.clone(), variable));
         }
-        let name = self.names.of(&action.name).to_lowercase();
-        let Some(behavior) = &action.behavior else {
+        frame
+    }
+
+    fn action(&mut self, action: &Action) {
+        let (mut frame, name) = (self.frame(action), self.notation.name(Space::Action, &action.name));
+        if form(action) == Some(&Form::Task) {
+            self.declare_task(&name, &frame.typed[..action.parameters.len()]);
+            for method in methods_of(action, self.abilities) {
+                self.method_as_read(&name, method);
+            }
+        } else if let Some(behavior) = &action.behavior {
+            let mut pending = vec![(name, 0)];
+            while let Some((name, at)) = pending.pop() {
+                self.task(&name, behavior, at, &mut frame, &mut pending);
+            }
+        } else {
             let [precondition, effect] = [&*CONDITIONS, &*ASSERTIONS]
                 .map(|component| self.notation.conjunction(action.elements(component).iter(), &frame.variables));
-            _ = writeln!(
-                self.actions,
-                "\n  (:action {name}\n    :parameters ({})\n    :precondition {precondition}\n    :effect {effect})",
-                frame.typed.join(" ")
-            );
-            return;
-        };
-        let mut pending = vec![(name, 0)];
-        while let Some((name, at)) = pending.pop() {
-            self.task(&name, behavior, at, &mut frame, &mut pending);
+            _ = writeln!(self.actions, "\n  (:action {name}\n    :parameters ({})", frame.typed.join(" "));
+            _ = writeln!(self.actions, "    :precondition {precondition}\n    :effect {effect})");
         }
+    }
+
+    fn declare_task(&mut self, name: &str, typed: &[String]) {
+        _ = writeln!(self.tasks, "  (:task {name} :parameters ({}))", typed.join(" "));
+    }
+
+    fn method_as_read(&mut self, task: &str, method: &Action) {
+        let (Some(Form::Method { head, orderings }), Some(behavior)) = (form(method), &method.behavior) else { return };
+        let frame = self.frame(method);
+        let arguments = |terms: &[Term], notation: &mut Notation| {
+            terms.iter().map(|term| format!(" {}", notation.argument(term, &frame.variables))).collect::<String>()
+        };
+        let head = format!("({task}{})", arguments(head, &mut self.notation));
+        let mut subtasks = Vec::new();
+        for leaf in behavior.leaves() {
+            let name = self.notation.name(Space::Action, leaf.action.as_ref().unwrap_or(&leaf.label));
+            let call = format!("({name}{})", arguments(&leaf.arguments, &mut self.notation));
+            subtasks.push(Subtask { call, variables: Vec::new() });
+        }
+        let is_total = (1..subtasks.len()).all(|later| orderings.contains(&(later - 1, later)));
+        let order = if is_total { Order::Total } else { Order::Partial(orderings) };
+        let name = self.notation.name(Space::Action, &method.name);
+        self.method(&name, &head, &frame, true, &subtasks, order);
     }
 
     /// Writes the task for the node at `at`. Each connector among its children is left `pending`.
@@ -136,77 +195,91 @@ impl Writer<'_> {
     ) {
         let (node, all) = (&behavior.nodes()[at], frame.variables.len());
         let count = if at == 0 { frame.action.parameters.len() } else { all };
-        _ = writeln!(self.tasks, "  (:task {name} :parameters ({}))", frame.typed[..count].join(" "));
-        let own = format!("({name}{})", frame.arguments(count));
-        let mut call = |child: usize| match &behavior.nodes()[child] {
-            leaf if !leaf.is_connector => self.call(leaf, frame),
-            _ => {
-                pending.push((self.names.fresh(&format!("{}_part", frame.action.name)).to_lowercase(), child));
-                (format!("({}{})", pending[pending.len() - 1].0, frame.arguments(all)), Vec::new())
+        self.declare_task(name, &frame.typed[..count]);
+        let own = Subtask { call: format!("({name}{})", frame.arguments(count)), variables: Vec::new() };
+        let mut steps = Vec::new();
+        for child in if node.is_connector { behavior.children(at).collect() } else { vec![at] } {
+            if behavior.nodes()[child].is_connector {
+                let part = self.notation.fresh(Space::Action, &format!("{}_part", frame.action.name));
+                steps.push(Subtask { call: format!("({part}{})", frame.arguments(all)), variables: Vec::new() });
+                pending.push((part, child));
+            } else {
+                steps.push(self.call(&behavior.nodes()[child], frame));
             }
-        };
-        let steps: Vec<_> = if node.is_connector { behavior.children(at).map(call).collect() } else { vec![call(at)] };
+        }
         let connector = if node.is_connector { Connector::like(&node.label) } else { Connector::Sequence };
         let ways = match connector {
             Connector::Selector => steps.into_iter().map(|step| vec![step]).collect(),
             Connector::Optional => vec![steps, Vec::new()],
-            Connector::Repeat => vec![steps.clone(), [steps, vec![(own.clone(), Vec::new())]].concat()],
+            Connector::Repeat => vec![steps.clone(), [steps, vec![own.clone()]].concat()],
             _ => vec![steps],
         };
-        let conditions = frame.action.elements(&CONDITIONS);
         for steps in ways {
-            let parameters: Vec<&str> =
-                frame.typed.iter().chain(steps.iter().flat_map(|(_, more)| more)).map(String::as_str).collect();
-            let method = self.names.fresh(&format!("m_{name}")).to_lowercase();
-            _ = write!(
-                self.methods,
-                "\n  (:method {method}\n    :parameters ({})\n    :task {own}",
-                parameters.join(" ")
-            );
-            if at == 0 && !conditions.is_empty() {
-                _ = write!(
-                    self.methods,
-                    "\n    :precondition {}",
-                    self.notation.conjunction(conditions.iter(), &frame.variables)
-                );
-            }
-            let keyword = if connector == Connector::Parallel { ":subtasks" } else { ":ordered-subtasks" };
-            _ = writeln!(
-                self.methods,
-                "\n    {keyword} (and{}))",
-                steps.iter().map(|(call, _)| format!("\n      {call}")).collect::<String>()
-            );
+            let order = if connector == Connector::Parallel { Order::Partial(&[]) } else { Order::Total };
+            let method = self.notation.fresh(Space::Action, &format!("m_{name}"));
+            self.method(&method, &own.call, frame, at == 0, &steps, order);
         }
     }
 
-    /// A subtask, and the variables that its method needs for arguments that are left open.
-    fn call(&mut self, leaf: &Node, frame: &mut Frame) -> (String, Vec<String>) {
-        let Some(callee) = self.abilities.definition(leaf) else {
-            let name = self.names.of(&leaf.label).to_lowercase();
-            self.undefined.insert(name.clone());
-            return (format!("({name})"), Vec::new());
+    /// It has the conditions of the frame's action if it `is_outermost`.
+    fn method(&mut self, name: &str, head: &str, frame: &Frame, is_outermost: bool, steps: &[Subtask], order: Order) {
+        let more = steps.iter().flat_map(|step| &step.variables);
+        let parameters: Vec<&str> = frame.typed.iter().chain(more).map(String::as_str).collect();
+        let text = &mut self.methods;
+        _ = write!(text, "\n  (:method {name}\n    :parameters ({})\n    :task {head}", parameters.join(" "));
+        let conditions = frame.action.elements(&CONDITIONS);
+        if is_outermost && !conditions.is_empty() {
+            _ = write!(text, "\n    :precondition {}", self.notation.conjunction(conditions.iter(), &frame.variables));
+        }
+        let (keyword, orderings) = match order {
+            Order::Total => (":ordered-subtasks", &[][..]),
+            Order::Partial(orderings) => (":subtasks", orderings),
         };
-        let (mut text, mut more) = (format!("({}", self.names.of(&callee.name).to_lowercase()), Vec::new());
+        _ = write!(text, "\n    {keyword} (and");
+        for (number, Subtask { call, .. }) in steps.iter().enumerate() {
+            *text += &if orderings.is_empty() {
+                format!("\n      {call}")
+            } else {
+                format!("\n      (step-{number} {call})")
+            };
+        }
+        if !orderings.is_empty() {
+            *text += ")\n    :ordering (and";
+            for (earlier, later) in orderings {
+                _ = write!(text, " (< step-{earlier} step-{later})");
+            }
+        }
+        *text += "))\n";
+    }
+
+    /// An argument that names a type, or is `_`, is any object of that type or of the parameter's.
+    fn call(&mut self, leaf: &Node, frame: &mut Frame) -> Subtask {
+        let Some(callee) = self.abilities.definition(leaf) else {
+            let name = self.notation.name(Space::Action, &leaf.label);
+            if self.abilities.get(&leaf.label).is_none() {
+                self.undefined.insert(name.clone());
+                return Subtask { call: format!("({name})"), variables: Vec::new() };
+            }
+            // Here letter case does not tell a leaf from the action of its name.
+            return self.call(&Node::call(&leaf.label, Vec::new()), frame);
+        };
+        let (mut call, mut variables) = (format!("({}", self.notation.name(Space::Action, &callee.name)), Vec::new());
         for (at, parameter) in callee.parameters.iter().enumerate() {
-            let given = leaf
-                .arguments
-                .get(at)
-                .map(Term::head)
-                .filter(|given| given.as_str() != "_" && leaf.arguments.len() == callee.parameters.len());
-            let is_type =
-                |word: &Name| *word == parameter.kind() || !self.abilities.objects.children(word.key()).is_empty();
+            let given = leaf.arguments.get(at).filter(|_| leaf.arguments.len() == callee.parameters.len());
+            let given = given.map(Term::head).filter(|given| given.as_str() != "_");
+            let is_type = |word: &Name| self.notation.written.contains_key(&(Space::Type, word.clone()));
             match (given, frame.variables.iter().find(|(role, _)| Some(role) == given)) {
-                (_, Some((_, variable))) => _ = write!(text, " ?{variable}"),
-                (Some(word), _) if !is_type(word) => {
-                    _ = write!(text, " {}", self.notation.constant(word, &parameter.kind()))
+                (_, Some((_, variable))) => _ = write!(call, " ?{variable}"),
+                (Some(word), _) if !is_type(word) && *word != *ANYTHING => {
+                    _ = write!(call, " {}", self.notation.constant(word, &parameter.kind()));
                 }
                 _ => {
-                    let variable = frame.names.fresh(parameter.name.as_str()).to_lowercase();
-                    more.push(format!("?{variable} - {}", self.notation.kind(given.unwrap_or(&parameter.kind()))));
-                    _ = write!(text, " ?{variable}");
+                    let variable = frame.names.fresh(parameter.name.as_str());
+                    variables.push(format!("?{variable} - {}", self.notation.kind(given.unwrap_or(&parameter.kind()))));
+                    _ = write!(call, " ?{variable}");
                 }
             }
         }
-        (text + ")", more)
+        Subtask { call: call + ")", variables }
     }
 }

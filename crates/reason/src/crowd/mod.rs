@@ -1,9 +1,10 @@
 //! The crowd solver, after Normoyle, Likhachev and Safonova: the chances of going from each activity to each other
 //! that hold a crowd at a desired distribution.
 
+mod flow;
 mod program;
 
-use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_diagnostic::{Diagnostic, Place, counted};
 use behaviorc_events::Name;
 use behaviorc_taxonomy::{Abilities, OBJECTS};
 use indexmap::{IndexMap, IndexSet};
@@ -49,6 +50,11 @@ pub struct Crowd {
     /// How many parts the demands fall into, between which nobody moves. With several, the crowd keeps to the
     /// distribution only if each part starts with its share.
     pub parts: usize,
+    /// The transitions that are allowed, but that nobody can take if the distribution is to hold.
+    pub unused: Vec<(usize, usize)>,
+    /// Whether the chances are the nearest to uniform choice. If demands differ too much in size, they only keep the
+    /// distribution.
+    pub is_nearest: bool,
 }
 
 /// Solves for `demands`. The taxonomy of `abilities` should have been generalized for objects.
@@ -82,10 +88,32 @@ pub fn solve(abilities: &Abilities, demands: &[Demand], rules: Option<&[Rule]>) 
         }
     };
     let allowed: Vec<Vec<usize>> = (0..groups.len()).map(successors).collect();
-    let parts = check_returns(&allowed).map_err(|(node, cause)| unmet(first(node), cause))?;
+    if let Some(node) = allowed.iter().position(Vec::is_empty) {
+        return Err(unmet(first(node), "no transition leads away from it, or back to it"));
+    }
     let rate = |demand: usize| demands[demand].share / demands[demand].duration;
     let rates: Vec<f64> = groups.iter().map(|members| members.iter().copied().map(rate).sum()).collect();
-    let chances = program::solve(&rates, &allowed).map_err(|(node, cause)| unmet(first(node), &cause))?;
+    if let Some(node) = rates.iter().position(|rate| !rate.is_normal()) {
+        return Err(unmet(first(node), "its share over its duration is too small or too large a number"));
+    }
+    let floor = program::usual_floor(&rates, &allowed);
+    let (mut unused, mut is_nearest) = (Vec::new(), true);
+    // A transition that leaves its part must have no chance at all, which a solver cannot tell from a tiny one.
+    let has_leak = parts_of(&allowed).1;
+    let (allowed, chances) = match if has_leak { None } else { program::solve(&rates, &allowed, floor) } {
+        Some(chances) => (allowed, chances),
+        None => {
+            let feasible =
+                flow::solve(&rates, &allowed, floor).map_err(|own| unmet(first(own.node), &cause_of(&own)))?;
+            for (from, successors) in allowed.iter().enumerate() {
+                let lost = successors.iter().filter(|to| !feasible.allowed[from].contains(to));
+                unused.extend(lost.map(|&to| (groups[from][0], groups[to][0])));
+            }
+            let nearest = program::solve(&rates, &feasible.allowed, feasible.floor);
+            is_nearest = nearest.is_some();
+            (feasible.allowed, nearest.unwrap_or(feasible.chances))
+        }
+    };
     let mut transitions = vec![Vec::new(); demands.len()];
     for ((members, successors), chances) in groups.iter().zip(&allowed).zip(chances) {
         let split = |(&to, chance): (&usize, f64)| {
@@ -95,7 +123,7 @@ pub fn solve(abilities: &Abilities, demands: &[Demand], rules: Option<&[Rule]>) 
         onward.sort_by_key(|&(to, _)| to);
         members.iter().for_each(|&member| transitions[member].clone_from(&onward));
     }
-    Ok(Crowd { nodes: groups.len(), demands, transitions, parts })
+    Ok(Crowd { nodes: groups.len(), demands, transitions, parts: parts_of(&allowed).0, unused, is_nearest })
 }
 
 /// Actions that have the same objects by the taxonomy are one node at a location, unless the rules tell them apart.
@@ -122,8 +150,8 @@ fn covers(abilities: &Abilities, [action, location]: &Activities, demand: &Deman
         && action.as_ref().is_none_or(|action| abilities.taxonomy.is_within(demand.action.key(), action.key()))
 }
 
-/// Every allowed transition is taken sometimes, so each must have a way back. Returns the number of separate parts.
-fn check_returns(allowed: &[Vec<usize>]) -> Result<usize, (usize, &'static str)> {
+/// How many parts there are within which everyone can get everywhere, and whether any transition leaves its part.
+fn parts_of(allowed: &[Vec<usize>]) -> (usize, bool) {
     let mut graph = DiGraph::<(), ()>::new();
     allowed.iter().for_each(|_| _ = graph.add_node(()));
     let edges =
@@ -131,11 +159,20 @@ fn check_returns(allowed: &[Vec<usize>]) -> Result<usize, (usize, &'static str)>
     graph.extend_with_edges(edges().map(|(from, to)| (from as u32, to as u32)));
     let (parts, mut part_of) = (kosaraju_scc(&graph), vec![0; allowed.len()]);
     parts.iter().enumerate().for_each(|(part, nodes)| nodes.iter().for_each(|node| part_of[node.index()] = part));
-    if let Some(node) = allowed.iter().position(Vec::is_empty) {
-        return Err((node, "no transition leads away from it, or back to it"));
+    (parts.len(), edges().any(|(from, to)| part_of[from] != part_of[to]))
+}
+
+fn cause_of(shortage: &flow::Shortage) -> String {
+    // It must not round up to all.
+    let percent = (1000.0 * shortage.share).floor().min(999.0) / 10.0;
+    match shortage.rivals {
+        _ if shortage.share == 0.0 => "no transition leads to it".to_owned(),
+        0 => format!("the transitions into it can bring only {percent}% of what it needs"),
+        rivals => format!(
+            "the transitions into it and {} can bring only {percent}% of what they need",
+            counted(rivals, "other")
+        ),
     }
-    let leak = edges().find(|&(from, to)| part_of[from] != part_of[to]);
-    leak.map_or(Ok(parts.len()), |(from, _)| Err((from, "some who leave it can never come back")))
 }
 
 fn unmet(demand: &Demand, cause: &str) -> Box<Diagnostic> {

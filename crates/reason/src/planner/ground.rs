@@ -2,21 +2,23 @@
 
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Name;
-use behaviorc_taxonomy::{ASSERTIONS, Abilities, Action, CONDITIONS, Parameter, Scene, Term};
+use behaviorc_taxonomy::{ASSERTIONS, Action, CONDITIONS, Parameter, Term};
 use indexmap::{IndexMap, IndexSet};
 use rand::seq::IndexedRandom;
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashSet;
 
 use super::Step;
-use super::logic::{Bindings, Formula, Operator, State, World};
+use super::logic::{Formula, Operator, State};
+use super::setting::{Setting, refusal};
+use super::world::{Bindings, World};
 
 /// How many ways of filling roles may be tried, and how many may be kept.
 const MOST_TRIED: usize = 5_000_000;
 const MOST_OPERATORS: usize = 200_000;
 
 pub(super) struct Problem<'a> {
-    world: World<'a>,
+    pub world: World<'a>,
     /// The actions that share their conditions and assertions, by the taxonomy.
     pub classes: Vec<Vec<&'a Action>>,
     pub operators: Vec<Grounded>,
@@ -34,26 +36,17 @@ pub(super) struct Grounded {
 }
 
 impl<'a> Problem<'a> {
-    pub(super) fn new(abilities: &'a Abilities, scene: &'a Scene) -> Result<Self, Box<Diagnostic>> {
+    /// No action is given the objects that are `left_out`, though quantifiers still take them in.
+    pub(super) fn new(setting: &'a Setting<'a>, left_out: &FxHashSet<&Name>) -> Result<Self, Box<Diagnostic>> {
         let components = [CONDITIONS.clone(), ASSERTIONS.clone()];
-        let mut classes = IndexMap::<&Name, Vec<&Action>>::new();
-        abilities.runnable().for_each(|action| {
-            classes.entry(&crate::holder(abilities, action, &components).name).or_default().push(action)
-        });
-        let mut world = World::new(abilities, scene, true);
-        let refusal = |cause: String, place: &behaviorc_diagnostic::Place| {
-            let hint = "the planner takes facts, `not`, `and`, `or`, `imply`, `=`, quantifiers and `when`";
-            Box::new(Diagnostic::error(format!("cannot plan with this: {cause}")).at(place.clone()).hint(hint))
-        };
-        if let Some(timed) = abilities.runnable().find(|action| is_durative(action)) {
-            return Err(refusal(format!("`{}` is a durative action", timed.name), &timed.place));
+        let mut classes = IndexMap::<_, Vec<&Action>>::new();
+        for &action in &setting.actions {
+            let holder = crate::holder(setting.abilities, action, &components);
+            classes.entry((&holder.name, is_dramatic(action))).or_default().push(action);
         }
-        let goals = scene
-            .goals
-            .iter()
-            .map(|goal| world.formula(goal, &[]))
-            .collect::<Result<_, _>>()
-            .map_err(|cause| refusal(cause, &scene.place))?;
+        let mut world = World::new(setting, true);
+        let goals = setting.scene.goals.iter().map(|goal| world.formula(goal, &[]));
+        let goals = goals.collect::<Result<_, _>>().map_err(|cause| refusal(&cause, &setting.scene.place))?;
         let mut problem = Self {
             start: world.start(),
             world,
@@ -72,12 +65,15 @@ impl<'a> Problem<'a> {
                 .flat_map(|(_, terms)| terms)
                 .flat_map(Term::roles)
                 .collect();
-            let roles: Vec<(&Name, Vec<Name>)> =
-                mentioned.into_iter().map(|role| (role, problem.world.objects_of(role.kind()))).collect();
+            let fillers = |role: &Name| {
+                let objects = setting.objects_of([&Name::verbatim(role.kind_str())]);
+                objects.into_iter().filter(|object| !left_out.contains(object)).cloned().collect()
+            };
+            let roles: Vec<(&Name, Vec<Name>)> = mentioned.into_iter().map(|role| (role, fillers(role))).collect();
             if !action.elements(&ASSERTIONS).is_empty() {
                 problem
                     .fill(class, &roles, &mut Vec::new(), &mut tried)
-                    .map_err(|cause| refusal(cause, &action.place))?;
+                    .map_err(|cause| refusal(&cause, &action.place))?;
             }
         }
         problem.keep_reachable();
@@ -138,12 +134,15 @@ impl<'a> Problem<'a> {
         mut pick: impl FnMut(&[Name]) -> Option<&Name>,
     ) -> Option<Step> {
         let mut taken: Vec<Name> = bindings.iter().map(|(_, object)| object.clone()).collect();
-        let argument = |Parameter { role, .. }: &Parameter| {
-            bindings.iter().find(|(bound, _)| bound == role).map(|(_, object)| object.clone()).or_else(|| {
-                let mut free = self.world.objects_of(role.kind());
-                free.retain(|object| !is_dramatic(action) || !taken.contains(object));
-                pick(&free).cloned().inspect(|object| taken.push(object.clone()))
-            })
+        let argument = |parameter: &Parameter| {
+            bindings.iter().find(|(bound, _)| *bound == parameter.role).map(|(_, object)| object.clone()).or_else(
+                || {
+                    let mut free: Vec<Name> =
+                        self.world.setting.objects_of([&parameter.kind()]).into_iter().cloned().collect();
+                    free.retain(|object| !is_dramatic(action) || !taken.contains(object));
+                    pick(&free).cloned().inspect(|object| taken.push(object.clone()))
+                },
+            )
         };
         Some(Step {
             action: action.name.clone(),
@@ -209,18 +208,7 @@ impl<'a> Problem<'a> {
     }
 }
 
-/// In a character's action, one object cannot fill two roles. PDDL's, which have no acting agent, allow it.
+/// In a character's action, one object cannot fill two roles. PDDL's have no acting agent, and allow it.
 fn is_dramatic(action: &Action) -> bool {
     action.parameters.iter().any(Parameter::acts)
-}
-
-/// Whether it has a duration, and effects that come `at start` or `at end`.
-fn is_durative(action: &Action) -> bool {
-    let is_timed = |moment: &Name| ["start", "end"].contains(&moment.as_str());
-    !action.elements(&Name::new("duration")).is_empty()
-        && action
-            .elements(&ASSERTIONS)
-            .iter()
-            .filter_map(|term| term.arguments().first())
-            .any(|first| is_timed(first.head()))
 }

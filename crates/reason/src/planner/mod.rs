@@ -1,8 +1,12 @@
 //! The narrative planner, after Kartal, Koenig and Guy: Monte Carlo tree search over conditions and assertions.
 
+mod estimate;
 mod ground;
 mod logic;
 mod search;
+mod setting;
+mod twins;
+mod world;
 
 use std::fmt;
 
@@ -12,10 +16,15 @@ use behaviorc_taxonomy::{Abilities, Scene, Term};
 use indexmap::IndexSet;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
+use rustc_hash::FxHashSet;
 
 use self::ground::Problem;
-use self::logic::World;
-use self::search::Search;
+use self::search::{PlayOut, Search};
+use self::setting::Setting;
+use self::world::World;
+
+/// After finding plans that it has so many times in a row, it looks for no more.
+const MOST_REPEATS: usize = 50;
 
 /// How to plan.
 #[derive(Clone, Debug)]
@@ -60,6 +69,8 @@ pub struct Outcome {
     pub unmet: Vec<Term>,
     /// Whether those goals are sure to be out of reach, whatever the budget.
     pub impossible: bool,
+    /// Whether it met every state that can be reached, and none has all the goals at once.
+    pub is_exhausted: bool,
     /// How many actions the search told apart, once interchangeable ones were taken as one.
     pub choices: usize,
     /// How many play-outs it made.
@@ -68,22 +79,47 @@ pub struct Outcome {
 
 /// Plans for `scene`. The taxonomy of `abilities` should have been generalized for conditions and assertions.
 pub fn plan(abilities: &Abilities, scene: &Scene, options: &Options) -> Result<Outcome, Box<Diagnostic>> {
-    let problem = Problem::new(abilities, scene)?;
-    let goals = |unmet: Vec<usize>| unmet.into_iter().map(|goal| scene.goals[goal].clone()).collect::<Vec<_>>();
-    let mut outcome =
-        Outcome { unmet: goals(problem.out_of_reach.clone()), choices: problem.classes.len(), ..Outcome::default() };
-    outcome.impossible = !outcome.unmet.is_empty();
-    let (mut search, mut dice) = (Search::new(&problem, options.depth), ChaCha8Rng::seed_from_u64(options.seed));
-    let mut plans = IndexSet::new();
-    while !outcome.impossible && outcome.play_outs < options.budget && plans.len() < options.plans {
-        outcome.play_outs += 1;
-        let Some(operators) = search.play_out(&mut dice) else { continue };
-        let plan: Option<Vec<Step>> =
-            operators.into_iter().map(|operator| problem.choose(operator, &mut dice)).collect();
-        plans.extend(plan.filter(|plan| plans.contains(plan) || replay(abilities, scene, plan).is_ok()));
+    let setting = Setting::new(abilities, scene)?;
+    let spare = twins::spare(&setting);
+    if spare.is_empty() {
+        return search(&setting, &spare, options);
     }
-    if plans.is_empty() && !outcome.impossible {
-        outcome.unmet = goals(search.unmet);
+    let first = search(&setting, &spare, &Options { budget: options.budget.div_ceil(2), ..options.clone() })?;
+    if !first.plans.is_empty() {
+        return Ok(first);
+    }
+    let rest = Options { budget: options.budget - first.play_outs, ..options.clone() };
+    let second = search(&setting, &FxHashSet::default(), &rest)?;
+    Ok(Outcome { play_outs: first.play_outs + second.play_outs, ..second })
+}
+
+fn search(setting: &Setting, left_out: &FxHashSet<&Name>, options: &Options) -> Result<Outcome, Box<Diagnostic>> {
+    let problem = Problem::new(setting, left_out)?;
+    let goals = |unmet: &[usize]| unmet.iter().map(|&goal| setting.scene.goals[goal].clone()).collect::<Vec<_>>();
+    let mut outcome = Outcome { choices: problem.classes.len(), ..Outcome::default() };
+    if !problem.out_of_reach.is_empty() {
+        return Ok(Outcome { unmet: goals(&problem.out_of_reach), impossible: true, ..outcome });
+    }
+    let (mut search, mut dice) = (Search::new(&problem, options.depth), ChaCha8Rng::seed_from_u64(options.seed));
+    let (mut plans, mut repeats) = (IndexSet::new(), 0);
+    while outcome.play_outs < options.budget && plans.len() < options.plans && repeats < MOST_REPEATS {
+        outcome.play_outs += 1;
+        match search.play_out(&mut dice) {
+            PlayOut::Nothing => {}
+            PlayOut::Exhausted { is_proof } => {
+                outcome.is_exhausted = is_proof;
+                break;
+            }
+            PlayOut::Plan(operators) => {
+                let plan: Option<Vec<Step>> = operators.into_iter().map(|own| problem.choose(own, &mut dice)).collect();
+                let new = plan.filter(|plan| !plans.contains(plan) && play(setting, plan).is_ok());
+                repeats = if new.is_some() { 0 } else { repeats + 1 };
+                plans.extend(new);
+            }
+        }
+    }
+    if plans.is_empty() {
+        outcome.unmet = goals(&search.unmet);
     }
     outcome.plans = plans.into_iter().collect();
     outcome.plans.sort_by_key(Vec::len);
@@ -92,7 +128,11 @@ pub fn plan(abilities: &Abilities, scene: &Scene, options: &Options) -> Result<O
 
 /// Plays `plan` from the start of `scene`, by each action's own definition, and says where it fails if it does.
 pub fn replay(abilities: &Abilities, scene: &Scene, plan: &[Step]) -> Result<(), String> {
-    let mut world = World::new(abilities, scene, false);
+    play(&Setting::new(abilities, scene).map_err(|error| error.message)?, plan)
+}
+
+fn play(setting: &Setting, plan: &[Step]) -> Result<(), String> {
+    let (Setting { abilities, scene, .. }, mut world) = (setting, World::new(setting, false));
     let mut state = world.start();
     for step in plan {
         let action = abilities
@@ -106,7 +146,11 @@ pub fn replay(abilities: &Abilities, scene: &Scene, plan: &[Step]) -> Result<(),
             .zip(step.arguments.iter().cloned())
             .collect();
         let operator = world.operator(action, &bindings)?;
-        let is_typed = bindings.iter().all(|(role, object)| world.objects_of(role.kind()).contains(object));
+        let is_typed = action
+            .parameters
+            .iter()
+            .zip(&step.arguments)
+            .all(|(own, object)| setting.objects_of([&own.kind()]).contains(object));
         if !is_typed || !operator.condition.holds(&state) {
             return Err(format!("the conditions of `{step}` do not hold"));
         }

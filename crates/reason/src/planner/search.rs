@@ -1,140 +1,209 @@
-//! Monte Carlo tree search, by UCT. A play-out's reward is the greatest share of the goals that it meets at once.
+//! Monte Carlo tree search. A state is worth the nearest that anything below it has come to the goals, by the
+//! [estimate](super::estimate), and play-outs try the steps of its relaxed plan first. Every state that one meets joins
+//! the tree, once.
+//!
+//! After each plan it begins a new tree, in which that plan's steps cost more. So the next is found by another way.
 
+use indexmap::IndexMap;
 use rand::RngExt;
-use rand::seq::IndexedRandom;
+use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxBuildHasher;
 
+use super::estimate::Estimator;
 use super::ground::Problem;
 use super::logic::State;
 
-const EXPLORATION: f32 = 0.5;
+/// What a step costs. Up to a tenth more is added at random, to choose among equals.
+const STEP: u64 = 100;
 
-/// How often a play-out takes a step that meets one more goal, when there is one.
-const GREED: f64 = 0.8;
+/// By about how many steps a branch that has seldom been tried may look worse, and be tried.
+const EXPLORATION: f64 = 2.0;
+
+/// How many steps from one state a play-out compares, unless one comes nearer.
+const COMPARED: usize = 4;
+
+/// For how many steps a play-out goes on without coming nearer.
+const PATIENCE: usize = 6;
 
 pub(super) struct Search<'a> {
     problem: &'a Problem<'a>,
+    estimator: Estimator,
     depth: usize,
-    nodes: Vec<Node>,
+    /// How many plans each operator has been in, and so what it costs.
+    uses: Vec<u64>,
+    prices: Vec<u64>,
+    /// The start comes first.
+    tree: IndexMap<State, Node, FxBuildHasher>,
+    /// Whether the depth has kept a state of this tree from going on.
+    is_cut: bool,
     /// The goals left unmet by the best state so far.
     pub unmet: Vec<usize>,
 }
 
-#[derive(Default)]
 struct Node {
-    visits: f32,
-    reward: f32,
-    /// Each operator that has been tried from here, and the node that it leads to.
-    children: Vec<(usize, usize)>,
+    /// The node before, and the operator that leads here from it.
+    parent: Option<(usize, usize)>,
+    depth: usize,
+    /// `None` if the goals are out of reach from here.
+    distance: Option<u64>,
+    /// The operators that are left to try, from the last, and how many of those are helpful.
+    untried: Vec<usize>,
+    helpful: usize,
+    children: Vec<usize>,
+    /// The least distance at or below it from which anything is left to try.
+    best: Option<u64>,
+    /// How many play-outs have come through it, and how many of those began here.
+    visits: u32,
+    starts: u32,
 }
 
-/// One path from the start. It never returns to a state.
-struct Path {
-    operators: Vec<usize>,
-    state: State,
-    seen: FxHashSet<State>,
-    most_met: usize,
+impl Node {
+    /// What it is worth to try another step from here.
+    fn own_best(&self) -> Option<u64> {
+        let distance = self.distance.filter(|_| !self.untried.is_empty())?;
+        Some(if self.helpful > 0 { distance } else { distance + STEP })
+    }
+}
+
+pub(super) enum PlayOut {
+    Plan(Vec<usize>),
+    Nothing,
+    /// Every state within the depth has been met. If the depth never mattered, there is no plan at all.
+    Exhausted {
+        is_proof: bool,
+    },
 }
 
 impl<'a> Search<'a> {
     pub(super) fn new(problem: &'a Problem<'a>, depth: usize) -> Self {
-        let unmet = (0..problem.goals.len()).filter(|&goal| !problem.goals[goal].holds(&problem.start)).collect();
-        Self { problem, depth, nodes: vec![Node::default()], unmet }
+        Self {
+            problem,
+            estimator: Estimator::new(problem),
+            depth,
+            uses: vec![0; problem.operators.len()],
+            prices: Vec::new(),
+            tree: IndexMap::default(),
+            is_cut: false,
+            unmet: unmet(problem, &problem.start),
+        }
     }
 
-    /// Goes down the tree, adds a node, and plays on at random. Returns a plan, if that meets every goal.
-    pub(super) fn play_out(&mut self, dice: &mut ChaCha8Rng) -> Option<Vec<usize>> {
-        let (start, goals) = (&self.problem.start, self.problem.goals.len());
-        let mut path = Path {
-            operators: Vec::new(),
-            state: start.clone(),
-            seen: FxHashSet::from_iter([start.clone()]),
-            most_met: self.met(start),
-        };
-        let (mut visited, mut in_tree) = (vec![0], true);
-        while path.most_met < goals && path.operators.len() < self.depth {
-            let options = self.options(&path);
-            let node = &self.nodes[visited[visited.len() - 1]];
-            let untried: Vec<&(usize, State)> = options
-                .iter()
-                .filter(|(operator, _)| !in_tree || node.children.iter().all(|(tried, _)| tried != operator))
-                .collect();
-            let (operator, state) = match self.pick(&untried, &path, dice) {
-                Some(chosen) if std::mem::take(&mut in_tree) => {
-                    let child = self.nodes.len();
-                    self.nodes[visited[visited.len() - 1]].children.push((chosen.0, child));
-                    self.nodes.push(Node::default());
-                    visited.push(child);
-                    chosen.clone()
-                }
-                Some(chosen) => chosen.clone(),
-                None => {
-                    let bound = |child: usize| {
-                        self.nodes[child].reward / self.nodes[child].visits
-                            + EXPLORATION * (node.visits.ln() / self.nodes[child].visits).sqrt()
-                    };
-                    let Some(&(operator, child)) =
-                        node.children.iter().filter(|_| in_tree).max_by(|a, b| bound(a.1).total_cmp(&bound(b.1)))
-                    else {
-                        break;
-                    };
-                    visited.push(child);
-                    (operator, self.problem.operators[operator].operator.apply(&path.state))
-                }
+    pub(super) fn play_out(&mut self, dice: &mut ChaCha8Rng) -> PlayOut {
+        if self.tree.is_empty() {
+            let price = |&uses: &u64| STEP * (1 + dice.random_range(uses..=2 * uses)) + dice.random_range(0..STEP / 10);
+            self.prices = self.uses.iter().map(price).collect();
+            self.is_cut = false;
+            self.add(self.problem.start.clone(), None, dice);
+        }
+        if self.tree[0].distance != Some(0) && self.tree[0].best.is_none() {
+            return PlayOut::Exhausted { is_proof: !self.is_cut };
+        }
+        let mut at = self.select();
+        let (mut nearest, mut idle) = (self.tree[at].distance, 0);
+        while nearest != Some(0)
+            && idle < PATIENCE
+            && let Some(next) = self.step_from(at, dice)
+        {
+            at = next;
+            idle = if self.tree[at].distance < nearest { 0 } else { idle + 1 };
+            nearest = nearest.min(self.tree[at].distance);
+        }
+        if nearest != Some(0) {
+            self.back_up(at);
+            return PlayOut::Nothing;
+        }
+        let links = std::iter::successors(self.tree[at].parent, |&(node, _)| self.tree[node].parent);
+        let mut plan: Vec<usize> = links.map(|(_, operator)| operator).collect();
+        plan.reverse();
+        let plan = self.trim(plan);
+        plan.iter().for_each(|&operator| self.uses[operator] += 1);
+        self.tree.clear();
+        PlayOut::Plan(plan)
+    }
+
+    /// Goes down the tree by lower confidence bounds, until a node's own untried steps look better than its children.
+    fn select(&mut self) -> usize {
+        let mut at = 0;
+        loop {
+            let node = &self.tree[at];
+            let bound = |distance: u64, tries: u32| {
+                let doubt = (f64::from(node.visits + 1).ln() / f64::from(tries + 1)).sqrt();
+                distance as f64 / STEP as f64 - EXPLORATION * doubt
             };
-            self.advance(&mut path, operator, state);
+            let of_child = |&child: &usize| Some((child, bound(self.tree[child].best?, self.tree[child].visits)));
+            let own = node.own_best().map(|distance| (at, bound(distance, node.starts)));
+            let best =
+                own.into_iter().chain(node.children.iter().filter_map(of_child)).min_by(|a, b| a.1.total_cmp(&b.1));
+            match best {
+                Some((child, _)) if child != at => at = child,
+                _ => break,
+            }
         }
-        for node in visited {
-            self.nodes[node].visits += 1.0;
-            self.nodes[node].reward += path.most_met as f32 / goals.max(1) as f32;
+        self.tree[at].starts += 1;
+        at
+    }
+
+    /// Tries a few of the untried steps from a node, and returns the best new node from which the goals are in reach.
+    fn step_from(&mut self, at: usize, dice: &mut ChaCha8Rng) -> Option<usize> {
+        let (mut best, mut compared) = (None::<(u64, usize)>, 0);
+        while compared < COMPARED
+            && let Some(operator) = self.tree[at].untried.pop()
+        {
+            let (state, node) = self.tree.get_index_mut(at)?;
+            node.helpful = node.helpful.saturating_sub(1);
+            let (next, distance) = (self.problem.operators[operator].operator.apply(state), node.distance);
+            if self.tree.contains_key(&next) {
+                continue;
+            }
+            compared += 1;
+            let child = self.add(next, Some((at, operator)), dice);
+            self.tree[at].children.push(child);
+            if let Some(own) = self.tree[child].distance.filter(|&own| best.is_none_or(|(least, _)| own < least)) {
+                best = Some((own, child));
+            }
+            // The others are seldom better than a helpful step, even one that looks no nearer.
+            if best.is_some_and(|(least, _)| Some(least) < distance || self.tree[at].helpful == 0) {
+                break;
+            }
         }
-        (path.most_met == goals).then(|| self.trim(path.operators))
+        best.map(|(_, child)| child)
     }
 
-    fn met(&self, state: &State) -> usize {
-        self.problem.goals.iter().filter(|goal| goal.holds(state)).count()
-    }
-
-    fn options(&self, path: &Path) -> Vec<(usize, State)> {
-        let applicable = self
-            .problem
-            .operators
-            .iter()
-            .enumerate()
-            .filter(|(_, grounded)| grounded.operator.condition.holds(&path.state));
-        applicable
-            .map(|(number, grounded)| (number, grounded.operator.apply(&path.state)))
-            .filter(|(_, next)| !path.seen.contains(next))
-            .collect()
-    }
-
-    fn pick<'o>(
-        &self,
-        options: &[&'o (usize, State)],
-        path: &Path,
-        dice: &mut ChaCha8Rng,
-    ) -> Option<&'o (usize, State)> {
-        let now = self.met(&path.state);
-        let keeping =
-            |least: usize| options.iter().copied().filter(|(_, next)| self.met(next) >= least).collect::<Vec<_>>();
-        let favoured = [now + 1, now]
-            .into_iter()
-            .filter(|_| dice.random_bool(GREED))
-            .map(keeping)
-            .find(|favoured| !favoured.is_empty());
-        favoured.as_deref().unwrap_or(options).choose(dice).copied()
-    }
-
-    fn advance(&mut self, path: &mut Path, operator: usize, state: State) {
-        let goals = &self.problem.goals;
-        path.most_met = path.most_met.max(self.met(&state));
-        if goals.len() - path.most_met < self.unmet.len() {
-            self.unmet = (0..goals.len()).filter(|&goal| !goals[goal].holds(&state)).collect();
+    fn add(&mut self, state: State, parent: Option<(usize, usize)>, dice: &mut ChaCha8Rng) -> usize {
+        let depth = parent.map_or(0, |(node, _)| self.tree[node].depth + 1);
+        let (untried, children) = (Vec::new(), Vec::new());
+        let mut node =
+            Node { parent, depth, distance: None, untried, helpful: 0, children, best: None, visits: 0, starts: 0 };
+        if let Some(mut estimate) = self.estimator.estimate(&state, &self.prices) {
+            node.distance = Some(estimate.distance);
+            if depth < self.depth {
+                estimate.helpful.shuffle(dice);
+                estimate.others.shuffle(dice);
+                node.helpful = estimate.helpful.len();
+                node.untried = [estimate.others, estimate.helpful].concat();
+            } else {
+                self.is_cut = true;
+            }
         }
-        path.operators.push(operator);
-        path.seen.insert(state.clone());
-        path.state = state;
+        node.best = node.own_best();
+        let unmet = unmet(self.problem, &state);
+        if unmet.len() < self.unmet.len() {
+            self.unmet = unmet;
+        }
+        self.tree.insert_full(state, node).0
+    }
+
+    fn back_up(&mut self, last: usize) {
+        let mut next = Some(last);
+        while let Some(at) = next {
+            let below = self.tree[at].children.iter().filter_map(|&child| self.tree[child].best);
+            let best = below.chain(self.tree[at].own_best()).min();
+            let node = &mut self.tree[at];
+            node.best = best;
+            node.visits += 1;
+            next = node.parent.map(|(parent, _)| parent);
+        }
     }
 
     /// Takes out each step, with the later ones that then cannot be taken, if the goals are still met.
@@ -148,11 +217,15 @@ impl<'a> Search<'a> {
                     kept.push(number);
                 }
             }
-            (self.met(&state) == self.problem.goals.len()).then_some(kept)
+            unmet(self.problem, &state).is_empty().then_some(kept)
         };
         while let Some(shorter) = (0..plan.len()).find_map(|dropped| without(&plan, dropped)) {
             plan = shorter;
         }
         plan
     }
+}
+
+fn unmet(problem: &Problem, state: &State) -> Vec<usize> {
+    (0..problem.goals.len()).filter(|&goal| !problem.goals[goal].holds(state)).collect()
 }

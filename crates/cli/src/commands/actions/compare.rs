@@ -244,8 +244,8 @@ impl Compare {
 
     fn groups(&self, measured: &Measured) -> Result<String> {
         let groups: Vec<Vec<&str>> = measured
-            .matrix
-            .groups(self.within)
+            .comparison
+            .groups(&measured.matrix, self.within)
             .iter()
             .map(|group| group.iter().map(|&action| measured.name(action)).collect())
             .collect();

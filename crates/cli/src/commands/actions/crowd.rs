@@ -64,14 +64,23 @@ impl Crowd {
         }
         let cells =
             |demand: usize| [&crowd.demands[demand].action, &crowd.demands[demand].location].map(Name::to_string);
+        if let Some(&(from, to)) = crowd.unused.first() {
+            let (count, [from, to]) =
+                (counted(crowd.unused.len(), "transition"), [from, to].map(|own| cells(own).join(" at ")));
+            let warning = Diagnostic::warning(format!("nobody can take {count}, such as from `{from}` to `{to}`"));
+            console.report(&warning.hint("the demands leave no room for it, or there is no way back"));
+        }
+        if !crowd.is_nearest {
+            let warning = Diagnostic::warning("these chances keep the distribution, but are not the most even ones");
+            console.report(&warning.hint("the demands differ too much in size for least squares"));
+        }
         let rows = |digits: usize| {
             let pairs = crowd
                 .transitions
                 .iter()
                 .enumerate()
                 .flat_map(|(from, onward)| onward.iter().map(move |&(to, chance)| (from, to, chance)));
-            pairs
-                .map(move |(from, to, chance)| [&cells(from)[..], &cells(to), &[format!("{chance:.digits$}")]].concat())
+            pairs.map(move |(from, to, chance)| [&cells(from)[..], &cells(to), &[decimal(chance, digits)]].concat())
         };
         output.write(match self.format {
             Format::Csv => columns::csv(&TRANSITION, rows(12)),
@@ -84,6 +93,13 @@ impl Crowd {
         })?;
         output.finish()
     }
+}
+
+/// With so many `digits`, or with more if a small chance would lose most of its own.
+fn decimal(chance: f64, digits: usize) -> String {
+    let zeros = if chance > 0.0 { (-chance.log10()) as usize } else { 0 };
+    let digits = digits.max(zeros + digits / 2);
+    format!("{chance:.digits$}")
 }
 
 /// A small table, with its text to point into.

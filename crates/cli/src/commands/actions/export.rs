@@ -10,7 +10,7 @@ use behaviorc_interop::{btcpp, planning};
 use behaviorc_lexer::Token;
 use behaviorc_library::script::script;
 use behaviorc_pack::Pack;
-use behaviorc_taxonomy::{ASSERTIONS, Abilities, Action};
+use behaviorc_taxonomy::{Abilities, Action};
 use rustc_hash::FxHashMap;
 
 use super::find;
@@ -93,27 +93,27 @@ impl Export {
             std::path::absolute(path).ok()?.file_stem().map(|stem| stem.to_string_lossy().into_owned())
         });
         let format = self.format.or_else(by_ending).unwrap_or(Format::Xml);
-        console.report_all(&losses(&abilities, format));
+        let mut warnings = Vec::new();
         output.write(match format {
-            Format::Xml => btcpp::write(&abilities),
-            Format::Hddl => planning::write(name.as_deref().unwrap_or("actions"), &abilities),
+            Format::Xml => btcpp::write(&abilities, &mut warnings),
+            Format::Hddl => planning::write(name.as_deref().unwrap_or("actions"), &abilities, &mut warnings),
         })?;
+        console.report_all(&warnings);
         output.finish()
     }
 
-    /// The chosen actions, or else all that are runnable with the largest first; and then those that they call.
+    /// The chosen actions, or else all that are runnable with the main or the largest first; and then those that they call.
     fn select(&self, abilities: &Abilities) -> Result<Abilities> {
         let all: Vec<&Action> = abilities.runnable().collect();
         let mut wanted: Vec<&Action> =
             self.task.iter().map(|name| Ok(all[find(name, &all)?])).collect::<Result<_>>()?;
         if wanted.is_empty() {
-            let main = all
-                .iter()
-                .rev()
-                .max_by_key(|action| abilities.expanded(action).map_or(usize::MAX, |tree| tree.nodes().len()));
-            wanted = main.into_iter().chain(&all).copied().collect();
+            let size = |action: &&Action| abilities.expanded(action).map_or(usize::MAX, |tree| tree.nodes().len());
+            let named = abilities.main_tree.as_ref().and_then(|name| abilities.get(name));
+            let main = named.or_else(|| all.iter().rev().copied().max_by_key(size));
+            wanted = main.into_iter().chain(all).collect();
         }
-        let (mut selected, mut next) = (Abilities { objects: abilities.objects.clone(), ..Abilities::default() }, 0);
+        let (mut selected, mut next) = (abilities.without_actions(), 0);
         while let Some(&action) = wanted.get(next) {
             next += 1;
             if selected.get(&action.name).is_none() {
@@ -178,20 +178,4 @@ fn lexicon(opened: &mut Opened, pack: &Pack) -> Result<FxHashMap<FilterId, State
         facts.into_iter().filter(|&(_, count)| count as f64 >= USUAL * events as f64).map(|(fact, _)| fact).collect()
     };
     Ok(counts.into_iter().map(|(filter, (events, facts))| (filter, facts.map(|facts| usual(events, facts)))).collect())
-}
-
-/// A warning for each kind of thing that the export cannot keep.
-fn losses(abilities: &Abilities, format: Format) -> Vec<Diagnostic> {
-    let complex = || abilities.actions.values().filter(|action| action.behavior.is_some());
-    let attributes = complex().find(|action| action.place.file.to_lowercase().ends_with(".xml")).map(|action| {
-        let warning = Diagnostic::warning("only the shape of these trees is exported, and not their nodes' attributes");
-        warning.at(action.place.clone()).hint("counts, times, scripts and undeclared ports must be put back by hand")
-    });
-    let asserting = complex().find(|action| matches!(format, Format::Hddl) && !action.elements(&ASSERTIONS).is_empty());
-    let effects = asserting.map(|action| {
-        let message =
-            format!("HDDL gives a task no effects, so what `{}` and its like assert is left out", action.name);
-        Diagnostic::warning(message).at(action.place.clone()).hint("assert it in an action of the behavior")
-    });
-    attributes.into_iter().chain(effects).collect()
 }

@@ -194,9 +194,15 @@ impl Organize {
         console: &Console,
         work: impl FnOnce(&Dictionary, &[(Name, Sense)]) -> T,
     ) -> Result<T> {
-        let (index, data) = (self.file("index", part)?, self.file("data", part)?);
-        let index = String::from_utf8_lossy(&index);
-        let dictionary = Dictionary::new(part, &index, &data)
+        let ending = part.ending();
+        let (index, data) = (self.file(&format!("index.{ending}"))?, self.file(&format!("data.{ending}"))?);
+        let exceptions = self.file(&format!("{ending}.exc")).unwrap_or_else(|_| {
+            let message = format!("WordNet's `{ending}.exc` is missing, so irregular forms will not be found");
+            console.report(&Diagnostic::warning(message));
+            Vec::new()
+        });
+        let (index, exceptions) = (String::from_utf8_lossy(&index), String::from_utf8_lossy(&exceptions));
+        let dictionary = Dictionary::new(part, &index, &data, &exceptions)
             .ok_or_else(|| missing(&self.wordnet, "its files are not in WordNet's format"))?;
         let kinds = abilities.actions.values().flat_map(|action| &action.parameters).map(|parameter| parameter.kind());
         let topmost = kinds
@@ -241,10 +247,9 @@ impl Organize {
         Ok(work(&dictionary, &senses))
     }
 
-    fn file(&self, stem: &str, part: Part) -> Result<Vec<u8>> {
-        let name = format!("{stem}.{}", part.ending());
+    fn file(&self, name: &str) -> Result<Vec<u8>> {
         let read =
-            std::fs::read(self.wordnet.join(&name)).or_else(|_| std::fs::read(self.wordnet.join("dict").join(&name)));
+            std::fs::read(self.wordnet.join(name)).or_else(|_| std::fs::read(self.wordnet.join("dict").join(name)));
         Ok(read.map_err(|_| missing(&self.wordnet, &format!("it has no `{name}`")))?)
     }
 }

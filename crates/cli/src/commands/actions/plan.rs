@@ -9,7 +9,7 @@ use behaviorc_taxonomy::{ASSERTIONS, CONDITIONS, Scene, Term};
 use serde_json::{Value, json};
 
 use super::sources::{Loaded, Sources};
-use crate::console::{Console, Result, printable};
+use crate::console::{Console, Result, Stop, printable};
 
 /// Find several different ways from a scene's start to its goals
 #[derive(clap::Args)]
@@ -47,6 +47,10 @@ enum Format {
 impl Plan {
     pub(super) fn run(self, console: &Console) -> Result {
         let Loaded { mut abilities, mut output, .. } = self.sources.load(console)?;
+        // A plan for what is left of a file may not be one for the file.
+        if console.has_failed() {
+            return Err(Stop::Reported);
+        }
         abilities.generalize(&[CONDITIONS.clone(), ASSERTIONS.clone()]);
         let scene = self.scene(&abilities.scenes)?;
         if scene.goals.is_empty() {
@@ -112,15 +116,17 @@ impl Plan {
 
 fn failure(scene: &Scene, outcome: &Outcome) -> Diagnostic {
     let unmet = outcome.unmet.iter().map(|goal: &Term| format!("`{goal}`")).collect::<Vec<_>>().join(", ");
-    let error = match outcome.impossible {
-        true => Diagnostic::error(format!("nothing can bring about {unmet}")).hint(
+    let error = if outcome.impossible {
+        Diagnostic::error(format!("nothing can bring about {unmet}")).hint(
             "no action that can be reached asserts it; check the spelling, the objects' types and what is `given`",
-        ),
-        false => Diagnostic::error(format!(
-            "no plan was found in {}; the best left {unmet} unmet",
-            counted(outcome.play_outs, "play-out")
-        ))
-        .hint("the goals may rule one another out; if not, raise `--budget` or `--depth`"),
+        )
+    } else if outcome.is_exhausted {
+        Diagnostic::error(format!("there is no plan; the best left {unmet} unmet"))
+            .hint("every state that can be reached was tried, so the goals rule one another out")
+    } else {
+        let tried = counted(outcome.play_outs, "play-out");
+        Diagnostic::error(format!("no plan was found in {tried}; the best left {unmet} unmet"))
+            .hint("the goals may rule one another out; if not, raise `--budget` or `--depth`")
     };
     error.at(scene.place.clone())
 }
