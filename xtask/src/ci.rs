@@ -9,7 +9,7 @@ use crate::examples::Examples;
 use crate::header::Header;
 use crate::{root, say, target, venv};
 
-/// Check generated files, formatting, lints and docs, and run the tests: Rust's, the C example and the page's
+/// Check generated files, formatting, lints and docs, and run the tests: Rust's, the C example, the page's, and other tools'
 #[derive(clap::Args)]
 pub(crate) struct Ci;
 
@@ -17,7 +17,9 @@ impl Ci {
     pub(crate) fn run(self) -> Result<()> {
         Examples { check: true }.run()?;
         Header { check: true }.run()?;
-        lint_python()?;
+        for line in ["ruff format --check --no-cache .", "ruff check --no-cache .", "mypy ."] {
+            run(&mut python_tool(line)?)?;
+        }
         for line in [
             "cargo fmt --all --check",
             "cargo fmt --manifest-path fuzz/Cargo.toml --check",
@@ -32,6 +34,7 @@ impl Ci {
         }
         let (built, page) = (target().join("debug"), root().join("crates/cli/page"));
         c_example(&built)?;
+        run(python_tool("python3 -B validate.py")?.arg(built.join("behaviorc")))?;
         for line in ["npm ci --no-audit --no-fund", "npm run lint", "npm test"] {
             run(command(line, &page).env("BEHAVIORC", built.join("behaviorc")))?;
         }
@@ -39,15 +42,13 @@ impl Ci {
     }
 }
 
-/// The linters are those that `.ci/run` installed, or else those on the path.
-fn lint_python() -> Result<()> {
+/// The tools are those that `.ci/run` installed, or else those on the path.
+fn python_tool(line: &str) -> Result<Command> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let path = std::env::join_paths([venv().join("bin")].into_iter().chain(std::env::split_paths(&path)))?;
-    for line in ["ruff format --check --no-cache .", "ruff check --no-cache .", "mypy ."] {
-        let mut linter = command(line, &root().join("xtask/peers"));
-        run(linter.env("PATH", &path).env("MYPY_CACHE_DIR", target().join("mypy")))?;
-    }
-    Ok(())
+    let mut tool = command(line, &root().join("xtask/peers"));
+    tool.env("PATH", path).env("MYPY_CACHE_DIR", target().join("mypy"));
+    Ok(tool)
 }
 
 /// Links the example both ways, and runs each under valgrind.

@@ -18,12 +18,13 @@ function refresh() {
   const enabled = {
     undo: work?.past.length,
     redo: work?.future.length,
-    save: work && work.labels !== work.saved,
+    save: work,
     finish: work,
     relearn: !desk.isLearning,
   };
   for (const [id, isEnabled] of Object.entries(enabled)) element(id, HTMLButtonElement).disabled = !isEnabled;
   element("finish", HTMLButtonElement).textContent = work?.labels.isFinished ? "Reopen" : "Finish";
+  element("save", HTMLButtonElement).className = work && work.labels !== work.saved ? "urged" : "";
   showBanners(desk);
 }
 

@@ -40,12 +40,13 @@ function showOrigin(desk, work) {
   const words = [];
   /** @type {Record<string, () => unknown>} */
   const actions = {};
-  if (draft && work.isDirty && work.pristine === work.past[0]) {
-    words.push("This is your draft, which is not yet saved in the log.");
+  if (draft && work.isDirty) {
+    const whose = work.isOwnDraft ? "your draft" : "a draft from an earlier window, or another";
+    words.push(`This began from ${whose}. It is not yet saved in the log.`);
     if (!work.conflict) actions["Drop the draft"] = () => desk.discard();
   }
-  if (draft?.others)
-    words.push(`Other windows left ${counted(draft.others, "draft")}, which will open after this one.`);
+  if (work.otherDrafts)
+    words.push(`Other windows left ${counted(work.otherDrafts, "draft")}, which will open after this one.`);
 
   const isBlank = labels.owners.every((owner) => owner < 0);
   if (labels.origin && !labels.isFinished) {

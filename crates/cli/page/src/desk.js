@@ -56,13 +56,12 @@ export class Desk {
       this.server.inTurn(async () => {
         this.outbox.adopt();
         await this.outbox.send();
-        if (this.outbox.holds(number)) throw new Failure(this.outbox.trouble || "behaviorc annotate does not answer.");
         return this.server.ask(`sessions/${number}`);
       }),
     );
     await questionsAnswered();
     if (!opened || doings !== this.doings) return false;
-    this.work = new Work(number, opened, this.preferred);
+    this.work = new Work(number, opened, this.preferred, this.outbox.authorOf(number));
     this.view.open(number, this.work.session, this.work.labels.reading(this.work.guesses));
     say(this.work.isDirty ? "Not saved." : "");
     this.changed();
@@ -91,7 +90,7 @@ export class Desk {
 
   /** @param {Work} work */
   draft(work) {
-    this.outbox.put(work.number, work.changeTo(work.isDirty ? work.labels : undefined));
+    this.outbox.put(work.number, work.changeTo(work.isDirty ? work.labels : undefined, !work.isDirty));
     this.view.summaries[work.number].hasDraft = work.isDirty;
     this.sendDrafts();
   }
@@ -110,7 +109,7 @@ export class Desk {
     say("Saving…");
     const save = async () => {
       await this.outbox.send();
-      const body = JSON.stringify({ ...work.changeTo(labels), overwrite });
+      const body = JSON.stringify({ ...work.changeTo(labels, true), overwrite });
       const answer = await this.server.ask(`sessions/${work.number}`, body);
       if (answer.conflict) {
         work.conflict = answer.conflict;
@@ -136,6 +135,7 @@ export class Desk {
 
   /** Drops this page's changes to the open session, and opens it again. */
   async discard() {
+    if (!confirm("Drop every change to this session that is not saved in the log? That cannot be undone.")) return;
     this.edit((work) => work.change(work.pristine));
     await this.open(this.view.number);
   }

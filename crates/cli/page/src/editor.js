@@ -5,6 +5,7 @@ import { UNKNOWN } from "#page/labels";
 import { say } from "#page/notices";
 import { ask } from "#page/question";
 import { NOBODY } from "#page/reading";
+import { thingsOf } from "#page/selection";
 
 /** @import {Desk} from "#page/desk" */
 /** @import {Labels} from "#page/labels" */
@@ -77,7 +78,9 @@ export class Editor {
   }
 
   unlabel() {
-    this.changeChosen((labels, things) => moved(labels, things, UNKNOWN));
+    const { reading } = this.view;
+    const eventsOf = (/** @type {Thing} */ { kind, index }) => (kind === "box" ? reading.eventsOf(index) : index);
+    this.changeChosen((labels, things) => moved(labels, thingsOf("event", things.flatMap(eventsOf)), UNKNOWN));
   }
 
   /** Puts the other chosen things into the box that was chosen last. */

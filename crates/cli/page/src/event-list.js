@@ -74,18 +74,21 @@ export class EventList {
     return holders.includes(focus) && focus !== NOBODY ? focus : (holders.find((index) => index !== NOBODY) ?? NOBODY);
   }
 
-  /** @param {number} position */
+  /**
+   * A stripe in its parent's colour shows that it has one.
+   * @param {number} position
+   */
   taskCell(position) {
     const { reading, palette, selection } = this.view;
     const holder = this.holderOf(position);
     if (holder === NOBODY) return cell("task none", wordsFor(reading.stateOf(position)));
-    const { task, number } = reading.instances[holder];
-    const { fill, edge } = palette.task(task);
+    const { task, number, parent } = reading.instances[holder];
+    const { fill } = palette.task(task);
     const className = selection.box.has(holder) ? "task held selected" : "task held";
     const made = cell(className, cell("name", task), number && `#${number}`);
     made.title = reading.path(holder);
     made.style.background = fill;
-    made.style.borderColor = edge;
+    made.style.borderColor = parent === NOBODY ? "transparent" : palette.task(reading.instances[parent].task).edge;
     return made;
   }
 

@@ -41,6 +41,7 @@ export class Outbox {
   put(number, change) {
     const [key, body] = [this.prefixOf(number) + change.stamp.author, JSON.stringify(change)];
     this.waiting.set(key, { number, body });
+    withStorage(() => sessionStorage.setItem(this.prefixOf(number), change.stamp.author));
     this.isStored = withStorage((storage) => storage.setItem(key, body));
   }
 
@@ -72,9 +73,15 @@ export class Outbox {
     }
   }
 
-  /** @param {number} number */
-  holds(number) {
-    return [...this.waiting.values()].some((draft) => draft.number === number && JSON.parse(draft.body).labels);
+  /**
+   * Who last edited a session in this window, even before a reload.
+   * @param {number} number
+   */
+  authorOf(number) {
+    /** @type {string | undefined} */
+    let author;
+    withStorage(() => (author = sessionStorage.getItem(this.prefixOf(number)) ?? undefined));
+    return author;
   }
 }
 

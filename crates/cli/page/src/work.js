@@ -10,8 +10,8 @@ import { Session } from "#page/session";
 /**
  * What the server says of a session. `keys` and `base` are its own, and go back to it as they came.
  * @typedef {{kind: "pack" | "learned", origin: string, instances: InstanceData[], guesses: string[]}} Proposal
- * @typedef {{labelling: Labelling, origin: string, edit: string, conflict: string | null, others: number}} Draft
- * @typedef {{session: SessionData, keys: number[], base: string, saved: Labelling, draft: Draft | null,
+ * @typedef {{labelling: Labelling, origin: string, author: string, edit: string, conflict: string | null}} Draft
+ * @typedef {{session: SessionData, keys: number[], base: string, saved: Labelling, drafts: Draft[],
  *   proposals: Proposal[]}} Opened
  */
 
@@ -26,14 +26,19 @@ export class Work {
    * @param {number} number
    * @param {Opened} opened
    * @param {string} preferred the kind of proposal to begin from, if the session has no labels
+   * @param {string | undefined} author who last edited this session in this window
    */
-  constructor(number, opened, preferred) {
-    const { saved, draft, proposals } = opened;
+  constructor(number, opened, preferred, author) {
+    const { saved, drafts, proposals } = opened;
+    const draft = drafts.find((own) => own.author === author) ?? drafts.at(0);
     this.number = number;
     this.session = new Session(opened.session);
     this.keys = opened.keys;
     this.author = crypto.randomUUID();
+    /** The draft that it began from, until that is saved. */
     this.draft = draft;
+    this.isOwnDraft = draft?.author === author;
+    this.otherDrafts = drafts.length - (draft ? 1 : 0);
     this.proposals = proposals;
     /** Why saving would undo someone else's change, if it would. */
     this.conflict = draft?.conflict ?? "";
@@ -48,7 +53,7 @@ export class Work {
     this.pristine = proposal && isBlank ? this.proposed(proposal, saved.acts) : this.saved;
     this.labels = draft ? Labels.of(draft.labelling, draft.origin) : this.pristine;
     /** @type {Labels[]} */
-    this.past = draft ? [this.pristine] : [];
+    this.past = [];
     /** @type {Labels[]} */
     this.future = [];
   }
@@ -95,14 +100,18 @@ export class Work {
     this.pristine = labels;
     this.base = base;
     this.conflict = "";
+    this.draft = undefined;
   }
 
   /**
    * @param {Labels | undefined} labels
+   * @param {boolean} isFinal whether it settles a conflict. Until then the first draft stays, since it may have labels
+   *   for events that the file now lacks.
    * @returns {Change}
    */
-  changeTo(labels) {
-    const stamp = { author: this.author, edit: crypto.randomUUID(), replaces: this.draft?.edit ?? null };
+  changeTo(labels, isFinal) {
+    const replaces = isFinal || !this.draft?.conflict ? (this.draft?.edit ?? null) : null;
+    const stamp = { author: this.author, edit: crypto.randomUUID(), replaces };
     if (!labels) return { stamp, labels: null };
     const { acts, isFinished: finished, origin } = labels;
     return { stamp, labels: { keys: this.keys, base: this.base, tasks: labels.cells(), acts, finished, origin } };

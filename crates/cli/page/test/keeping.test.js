@@ -1,7 +1,7 @@
 // No work is ever lost: to a reload, a restart, a slow request, another window, or a file that changes.
 
 import assert from "node:assert/strict";
-import { appendFileSync, closeSync, copyFileSync, existsSync, openSync, readFileSync, writeSync } from "node:fs";
+import { appendFileSync, closeSync, chmodSync, copyFileSync, openSync, readFileSync, writeSync } from "node:fs";
 import { after, before, test } from "node:test";
 import {
   annotate,
@@ -44,10 +44,11 @@ test("a draft outlives a reload, and goes when it is saved", async (context) => 
   await page.reload();
   await shows(page, "#banner-origin", "your draft");
   assert.equal(read("reload.log"), DAY);
+  await press(page, "Control+z");
   await press(page, "Control+Enter");
   await shows(page, "#message", /^Saved\./);
   assert.deepEqual(labelsOf("reload.log"), ["tea#1", "tea#1", "", ""]);
-  assert.ok(!existsSync(pathOf(".reload.log.drafts")));
+  assert.deepEqual(JSON.parse(read(".reload.log.drafts")).drafts, []);
 });
 
 test("a draft outlives a restart, in any browser, and can be dropped", async (context) => {
@@ -60,6 +61,7 @@ test("a draft outlives a restart, in any browser, and can be dropped", async (co
   const other = await annotate(context, "restart.log");
   await shows(page, "#banner-server", "started again");
   await shows(other, "#summary", "1 task");
+  other.on("dialog", (dialog) => dialog.accept());
   await other.getByRole("button", { name: "Drop the draft" }).click();
   await other.reload();
   await shows(other, "#summary", "0 tasks");
@@ -195,9 +197,46 @@ test("one window never drops another's draft", async (context) => {
   const { address } = await serve(context, "both.log");
   const [one, two] = [await visit(await newPage(context), address), await visit(await newPage(context), address)];
   await drafted(one, () => box(one, "tea", 0, 1));
-  await box(two, "toast", 2, 3);
+  await drafted(two, () => box(two, "toast", 2, 3));
+  await one.reload();
+  await shows(one, "#events", "tea#1");
+  await shows(one, "#banner-origin", "Other windows left 1 draft");
   await save(two);
   await one.reload();
   await shows(one, "#events", "tea#1");
   await shows(one, "#banner-conflict", "labels have been changed");
+});
+
+test("a draft keeps its labels through an edit to the events themselves", async (context) => {
+  write("respelled.log", DAY);
+  const page = await annotate(context, "respelled.log");
+  await drafted(page, () => box(page, "tea", 0, 1));
+  write("respelled.log", DAY.replaceAll("ann", "anne"));
+  await page.reload();
+  await shows(page, "#banner-conflict", "2 of this session's 4 events");
+  await page.getByRole("button", { name: "Save mine" }).click();
+  await shows(page, "#message", /^Saved\./);
+  assert.deepEqual(labelsOf("respelled.log"), ["tea#1", "tea#1", "?", "?"]);
+});
+
+test("what a finished session gains is not noise", async (context) => {
+  write("more.log", DAY);
+  const page = await annotate(context, "more.log");
+  await box(page, "tea", 0, 1);
+  await press(page, "Control+Enter");
+  await shows(page, "#message", /^Saved\./);
+  appendFileSync(pathOf("more.log"), "5 bob eat\n");
+  await page.reload();
+  await shows(page, "#summary", "1 not labelled");
+  await save(page);
+  assert.deepEqual(labelsOf("more.log"), ["tea#1", "tea#1", "", "", "?"]);
+});
+
+test("a read-only log is left alone", async (context) => {
+  write("locked.log", DAY);
+  chmodSync(pathOf("locked.log"), 0o444);
+  const page = await annotate(context, "locked.log");
+  await box(page, "tea", 0, 1);
+  await save(page, "is read-only");
+  assert.equal(read("locked.log"), DAY);
 });

@@ -157,6 +157,32 @@ fn wordnet_gives_a_taxonomy_and_a_choice_of_senses() {
     assert!(
         scratch.run("actions organize a.bhv --strategy wordnet --sense stroll=9").refused().contains("senses 1 to 1")
     );
+
+    scratch.write("b.bhv", "action gave(a: knives, b: boxes); action hurried(a: guardsmen); action gave_up(a: glass);");
+    let senses = scratch.run("actions organize b.bhv --strategy wordnet --list-senses").ok();
+    for found in
+        ["verb give)", "verb hurry)", "verb give_up)", "noun knife)", "noun box)", "noun guardsman)", "noun glass)"]
+    {
+        assert!(senses.contains(found), "{found} in {senses}");
+    }
+}
+
+#[test]
+fn actions_whose_behaviors_differ_are_never_interchangeable() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.bhv",
+        "action hand(who: agent, x: item, y: item) requires has(who, x); action bow(who: agent);
+        action swap(who: agent, x: item, y: item) does sequence(hand(who, x, y), bow(who));
+        action trade(me: agent, a: item, b: item) does sequence(hand(me, a, b), bow(me));
+        action backwards(who: agent, x: item, y: item) does sequence(hand(who, y, x), bow(who));
+        action either(who: agent, x: item, y: item) does selector(hand(who, x, y), bow(who));
+        action bare(who: agent, x: item, y: item);",
+    );
+    for flags in ["", "--metric components", "--metric shape", "--metric names", "--metric full"] {
+        let groups = scratch.run(&format!("actions compare a.bhv --groups {flags}")).ok();
+        assert_eq!(groups, "1 group of interchangeable actions\n  swap, trade\n", "{flags}");
+    }
 }
 
 #[test]

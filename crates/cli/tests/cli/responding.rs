@@ -151,35 +151,6 @@ fn the_pub_scene_is_solved_once_by_draw_and_once_by_call() {
 }
 
 #[test]
-fn a_goal_out_of_reach_is_named() {
-    let scratch = Scratch::new();
-    let lamp = "action on(a: agent) asserts lit, not dark;\naction off(a: agent) asserts dark, not lit;\n";
-    for (goals, cause) in [("lit, warm", "nothing can bring about `warm`"), ("lit, dark", "no plan was found in 50")] {
-        scratch.write("a.bhv", format!("{lamp}scene s(ann: agent) wants {goals};"));
-        let message = scratch.run("actions plan a.bhv --budget 50").refused();
-        assert!(message.contains(cause), "{message}");
-    }
-}
-
-#[test]
-fn a_pddl_problem_is_planned_with_its_constants_or_refused() {
-    let scratch = Scratch::new();
-    let plan = |action: &str, problem: &str| {
-        scratch.write("d.pddl", format!("(define (domain d) (:types room yard) (:constants home - room) {action})"));
-        scratch.write("p.pddl", format!("(define (problem p) (:objects lawn - yard hall - room) {problem})"));
-        scratch.run("actions plan d.pddl p.pddl --plans 1")
-    };
-    let go = "(:action go :parameters (?to - (either room yard)) :effect (at ?to))";
-    assert!(plan(go, "(:goal (at home))").ok().contains("go(home)"));
-    assert!(plan(go, "(:goal (at lawn))").ok().contains("go(lawn)"));
-    assert!(plan(go, "(:htn :subtasks (go home))").refused().contains("no goals"));
-    let rest = "(:action rest :precondition (forall (?r - room) (clean ?r)) :effect (done))";
-    assert!(plan(rest, "(:init (clean hall)) (:goal (done))").refused().contains("nothing can bring about"));
-    let bake = "(:durative-action bake :duration (= ?duration 5) :effect (at end (done)))";
-    assert!(plan(bake, "(:goal (done))").refused().contains("durative"));
-}
-
-#[test]
 fn a_crowd_gets_its_chances_or_the_demand_that_cannot_be_met() {
     let line = "actions crowd grammars/prison/matching/objects.bhv --demands fixtures/actions/crowd/demands.csv";
     insta::assert_snapshot!(

@@ -55,7 +55,7 @@ pub(super) const KINDS: [&str; 5] = ["Action", "Condition", "Control", "Decorato
 
 /// Every name that a tree or a new node must not have.
 pub(super) fn reserved() -> Vec<&'static str> {
-    [&CONTROLS[..], &DECORATORS, &LEAVES, &KINDS, &["root", "BehaviorTree"]].concat()
+    [&CONTROLS[..], &DECORATORS, &LEAVES, &KINDS, &["root"]].concat()
 }
 
 /// Which of [`KINDS`] the node `id` is, if it is built in.

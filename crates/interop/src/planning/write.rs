@@ -97,13 +97,14 @@ struct Writer<'a> {
     undefined: IndexSet<String>,
 }
 
-/// The variables of one action.
+/// The variables and the conditions of one action.
 struct Frame<'a> {
     action: &'a Action,
     names: Identifiers,
     /// For each role, and each `?name` in its behavior: its variable, and that variable with its type.
     variables: Vec<(Name, String)>,
     typed: Vec<String>,
+    conditions: Vec<Term>,
 }
 
 impl Frame<'_> {
@@ -128,7 +129,9 @@ enum Order<'a> {
 
 impl Writer<'_> {
     fn frame<'a>(&mut self, action: &'a Action) -> Frame<'a> {
-        let mut frame = Frame { action, names: Identifiers::new(&[]), variables: Vec::new(), typed: Vec::new() };
+        let conditions = action.elements(&CONDITIONS).iter().cloned().collect();
+        let mut frame =
+            Frame { action, names: Identifiers::new(&[]), variables: Vec::new(), typed: Vec::new(), conditions };
         let arguments = action.behavior.iter().flat_map(Behavior::leaves).flat_map(|leaf| &leaf.arguments);
         let locals: IndexSet<&Name> = arguments.map(Term::head).filter(|word| word.as_str().starts_with('?')).collect();
         let own = action.parameters.iter().map(|own| (&own.role, own.name.as_str(), own.kind()));
@@ -146,7 +149,7 @@ impl Writer<'_> {
         if form(action) == Some(&Form::Task) {
             self.declare_task(&name, &frame.typed[..action.parameters.len()]);
             for method in methods_of(action, self.abilities) {
-                self.method_as_read(&name, method);
+                self.method_as_read(&name, action, method);
             }
         } else if let Some(behavior) = &action.behavior {
             let mut pending = vec![(name, 0)];
@@ -165,13 +168,23 @@ impl Writer<'_> {
         _ = writeln!(self.tasks, "  (:task {name} :parameters ({}))", typed.join(" "));
     }
 
-    fn method_as_read(&mut self, task: &str, method: &Action) {
+    fn method_as_read(&mut self, task_name: &str, task: &Action, method: &Action) {
         let (Some(Form::Method { head, orderings }), Some(behavior)) = (form(method), &method.behavior) else { return };
-        let frame = self.frame(method);
+        let (mut frame, mut head) = (self.frame(method), head.clone());
+        // unified-planning takes only variables in a head, so a constant there becomes one that must equal it.
+        for (argument, parameter) in head.iter_mut().zip(&task.parameters) {
+            if let Term::Word(constant) = argument.clone() {
+                let variable = frame.names.fresh(constant.as_str());
+                *argument = Term::Role(Name::verbatim(&format!("?{variable}")));
+                frame.typed.push(format!("?{variable} - {}", self.notation.kind(&parameter.kind())));
+                frame.variables.push((argument.head().clone(), variable));
+                frame.conditions.push(Term::new(Name::new("="), vec![argument.clone(), Term::Word(constant)]));
+            }
+        }
         let arguments = |terms: &[Term], notation: &mut Notation| {
             terms.iter().map(|term| format!(" {}", notation.argument(term, &frame.variables))).collect::<String>()
         };
-        let head = format!("({task}{})", arguments(head, &mut self.notation));
+        let head = format!("({task_name}{})", arguments(&head, &mut self.notation));
         let mut subtasks = Vec::new();
         for leaf in behavior.leaves() {
             let name = self.notation.name(Space::Action, leaf.action.as_ref().unwrap_or(&leaf.label));
@@ -227,7 +240,7 @@ impl Writer<'_> {
         let parameters: Vec<&str> = frame.typed.iter().chain(more).map(String::as_str).collect();
         let text = &mut self.methods;
         _ = write!(text, "\n  (:method {name}\n    :parameters ({})\n    :task {head}", parameters.join(" "));
-        let conditions = frame.action.elements(&CONDITIONS);
+        let conditions = &frame.conditions;
         if is_outermost && !conditions.is_empty() {
             _ = write!(text, "\n    :precondition {}", self.notation.conjunction(conditions.iter(), &frame.variables));
         }

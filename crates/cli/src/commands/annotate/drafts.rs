@@ -15,16 +15,22 @@ use crate::output::Output;
 
 const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Drafts {
     version: u32,
     /// Oldest first. A session has several if several windows have edited it.
     drafts: Vec<Draft>,
-    /// The sessions that were saved and not finished, with how many events each had then.
-    pub unfinished: BTreeMap<String, usize>,
+    /// How each session stood when it was last saved.
+    pub saved: BTreeMap<String, Saved>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Saved {
+    pub events: usize,
+    pub finished: bool,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Draft {
     session: String,
     pub stamp: Stamp,
@@ -35,7 +41,7 @@ pub(super) struct Draft {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Stamp {
     /// Drawn anew each time that a page opens a session.
-    author: String,
+    pub author: String,
     /// Drawn anew at each edit.
     pub edit: String,
     /// The `edit` of the draft that the author began from, if any.
@@ -49,7 +55,7 @@ impl Drafts {
         let bytes = match std::fs::read(&path) {
             Ok(bytes) => bytes,
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Ok(Self { version: VERSION, drafts: Vec::new(), unfinished: BTreeMap::new() });
+                return Ok(Self { version: VERSION, drafts: Vec::new(), saved: BTreeMap::new() });
             }
             Err(error) => return Err(unreadable(&name, &error).into()),
         };
@@ -64,9 +70,14 @@ impl Drafts {
     }
 
     pub(super) fn write(&self, log: &Path) -> Result {
-        let is_empty = self.drafts.is_empty() && self.unfinished.is_empty();
+        let is_empty = self.drafts.is_empty() && self.saved.is_empty();
         let bytes = if is_empty { None } else { serde_json::to_vec(self).ok() };
         Output::save_together(&[(path_for(log), bytes)])
+    }
+
+    /// The sessions that have any.
+    pub(super) fn sessions(&self) -> impl Iterator<Item = &str> {
+        self.drafts.iter().map(|draft| draft.session.as_str())
     }
 
     /// Those of one session, newest first.

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use behaviorc_events::{Event, Label, Name, Session};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
@@ -46,16 +46,20 @@ impl Labels {
         for (position, key) in keys(session).into_iter().enumerate() {
             places.entry(key).or_default().push_back(position);
         }
+        let mut found: Vec<Option<usize>> =
+            self.keys.iter().map(|key| places.get_mut(key).and_then(VecDeque::pop_front)).collect();
+        let gone = found.iter().filter(|position| position.is_none()).count();
+        fill_gaps(&mut found, session.events.len());
+
         let (mut tasks, mut acts, mut kept) = (session.labels.clone(), acts(session), Vec::new());
-        for ((key, task), act) in self.keys.iter().zip(&self.tasks).zip(&self.acts) {
-            if let Some(position) = places.get_mut(key).and_then(VecDeque::pop_front) {
+        for ((position, task), act) in found.into_iter().zip(&self.tasks).zip(&self.acts) {
+            if let Some(position) = position {
                 tasks[position] = Label::parse(task, Name::new);
                 acts[position].clone_from(act);
                 kept.push(position);
             }
         }
-        let conflict = if kept.len() < self.keys.len() {
-            let gone = self.keys.len() - kept.len();
+        let conflict = if gone > 0 {
             Some(format!("{gone} of this session's {} events have been changed or removed", self.keys.len()))
         } else if revision(session, &kept) != self.base {
             Some("this session's labels have been changed".to_owned())
@@ -63,6 +67,19 @@ impl Labels {
             None
         };
         Merged { tasks, acts, kept, conflict }
+    }
+}
+
+/// A run of events that were not found, where the session has just as many others, has been edited in place.
+fn fill_gaps(found: &mut [Option<usize>], events: usize) {
+    let taken: FxHashSet<usize> = found.iter().flatten().copied().collect();
+    let (mut start, mut from) = (0, 0);
+    for end in 0..=found.len() {
+        let Some(to) = found.get(end).copied().unwrap_or(Some(events)) else { continue };
+        if to.checked_sub(from) == Some(end - start) && (from..to).all(|position| !taken.contains(&position)) {
+            found[start..end].iter_mut().zip(from..).for_each(|(own, position)| *own = Some(position));
+        }
+        (start, from) = (end + 1, to + 1);
     }
 }
 

@@ -11,6 +11,7 @@ use behaviorc_lexer::acts::OTHER;
 use behaviorc_lexer::{Editor, Log, Options};
 use behaviorc_pack::unreadable;
 
+use super::drafts::Drafts;
 use super::labels::{self, Merged};
 use super::writers::Writers;
 use crate::console::{Console, Result};
@@ -26,6 +27,8 @@ pub(super) struct LogFile {
     /// Whether another program has been seen to add to it.
     is_growing: bool,
     pub writers: Writers,
+    /// Its drafts, while they cannot be written beside it.
+    unwritten: Option<Drafts>,
 }
 
 impl LogFile {
@@ -34,7 +37,15 @@ impl LogFile {
         let bytes = std::fs::read(path).map_err(|error| unreadable(&name, &error))?;
         let log = Log::read(&name, &bytes, options);
         console.report_log(&log.diagnostics);
-        Ok(Self { path: path.to_owned(), name, log, bytes, is_growing: false, writers: Writers::default() })
+        Ok(Self {
+            path: path.to_owned(),
+            name,
+            log,
+            bytes,
+            is_growing: false,
+            writers: Writers::default(),
+            unwritten: None,
+        })
     }
 
     /// Why labels could not be saved in it, if they could not.
@@ -44,6 +55,16 @@ impl LogFile {
 
     pub(super) fn session(&self, name: &str) -> Option<&Session> {
         find(&self.log, name)
+    }
+
+    pub(super) fn drafts(&self) -> Result<Drafts> {
+        self.unwritten.clone().map_or_else(|| Drafts::of(&self.path), Ok)
+    }
+
+    pub(super) fn store(&mut self, drafts: Drafts) -> Result {
+        let written = drafts.write(&self.path);
+        self.unwritten = written.is_err().then_some(drafts);
+        written
     }
 
     /// Reads it again if it has changed. It returns the file, as it was opened for that.
@@ -77,6 +98,9 @@ impl LogFile {
         let cells = self.changes(session, wanted);
         if cells.is_empty() {
             return Ok(());
+        }
+        if old.metadata().is_ok_and(|own| own.permissions().readonly()) {
+            return Err(Diagnostic::error(format!("`{}` is read-only", self.name)).into());
         }
         let editor = Editor::new(&self.bytes, &self.log.table, options).map_err(str::to_owned);
         let bytes = editor

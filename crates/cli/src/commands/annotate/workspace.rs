@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::drafts::{Drafts, Stamp};
+use super::drafts::{Draft, Drafts, Saved, Stamp};
 use super::labels::{self, Labels};
 use super::log_file::LogFile;
 use super::relearn::{Learned, Material};
@@ -60,7 +60,11 @@ impl Workspace {
                 );
                 continue;
             }
-            Drafts::of(&file.path)?;
+            if let Some(orphan) = file.drafts()?.sessions().find(|name| file.session(name).is_none()) {
+                let warning =
+                    Diagnostic::warning(format!("`{}` has a draft of `{orphan}`, but no such session", file.name));
+                console.report(&warning.hint("it is kept, and will open if the session has that name again"));
+            }
             files.push(file);
         }
         let mut workspace =
@@ -111,7 +115,7 @@ impl Workspace {
             _ = file.refresh(&self.options, console);
         }
         self.number_new_sessions();
-        let drafts: Vec<Drafts> = self.files.iter().map(|file| Drafts::of(&file.path)).collect::<Result<_>>()?;
+        let drafts: Vec<Drafts> = self.files.iter().map(LogFile::drafts).collect::<Result<_>>()?;
         let by_name = |file: &'_ LogFile| file.log.sessions.iter().map(|own| own.name.clone()).zip(0..).collect();
         let numbers: Vec<FxHashMap<String, usize>> = self.files.iter().map(by_name).collect();
         let session = |(file, name): &(usize, String)| match numbers[*file].get(name) {
@@ -158,23 +162,23 @@ impl Workspace {
         }))
     }
 
-    /// The `Opened` of page/src/work.js: a session, with the labels of its file, its newest draft and each pack.
+    /// The `Opened` of page/src/work.js: a session, with the labels of its file, its drafts and each pack.
     pub(super) fn session(&mut self, number: usize, console: &Console) -> Result<Value> {
         let (file, name) = self.place(number);
         let file = &mut self.files[file];
         file.refresh(&self.options, console)?;
-        let drafts = Drafts::of(&file.path)?;
+        let drafts = file.drafts()?;
         let session = as_saved(file.session(&name).ok_or_else(|| gone(file, &name))?, &drafts);
-        let draft = drafts.of_session(&name).next().map(|draft| {
+        let draft = |draft: &Draft| {
             let merged = draft.labels.merged_with(&session);
             json!({
                 "labelling": labelling(&merged.tasks, &merged.acts, draft.labels.finished),
                 "origin": draft.labels.origin,
+                "author": draft.stamp.author,
                 "edit": draft.stamp.edit,
                 "conflict": merged.conflict,
-                "others": drafts.of_session(&name).count() - 1,
             })
-        });
+        };
         let learned = self.learned.as_ref().map(|learned| ("learned", learned.description.as_str(), &learned.compiler));
         let given = self.given.as_ref().map(|given| ("pack", "the pack", &**given));
         let proposals = [learned, given].into_iter().flatten().filter(|(.., own)| own.refusal(&session).is_none());
@@ -183,7 +187,7 @@ impl Workspace {
             "keys": labels::keys(&session),
             "base": labels::revision(&session, &Vec::from_iter(0..session.events.len())),
             "saved": labelling(&session.labels, &labels::acts(&session), is_finished(&session, &drafts)),
-            "draft": draft,
+            "drafts": drafts.of_session(&name).map(draft).collect::<Value>(),
             "proposals": proposals.map(|(kind, origin, own)| proposal(kind, origin, own, &session)).collect::<Value>(),
         }))
     }
@@ -191,10 +195,9 @@ impl Workspace {
     /// Stores a page's draft, or drops it.
     pub(super) fn draft(&mut self, number: usize, change: Change) -> Result<Value> {
         let (file, name) = self.place(number);
-        let path = &self.files[file].path;
-        let mut drafts = Drafts::of(path)?;
+        let mut drafts = self.files[file].drafts()?;
         drafts.replace(&name, change.stamp, change.labels.map(checked).transpose()?);
-        drafts.write(path)?;
+        self.files[file].store(drafts)?;
         Ok(json!({}))
     }
 
@@ -204,7 +207,7 @@ impl Workspace {
         let file = &mut self.files[file];
         let labels = checked(change.labels.ok_or_else(|| Diagnostic::error("there are no labels to save"))?)?;
         let old = file.refresh(&self.options, console)?;
-        let mut drafts = Drafts::of(&file.path)?;
+        let mut drafts = file.drafts()?;
         let session = as_saved(file.session(&name).ok_or_else(|| gone(file, &name))?, &drafts);
         let mut merged = labels.merged_with(&session);
         if let Some(conflict) = merged.conflict.as_ref().filter(|_| !change.overwrite) {
@@ -225,14 +228,11 @@ impl Workspace {
         }
         file.save(&name, &merged, old, &self.options)?;
 
-        if labels.finished && merged.kept.len() == session.events.len() {
-            drafts.unfinished.remove(&name);
-        } else {
-            drafts.unfinished.insert(name.clone(), session.events.len());
-        }
+        let finished = labels.finished && merged.kept.len() == session.events.len();
+        drafts.saved.insert(name.clone(), Saved { events: session.events.len(), finished });
         drafts.replace(&name, change.stamp, None);
-        drafts.write(&file.path)?;
         let saved = as_saved(file.session(&name).ok_or_else(|| gone(file, &name))?, &drafts);
+        file.store(drafts)?;
         Ok(json!({
             "base": labels::revision(&saved, &merged.kept),
             "added": session.events.len() - merged.kept.len(),
@@ -268,10 +268,10 @@ fn checked(labels: Labels) -> Result<Labels> {
     }
 }
 
-/// A log reads an empty cell as noise. In the rows that an unfinished session has gained since it was saved, it is not.
+/// A log reads an empty cell as noise. In the rows that a session has gained since it was saved, it is not.
 fn as_saved(session: &Session, drafts: &Drafts) -> Session {
     let mut session = session.clone();
-    let seen = drafts.unfinished.get(&session.name).copied().unwrap_or(usize::MAX);
+    let seen = drafts.saved.get(&session.name).map_or(usize::MAX, |saved| saved.events);
     for label in session.labels.iter_mut().skip(seen) {
         if label.path().is_some_and(<[Name]>::is_empty) {
             *label = Label::Unknown;
@@ -281,7 +281,7 @@ fn as_saved(session: &Session, drafts: &Drafts) -> Session {
 }
 
 fn is_finished(session: &Session, drafts: &Drafts) -> bool {
-    !drafts.unfinished.contains_key(&session.name)
+    drafts.saved.get(&session.name).is_none_or(|saved| saved.finished)
         && session.is_annotated()
         && !session.labels.contains(&Label::Unknown)
 }
