@@ -1,8 +1,10 @@
 //! One metric, over a list of actions.
 
+use std::collections::BTreeSet;
+
 use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Name;
-use behaviorc_taxonomy::{Abilities, Action, Behavior, Connector, Node};
+use behaviorc_taxonomy::{Abilities, Action, Behavior, Connector, Form, Node, OBJECTS, Origin};
 use indexmap::{IndexMap, IndexSet};
 use petgraph::unionfind::UnionFind;
 use rayon::prelude::*;
@@ -43,6 +45,8 @@ pub struct Comparison<'a> {
     /// The actions. Methods name them by their positions here.
     pub actions: Vec<&'a Action>,
     metric: Metric,
+    /// Whether any component counts but the objects.
+    counts_logic: bool,
     taxonomies: Option<&'a Abilities>,
     profiles: Vec<Profile>,
     behaviors: Vec<Behavior>,
@@ -71,8 +75,16 @@ impl<'a> Comparison<'a> {
     ) -> Self {
         let (profiles, behaviors, trees, meanings) = Default::default();
         let taxonomies = options.taxonomy.then_some(abilities);
-        let mut comparison =
-            Self { actions: Vec::new(), metric: options.metric, taxonomies, profiles, behaviors, trees, meanings };
+        let mut comparison = Self {
+            actions: Vec::new(),
+            metric: options.metric,
+            counts_logic: options.components.iter().any(|own| *own != *OBJECTS),
+            taxonomies,
+            profiles,
+            behaviors,
+            trees,
+            meanings,
+        };
         for action in actions {
             let behavior =
                 match if options.expand { abilities.expanded(action) } else { Ok(action.tree().into_owned()) } {
@@ -155,6 +167,11 @@ impl<'a> Comparison<'a> {
     fn are_interchangeable(&self, a: usize, b: usize, distance: f32, within: f32) -> bool {
         let trees = [a, b].into_iter().filter(|&action| self.actions[action].behavior.is_some()).count();
         let by_components = self.metric == Metric::Components;
+        // Two verbs are not alike just because nothing is said of either but the types of its objects.
+        let is_bare = |action: usize| self.actions[action].components.is_empty();
+        if trees == 0 && by_components && self.counts_logic && is_bare(a) && is_bare(b) {
+            return false;
+        }
         if trees == 0 || (within > 0.0 && !by_components) {
             return distance <= within;
         }
@@ -166,7 +183,13 @@ impl<'a> Comparison<'a> {
             return self.tree_distance(a, b) <= within;
         }
         let (one, other) = (self.behaviors[a].nodes(), self.behaviors[b].nodes());
-        one.len() == other.len() && one.iter().zip(other).all(|(one, other)| do_the_same(one, other))
+        let order = |action: usize| match &self.actions[action].origin {
+            Origin::Planning(_, Form::Method { orderings, .. }) => BTreeSet::from_iter(orderings),
+            _ => BTreeSet::new(),
+        };
+        order(a) == order(b)
+            && one.len() == other.len()
+            && one.iter().zip(other).all(|(one, other)| do_the_same(one, other))
     }
 
     fn tree_distance(&self, a: usize, b: usize) -> f32 {
@@ -219,10 +242,12 @@ fn do_the_same(one: &Node, other: &Node) -> bool {
         settings.sort();
         settings
     };
+    let is_same_name =
+        one.label == other.label && (one.element.is_none() || one.label.as_str() == other.label.as_str());
     let is_synonym =
         one.is_connector && Connector::named(&one.label).is_some_and(|own| Connector::named(&other.label) == Some(own));
     (one.is_connector, one.size, &one.action) == (other.is_connector, other.size, &other.action)
-        && (one.label == other.label || is_synonym)
+        && (is_same_name || is_synonym)
         && settings(one) == settings(other)
         && (one.element.is_some() || one.arguments == other.arguments)
 }

@@ -177,7 +177,7 @@ fn actions_whose_behaviors_differ_are_never_interchangeable() {
         action trade(me: agent, a: item, b: item) does sequence(hand(me, a, b), bow(me));
         action backwards(who: agent, x: item, y: item) does sequence(hand(who, y, x), bow(who));
         action either(who: agent, x: item, y: item) does selector(hand(who, x, y), bow(who));
-        action bare(who: agent, x: item, y: item);",
+        action bare(who: agent, x: item, y: item); action blank(who: agent, x: item, y: item);",
     );
     for flags in ["", "--metric components", "--metric shape", "--metric names", "--metric full"] {
         let groups = scratch.run(&format!("actions compare a.bhv --groups {flags}")).ok();

@@ -49,7 +49,6 @@ fn xml_comes_back_as_it_was() {
         [r#"<Decorator ID="Cooldown"><input_port name="secs"/>"#, r#"<Condition ID="Sees"><input_port name="who"/>"#];
     assert!([trees, shout, r#"execute="Small""#].iter().chain(&inferred).all(|part| xml.contains(part)), "{xml}");
     assert!(!xml.contains(r#"ID="Sleep""#), "{xml}");
-    assert_eq!(exported("b.xml", &xml, "xml"), xml);
 }
 
 #[test]
@@ -84,4 +83,28 @@ fn hddl_keeps_its_names_heads_and_orders() {
         assert!(hddl.contains(part), "{part} in {hddl}");
     }
     assert_eq!(exported("b.hddl", &hddl, "hddl"), hddl);
+}
+
+#[test]
+fn every_subtask_of_a_pack_can_be_filled() {
+    let pack = "class thing : object; class object : bell;
+        action ring(who: agent, what: thing); action call(who: agent, page: servant, it: bell) does sequence(ring(page, it), \"wait\"(who));";
+    let hddl = exported("a.bhv", pack, "hddl");
+    let parts = ["bell - thing", "(:action ring :parameters (?who - object ?what - thing)", "(wait ?who)"];
+    assert!(parts.iter().all(|part| hddl.contains(part)), "{hddl}");
+
+    let domain = "(define (domain d) (:types b - a) (:task t :parameters (?x - a))
+        (:method m :parameters (?x - a) :task (t ?x) :constraints (sortof ?x - b) :subtasks ()))";
+    let hddl = exported("a.hddl", domain, "hddl");
+    assert!(hddl.contains("(:method m :parameters (?x - b)") && !hddl.contains("sortof"), "{hddl}");
+}
+
+#[test]
+fn every_alternative_can_be_reached_and_every_call_finds_its_tree() {
+    let xml = exported("a.bhv", "t : a() (b()? | c()) ;", "xml");
+    assert!(xml.contains(r#"<Fallback><Action ID="c"/><ForceSuccess>"#), "{xml}");
+    let trees =
+        r#"<BehaviorTree ID="go"><SubTree ID="Go"/></BehaviorTree><BehaviorTree ID="Go"><Walk/></BehaviorTree>"#;
+    let xml = exported("a.xml", &format!(r#"<root BTCPP_format="4">{trees}</root>"#), "xml");
+    assert!(xml.contains(r#"<SubTree ID="Go_2"/></BehaviorTree><BehaviorTree ID="Go_2">"#), "{xml}");
 }

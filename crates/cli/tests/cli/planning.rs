@@ -100,6 +100,8 @@ fn what_is_not_honoured_is_refused_by_name() {
     for (domain, problem, cause) in [
         (with("(:derived (loud) (won))"), "(:goal (and (won) (not (loud))))", "`loud` is derived by an axiom"),
         (needing("(not (= (gold) (debt)))"), "(:goal (won))", "about numbers"),
+        (format!("(:functions (gold) (debt)) {}", needing("(not (= gold debt))")), "(:goal (won))", "about numbers"),
+        (with("(:functions (owner) - object)"), "(:goal (won))", "whose value is an object"),
         (with(""), "(:goal (and (won) (not (= (gold) (debt)))))", "about numbers"),
         (needing("(forall (?x) (> (gold ?x) 0))"), "(:objects a) (:goal (won))", "about numbers"),
         (with(""), "(:goal (won)) (:constraints (always (not (won))))", "`:constraints`"),
@@ -146,4 +148,30 @@ fn idle_objects_do_not_hide_a_plan_and_are_there_if_it_needs_them() {
     let burn = "(:action burn :parameters (?x) :effect (burnt ?x))";
     let plan = outcome(burn, "(:objects a b c d e f) (:goal (forall (?x) (burnt ?x)))");
     assert_eq!(plan, "burn(a) burn(b) burn(c) burn(d) burn(e) burn(f)");
+}
+
+#[test]
+fn an_action_that_cannot_bear_on_the_goals_is_never_filled() {
+    let objects: String = (0..100).map(|number| format!(" o{number}")).collect();
+    let chain: String = (1..100).map(|number| format!("(next o{} o{number})", number - 1)).collect();
+    let domain = "(:action win :effect (won)) (:action fidget :parameters (?a ?b ?c) :effect (touched ?a ?b ?c))";
+    assert_eq!(outcome(domain, &format!("(:objects{objects}) (:init {chain}) (:goal (won))")), "win");
+}
+
+#[test]
+fn roles_that_no_condition_mentions_are_filled_whatever_the_order_of_the_objects() {
+    let scratch = Scratch::new();
+    let tip = "class person : porter; action tip(who: agent, friend: person, to: porter) asserts poorer(who);";
+    scratch.write("a.bhv", format!("{tip} scene s(ann: agent, pat: porter, bo: person) wants poorer(ann);"));
+    assert!(scratch.run("actions plan a.bhv").ok().contains("tip(ann, bo, pat)"));
+}
+
+#[test]
+fn a_name_that_the_domain_does_not_declare_is_warned_of() {
+    let scratch = Scratch::new();
+    let domain = "(:types t) (:predicates (shut) (in)) (:action go :precondition (not (shutt)) :effect (in))";
+    scratch.write("d.pddl", format!("(define (domain d) {domain})"));
+    scratch.write("p.pddl", "(define (problem p) (:domain d) (:objects a - tt) (:init (shut)) (:goal (in)))");
+    let said = scratch.run("actions plan d.pddl p.pddl").err;
+    assert!(said.contains("no `shutt` with 0 arguments") && said.contains("no type `tt`"), "{said}");
 }

@@ -36,6 +36,11 @@ pub fn of_rules(
             Err(large) => diagnostics.push(large.of(task.name.as_str()).at(task.place.clone())),
         }
     }
+    if let Some(task) = grammar.tasks().iter().find(|task| rebinds(task)) {
+        let warning =
+            Diagnostic::warning(format!("`{}` rebinds a variable, but its export has one value for it", task.name));
+        diagnostics.push(warning.at(task.place.clone()).hint("give the new value a variable of its own"));
+    }
     writer.abilities
 }
 
@@ -77,7 +82,11 @@ impl Writer<'_> {
                 );
             }
         };
-        let acting: Vec<&Shape> = parts.iter().filter(|part| acts(task, part)).collect();
+        let mut acting: Vec<&Shape> = parts.iter().filter(|part| acts(task, part)).collect();
+        if matches!(shape, Shape::Choice(_)) {
+            // An alternative that may do nothing cannot fail, and none after it would ever be tried.
+            acting.sort_by_key(|part| may_do_nothing(task, part));
+        }
         let is_optional = matches!(shape, Shape::Choice(_)) && acting.len() < parts.len();
         let connectors: Vec<&str> = [("ForceSuccess", is_optional), (connector, acting.len() != 1)]
             .into_iter()
@@ -166,6 +175,24 @@ fn acts(task: &Task, shape: &Shape) -> bool {
         Shape::Sequence(parts) | Shape::Choice(parts) | Shape::All(parts) => parts.iter().any(|part| acts(task, part)),
         Shape::Repeat(body, ..) => acts(task, body),
     }
+}
+
+fn may_do_nothing(task: &Task, shape: &Shape) -> bool {
+    match shape {
+        Shape::Step(_) | Shape::Mark(_) => !acts(task, shape),
+        Shape::Sequence(parts) | Shape::All(parts) => parts.iter().all(|part| may_do_nothing(task, part)),
+        Shape::Choice(parts) => parts.iter().any(|part| may_do_nothing(task, part)),
+        Shape::Repeat(body, least, _) => *least == 0 || may_do_nothing(task, body),
+    }
+}
+
+/// Whether any step of `task` gives a variable a new value, with `->`.
+fn rebinds(task: &Task) -> bool {
+    task.steps.iter().any(|step| match step {
+        Step::Take(pattern) => pattern.joins.iter().any(|join| matches!(join.condition, Condition::Rebind(_))),
+        Step::Call(call) => call.joins.iter().any(|join| matches!(join.condition, Condition::Rebind(_))),
+        Step::Observe(_) | Step::End(_) => false,
+    })
 }
 
 fn anything() -> Term {

@@ -64,11 +64,15 @@ pub(super) fn kind_of(id: &str) -> Option<&'static str> {
     kinds.into_iter().find(|(ids, _)| ids.contains(&id)).map(|(_, kind)| kind)
 }
 
-/// Whether the node `id` fails when it is ticked, unless it is given ports that a behavior has no room for.
-pub(super) fn needs_ports(id: &str) -> bool {
-    ["Delay", "Loop", "Precondition", "SkipUnlessUpdated", "Switch", "Timeout", "WaitValueUpdate"]
-        .iter()
-        .any(|start| id.starts_with(start) && kind_of(id).is_some())
+/// What the node `id` lacks, if it has so many `children` and no ports.
+pub(super) fn unmet_need(id: &str, children: usize) -> Option<&'static str> {
+    let with_ports = ["Delay", "Loop", "Precondition", "SkipUnlessUpdated", "Switch", "Timeout", "WaitValueUpdate"];
+    match id {
+        "IfThenElse" | "WhileDoElse" if !(2..=3).contains(&children) => Some("two or three children"),
+        "TryCatch" if children < 2 => Some("two children or more"),
+        _ if kind_of(id).is_some() && with_ports.iter().any(|start| id.starts_with(start)) => Some("ports"),
+        _ => None,
+    }
 }
 
 /// Whether an attribute is a port. The others are the node's names, and its scripts.

@@ -5,7 +5,7 @@ use behaviorc_events::Name;
 use behaviorc_taxonomy::{
     ASSERTIONS, Abilities, Action, Behavior, CONDITIONS, Node, NodeModel, Origin, Term, TooLarge,
 };
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::built_in::KINDS;
 use super::upgrade;
@@ -170,6 +170,14 @@ impl Reader<'_> {
                 }
                 _ => {}
             }
+        }
+        // A tree whose ID differs from another's only in letter case has been renamed, but is called by that ID.
+        let trees = self.abilities.actions.values().filter(|action| action.behavior.is_some());
+        let mut by_id = IndexMap::new();
+        trees.for_each(|tree| _ = by_id.entry(tree.label.to_string()).or_insert_with(|| tree.name.clone()));
+        let behaviors = self.abilities.actions.values_mut().filter_map(|action| action.behavior.as_mut());
+        for leaf in behaviors.flat_map(Behavior::leaves_mut) {
+            leaf.action = by_id.get(leaf.label.as_str()).cloned();
         }
         self.abilities.link_leaves();
         self.abilities

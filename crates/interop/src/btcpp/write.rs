@@ -19,12 +19,18 @@ use crate::planning::Notation;
 /// A tree for each action that has a behavior, the first of them the main one, and a model of every node. What it
 /// cannot hold is added to `diagnostics`.
 pub fn write(abilities: &Abilities, diagnostics: &mut Vec<Diagnostic>) -> String {
+    let behaviors = abilities.actions.values().filter_map(|action| action.behavior.as_ref());
     let mut writer = Writer {
         abilities,
         names: Identifiers::new(&built_in::reserved()),
         ports: Identifiers::new(&["name", "ID"]),
         entries: Identifiers::new(&[]),
         recursions: recursions(abilities),
+        leaves: behaviors
+            .flat_map(Behavior::leaves)
+            .map(|leaf| leaf.label.key())
+            .chain(abilities.actions.keys().copied())
+            .collect(),
         stand_ins: FxHashMap::default(),
         model: Model::default(),
         lines: Lines::default(),
@@ -58,6 +64,8 @@ struct Writer<'a> {
     /// The blackboard entries of the tree that is being written.
     entries: Identifiers,
     recursions: FxHashSet<(Key, Key)>,
+    /// The name of every action and leaf.
+    leaves: FxHashSet<Key>,
     /// The node that stands for each tree, where that is called from inside itself.
     stand_ins: FxHashMap<Key, String>,
     model: Model,
@@ -71,6 +79,11 @@ impl Writer<'_> {
     fn declare(&mut self, action: &Action) {
         let (is_tree, is_xml) = (action.behavior.is_some(), action.origin == Origin::Xml);
         let id = if is_xml && !is_tree { action.label.to_string() } else { self.names.of(&action.name) };
+        if is_xml && id != action.name.as_str() && is_tree {
+            let warning = Diagnostic::warning(format!("the tree `{}` is written as `{id}`", action.name));
+            let hint = "a tree's ID must be a plain word, and no node's";
+            self.warnings.insert(id.clone(), warning.at(action.place.clone()).hint(hint));
+        }
         let port = |name: &Name, ports: &mut Identifiers| if is_xml { name.to_string() } else { ports.of(name) };
         let variables: Vec<(Name, String)> =
             action.parameters.iter().map(|own| (own.role.clone(), port(&own.name, &mut self.ports))).collect();
@@ -130,7 +143,8 @@ impl Writer<'_> {
         }
         let mut takes_one = true;
         if !matches!(rewrite, Rewrite::ToChoice | Rewrite::ToSequence) {
-            let element = node.element.as_deref().cloned().unwrap_or_else(|| self.own_connector(action, node));
+            let element =
+                node.element.as_deref().cloned().unwrap_or_else(|| self.own_connector(action, node, children));
             let guess = if children == 1 && element.tag != "Control" { "Decorator" } else { "Control" };
             let is_declared = self.abilities.node_models.contains_key(id_of(&element)) || element.tag == "Decorator";
             let kind = match built_in::kind_of(id_of(&element)) {
@@ -152,7 +166,7 @@ impl Writer<'_> {
         }
     }
 
-    fn own_connector(&mut self, action: &Action, node: &Node) -> Element {
+    fn own_connector(&mut self, action: &Action, node: &Node, children: usize) -> Element {
         let element = match (Connector::named(&node.label), node.label.as_str()) {
             (Some(Connector::Selector), _) | (_, "FallbackStar") => Element::new("Fallback"),
             (Some(Connector::Parallel), _) => {
@@ -166,14 +180,14 @@ impl Writer<'_> {
             }
             (_, id) if built_in::kind_of(id).is_some_and(|kind| kind != "Action") => Element::new(id),
             // A leaf may have the same name.
-            (_, id) if self.abilities.get(&node.label).is_some() => {
+            (_, id) if self.leaves.contains(&node.label.key()) => {
                 Element::new(&self.names.of(&Name::verbatim(&format!("{id}_of"))))
             }
             _ => Element::new(&self.names.of(&node.label)),
         };
-        if built_in::needs_ports(&element.tag) {
-            let warning = Diagnostic::warning(format!("`{}` needs ports, which a behavior does not have", element.tag));
-            let warning = warning.at(action.place.clone()).hint("fill them in by hand");
+        if let Some(need) = built_in::unmet_need(&element.tag, children) {
+            let warning = Diagnostic::warning(format!("`{}` needs {need}", element.tag));
+            let warning = warning.at(action.place.clone()).hint("mend that by hand, or it will fail when it is ticked");
             self.warnings.entry(element.tag.clone()).or_insert(warning);
         }
         element

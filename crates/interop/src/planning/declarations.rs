@@ -86,7 +86,9 @@ fn typed(spelled: &str, mut kinds: IndexSet<Name>, notation: &mut Notation, sect
 
 fn parents(abilities: &Abilities, kind: &Name) -> IndexSet<Name> {
     let declared = abilities.domains.iter().find_map(|domain| domain.types.get(kind));
-    declared.cloned().unwrap_or_else(|| abilities.objects.parent(kind.key()).into_iter().cloned().collect())
+    // A pack may have a class `object` with others above it, but here nothing is above that.
+    let mut above = abilities.objects.lineage(kind.key()).skip(1).filter(|own| **own != *ANYTHING);
+    declared.cloned().unwrap_or_else(|| above.next().into_iter().cloned().collect())
 }
 
 /// What a domain or a scene declares the constant `name` to be, or else what its uses show.

@@ -82,6 +82,11 @@ fn domain(define: &Item, source: Source, abilities: &mut Abilities, diagnostics:
                 domain.predicates.extend(signatures);
             }
             ":functions" => {
+                let mut results = section.rest().windows(2).filter(|pair| pair[0].text() == "-").map(|pair| &pair[1]);
+                if let Some(kind) = results.find(|kind| !["number", "int", "float"].contains(&kind.text())) {
+                    let what = "a function whose value is an object".to_owned();
+                    domain.unread.push(Unread { what, place: source.place(kind) });
+                }
                 let signatures = signatures(section, &mut domain);
                 domain.functions.extend(signatures);
             }

@@ -75,7 +75,13 @@ pub(super) fn link(
                 ),
             ))
         });
-        let action = Some(abilities.add(method));
+        let (label, place) = (method.label.clone(), method.place.clone());
+        let name = abilities.add(method);
+        if name != label {
+            let warning = format!("something else is named `{label}`, so this method is called `{name}`");
+            diagnostics.push(Diagnostic::warning(warning).at(place));
+        }
+        let action = Some(name);
         way.into_iter()
             .for_each(|(task, leaf)| ways.entry(task).or_default().push(Node { action: action.clone(), ..leaf }));
     }

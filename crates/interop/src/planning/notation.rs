@@ -114,7 +114,11 @@ impl<'a> Notation<'a> {
                 let bound: Vec<String> = bound.chunks_exact(2).map(|pair| self.variable(pair, variables)).collect();
                 (head.to_string(), vec![format!("({})", bound.join(" ")), self.formula(body, variables, false)])
             }
-            ("=", pair) if !pair.iter().any(|side| is_number(side) || !side.arguments().is_empty()) => {
+            ("=", pair)
+                if !pair
+                    .iter()
+                    .any(|side| is_number(side) || !side.arguments().is_empty() || self.is_function(side)) =>
+            {
                 self.requirements.insert(":equality");
                 (head.to_string(), pair.iter().map(|side| self.argument(side, variables)).collect())
             }
@@ -136,6 +140,12 @@ impl<'a> Notation<'a> {
             }
         };
         format!("({})", [head].into_iter().chain(arguments).collect::<Vec<_>>().join(" "))
+    }
+
+    /// PDDL lets a function of no arguments go without its parentheses.
+    fn is_function(&self, term: &Term) -> bool {
+        let mut functions = self.domains.iter().flat_map(|domain| &domain.functions);
+        matches!(term, Term::Word(word) if functions.any(|(name, _)| name == word))
     }
 
     /// `assign(worker, job)` is a fact.

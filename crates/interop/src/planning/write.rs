@@ -8,7 +8,7 @@ use behaviorc_events::Name;
 use behaviorc_taxonomy::{
     ANYTHING, ASSERTIONS, Abilities, Action, Behavior, CONDITIONS, Connector, Form, Node, Origin, Term,
 };
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::declarations;
 use super::notation::{Notation, Space};
@@ -22,14 +22,23 @@ pub fn write(name: &str, abilities: &Abilities, diagnostics: &mut Vec<Diagnostic
     for action in abilities.actions.values() {
         let roles: Vec<_> = action.parameters.iter().map(|own| (own.role.clone(), String::new())).collect();
         for component in [&*CONDITIONS, &*ASSERTIONS] {
-            notation.conjunction(action.elements(component).iter(), &roles);
+            let terms = action.elements(component);
+            notation.conjunction(terms.iter().filter(|term| term.head().as_str() != "sortof"), &roles);
         }
     }
     for action in abilities.actions.values() {
         notation.name(Space::Action, &action.name);
     }
     let [tasks, methods, actions] = [const { String::new() }; 3];
-    let mut writer = Writer { abilities, notation, tasks, methods, actions, undefined: IndexSet::new() };
+    let mut writer = Writer {
+        abilities,
+        notation,
+        tasks,
+        methods,
+        actions,
+        undefined: IndexMap::new(),
+        widened: widened(abilities),
+    };
     let tasks = abilities.actions.values().filter(|action| form(action) == Some(&Form::Task));
     let methods: IndexSet<&Name> = tasks.flat_map(|task| methods_of(task, abilities)).map(|own| &own.name).collect();
     for action in abilities.actions.values().filter(|action| !methods.contains(&action.name)) {
@@ -41,7 +50,11 @@ pub fn write(name: &str, abilities: &Abilities, diagnostics: &mut Vec<Diagnostic
     let mut text = format!("(define (domain {})\n", Identifiers::new(&[]).fresh(&name));
     text += &declarations::write(abilities, &mut notation);
     diagnostics.extend(losses(abilities, &notation));
-    let undefined: String = undefined.iter().map(|name| format!("\n  (:action {name} :parameters ())\n")).collect();
+    let declaration = |((_, count), name): ((Name, usize), String)| {
+        let parameters: Vec<String> = (1..=count).map(|at| format!("?x{at} - object")).collect();
+        format!("\n  (:action {name} :parameters ({}))\n", parameters.join(" "))
+    };
+    let undefined: String = undefined.into_iter().map(declaration).collect();
     format!("{text}\n{tasks}{methods}{actions}{undefined})\n")
 }
 
@@ -51,6 +64,25 @@ fn form(action: &Action) -> Option<&Form> {
 
 fn methods_of<'a>(task: &'a Action, abilities: &'a Abilities) -> impl Iterator<Item = &'a Action> {
     task.behavior.iter().flat_map(Behavior::leaves).filter_map(|leaf| abilities.definition(leaf))
+}
+
+/// Each action and role that a pack fills with an object of an unrelated type, as when a prisoner is cast as an agent.
+/// In HDDL no object could fill such a role, so it must take any.
+fn widened(abilities: &Abilities) -> IndexSet<(&Name, &Name)> {
+    let mut widened = IndexSet::new();
+    let callers = abilities.actions.values().filter(|caller| caller.origin == Origin::Own);
+    for leaf in callers.filter_map(|caller| caller.behavior.as_ref()).flat_map(Behavior::leaves) {
+        let Some(callee) = abilities.definition(leaf) else { continue };
+        for (parameter, argument) in callee.parameters.iter().zip(&leaf.arguments) {
+            let (wanted, given) = (parameter.role.kind(), argument.head().kind());
+            let is_typed = matches!(argument, Term::Role(_)) || abilities.objects.get(given).is_some();
+            let is_related = abilities.objects.is_within(given, wanted) || abilities.objects.is_within(wanted, given);
+            if is_typed && !is_related && given != ANYTHING.key() {
+                widened.insert((&callee.name, &parameter.role));
+            }
+        }
+    }
+    widened
 }
 
 /// A warning for each kind of thing that the domain does not keep.
@@ -66,6 +98,15 @@ fn losses(abilities: &Abilities, notation: &Notation) -> Vec<Diagnostic> {
     if let Some(action) = complex().find(|action| action.origin == Origin::Xml) {
         let warning = Diagnostic::warning("only the shape of these trees is exported, and not their nodes' attributes");
         warnings.push(warning.at(action.place.clone()).hint("HDDL has no counts, times or scripts"));
+    }
+    let connectors =
+        complex().flat_map(|action| action.behavior.iter().flat_map(Behavior::nodes).map(move |node| (action, node)));
+    let mut unknown =
+        connectors.filter(|(_, node)| node.is_connector && Connector::like(&node.label) == Connector::Other);
+    if let Some((action, node)) = unknown.next() {
+        let warning =
+            Diagnostic::warning(format!("HDDL has nothing like `{}`, so it and its like become sequences", node.label));
+        warnings.push(warning.at(action.place.clone()).hint("write their methods by hand"));
     }
     for domain in &abilities.domains {
         if let Some(unread) = domain.unread.first() {
@@ -94,7 +135,9 @@ struct Writer<'a> {
     tasks: String,
     methods: String,
     actions: String,
-    undefined: IndexSet<String>,
+    /// The name of each leaf that has no definition, by its label and its number of arguments.
+    undefined: IndexMap<(Name, usize), String>,
+    widened: IndexSet<(&'a Name, &'a Name)>,
 }
 
 /// The variables and the conditions of one action.
@@ -138,6 +181,15 @@ impl Writer<'_> {
         let locals = locals.into_iter().map(|local| (local, &local.as_str()[1..], ANYTHING.clone()));
         for (role, name, kind) in own.chain(locals) {
             let variable = frame.names.fresh(name);
+            let mut kind = if self.widened.contains(&(&action.name, role)) { ANYTHING.clone() } else { kind };
+            // `(sortof ?x - type)` says no more than the variable's type can.
+            frame.conditions.retain(|condition| match condition.arguments() {
+                [own, _, narrower] if condition.head().as_str() == "sortof" && own.head() == role => {
+                    kind = narrower.head().clone();
+                    false
+                }
+                _ => true,
+            });
             frame.typed.push(format!("?{variable} - {}", self.notation.kind(&kind)));
             frame.variables.push((role.clone(), variable));
         }
@@ -267,28 +319,33 @@ impl Writer<'_> {
 
     /// An argument that names a type, or is `_`, is any object of that type or of the parameter's.
     fn call(&mut self, leaf: &Node, frame: &mut Frame) -> Subtask {
-        let Some(callee) = self.abilities.definition(leaf) else {
-            let name = self.notation.name(Space::Action, &leaf.label);
-            if self.abilities.get(&leaf.label).is_none() {
-                self.undefined.insert(name.clone());
-                return Subtask { call: format!("({name})"), variables: Vec::new() };
+        let callee = self.abilities.definition(leaf);
+        let (name, parameters): (String, Vec<(&str, Name)>) = match callee {
+            Some(callee) => (
+                self.notation.name(Space::Action, &callee.name),
+                callee.parameters.iter().map(|own| (own.name.as_str(), own.kind())).collect(),
+            ),
+            None => {
+                // An XML leaf's arguments are only the names of its ports.
+                let count = if leaf.element.is_some() { 0 } else { leaf.arguments.len() };
+                let entry = self.undefined.entry((leaf.label.clone(), count));
+                let name = entry.or_insert_with(|| self.notation.fresh(Space::Action, leaf.label.as_str()));
+                (name.clone(), vec![("any", ANYTHING.clone()); count])
             }
-            // Here letter case does not tell a leaf from the action of its name.
-            return self.call(&Node::call(&leaf.label, Vec::new()), frame);
         };
-        let (mut call, mut variables) = (format!("({}", self.notation.name(Space::Action, &callee.name)), Vec::new());
-        for (at, parameter) in callee.parameters.iter().enumerate() {
-            let given = leaf.arguments.get(at).filter(|_| leaf.arguments.len() == callee.parameters.len());
+        let (mut call, mut variables) = (format!("({name}"), Vec::new());
+        for (at, (parameter, kind)) in parameters.iter().enumerate() {
+            let given = leaf.arguments.get(at).filter(|_| leaf.arguments.len() == parameters.len());
             let given = given.map(Term::head).filter(|given| given.as_str() != "_");
             let is_type = |word: &Name| self.notation.written.contains_key(&(Space::Type, word.clone()));
             match (given, frame.variables.iter().find(|(role, _)| Some(role) == given)) {
                 (_, Some((_, variable))) => _ = write!(call, " ?{variable}"),
                 (Some(word), _) if !is_type(word) && *word != *ANYTHING => {
-                    _ = write!(call, " {}", self.notation.constant(word, &parameter.kind()));
+                    _ = write!(call, " {}", self.notation.constant(word, kind));
                 }
                 _ => {
-                    let variable = frame.names.fresh(parameter.name.as_str());
-                    variables.push(format!("?{variable} - {}", self.notation.kind(given.unwrap_or(&parameter.kind()))));
+                    let variable = frame.names.fresh(parameter);
+                    variables.push(format!("?{variable} - {}", self.notation.kind(given.unwrap_or(kind))));
                     _ = write!(call, " ?{variable}");
                 }
             }

@@ -164,7 +164,7 @@ fn parts_of(allowed: &[Vec<usize>]) -> (usize, bool) {
 
 fn cause_of(shortage: &flow::Shortage) -> String {
     // It must not round up to all.
-    let percent = (1000.0 * shortage.share).floor().min(999.0) / 10.0;
+    let percent = (1000.0 * shortage.share).round().min(999.0) / 10.0;
     match shortage.rivals {
         _ if shortage.share == 0.0 => "no transition leads to it".to_owned(),
         0 => format!("the transitions into it can bring only {percent}% of what it needs"),

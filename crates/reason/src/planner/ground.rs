@@ -4,12 +4,13 @@ use behaviorc_diagnostic::Diagnostic;
 use behaviorc_events::Name;
 use behaviorc_taxonomy::{ASSERTIONS, Action, CONDITIONS, Parameter, Term};
 use indexmap::{IndexMap, IndexSet};
-use rand::seq::IndexedRandom;
+use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
 use rustc_hash::FxHashSet;
 
 use super::Step;
 use super::logic::{Formula, Operator, State};
+use super::predicates;
 use super::setting::{Setting, refusal};
 use super::world::{Bindings, World};
 
@@ -35,6 +36,31 @@ pub(super) struct Grounded {
     bindings: Vec<(Name, Name)>,
 }
 
+/// The roles that an action's conditions and assertions mention, each with the objects that could fill it.
+struct Filling<'a> {
+    class: usize,
+    roles: Vec<(&'a Name, Vec<Name>)>,
+    /// For each number of roles, the conditions that can first be tested once so many are filled.
+    conditions: Vec<Vec<&'a Term>>,
+}
+
+impl<'a> Filling<'a> {
+    fn of(class: usize, action: &'a Action, setting: &Setting, left_out: &FxHashSet<&Name>) -> Self {
+        let terms = |component: &Name| action.components.get(component).into_iter().flatten();
+        let roles: IndexSet<&Name> = terms(&CONDITIONS).chain(terms(&ASSERTIONS)).flat_map(Term::roles).collect();
+        let mut conditions = vec![Vec::new(); roles.len() + 1];
+        for condition in terms(&CONDITIONS) {
+            let last = condition.roles().into_iter().filter_map(|role| roles.get_index_of(role)).max();
+            conditions[last.map_or(0, |last| last + 1)].push(condition);
+        }
+        let fillers = |role: &Name| {
+            let objects = setting.objects_of([&Name::verbatim(role.kind_str())]);
+            objects.into_iter().filter(|object| !left_out.contains(object)).cloned().collect()
+        };
+        Self { class, roles: roles.into_iter().map(|role| (role, fillers(role))).collect(), conditions }
+    }
+}
+
 impl<'a> Problem<'a> {
     /// No action is given the objects that are `left_out`, though quantifiers still take them in.
     pub(super) fn new(setting: &'a Setting<'a>, left_out: &FxHashSet<&Name>) -> Result<Self, Box<Diagnostic>> {
@@ -55,25 +81,12 @@ impl<'a> Problem<'a> {
             goals,
             out_of_reach: Vec::new(),
         };
-        let mut tried = 0;
+        let (bearing, mut tried) = (predicates::bearing_on_goals(setting), 0);
         for class in 0..problem.classes.len() {
             let action = problem.classes[class][0];
-            let mentioned: IndexSet<&Name> = action
-                .components
-                .iter()
-                .filter(|(name, _)| components.contains(name))
-                .flat_map(|(_, terms)| terms)
-                .flat_map(Term::roles)
-                .collect();
-            let fillers = |role: &Name| {
-                let objects = setting.objects_of([&Name::verbatim(role.kind_str())]);
-                objects.into_iter().filter(|object| !left_out.contains(object)).cloned().collect()
-            };
-            let roles: Vec<(&Name, Vec<Name>)> = mentioned.into_iter().map(|role| (role, fillers(role))).collect();
-            if !action.elements(&ASSERTIONS).is_empty() {
-                problem
-                    .fill(class, &roles, &mut Vec::new(), &mut tried)
-                    .map_err(|cause| refusal(&cause, &action.place))?;
+            if bearing.contains(&action.name) {
+                let filling = Filling::of(class, action, setting, left_out);
+                problem.fill(&filling, &mut Vec::new(), &mut tried).map_err(|cause| refusal(&cause, &action.place))?;
             }
         }
         problem.keep_reachable();
@@ -81,33 +94,20 @@ impl<'a> Problem<'a> {
         Ok(problem)
     }
 
-    /// Fills the next of `roles` in every way. A condition is tested as soon as its last role is filled.
-    fn fill(
-        &mut self,
-        class: usize,
-        roles: &[(&Name, Vec<Name>)],
-        bindings: &mut Vec<(Name, Name)>,
-        tried: &mut usize,
-    ) -> Result<(), String> {
-        let action = self.classes[class][0];
+    /// Fills the next role in every way.
+    fn fill(&mut self, filling: &Filling, bindings: &mut Vec<(Name, Name)>, tried: &mut usize) -> Result<(), String> {
+        let (class, action) = (filling.class, self.classes[filling.class][0]);
         *tried += 1;
         if *tried > MOST_TRIED || self.operators.len() >= MOST_OPERATORS {
             return Err(format!("`{}` can be done in too many ways in this scene", action.name));
         }
-        let is_ready = |term: &&Term| {
-            term.roles().iter().all(|role| bindings.iter().any(|(bound, _)| bound == *role))
-                && bindings.last().is_none_or(|(last, _)| term.roles().contains(&last))
-        };
-        for condition in action.elements(&CONDITIONS).iter().filter(is_ready) {
+        for condition in &filling.conditions[bindings.len()] {
             if self.world.formula(condition, bindings)? == Formula::FALSE {
                 return Ok(());
             }
         }
-        let Some((role, objects)) = roles.get(bindings.len()) else {
-            if self.classes[class]
-                .iter()
-                .any(|member| self.complete(member, bindings, |objects| objects.first()).is_some())
-            {
+        let Some((role, objects)) = filling.roles.get(bindings.len()) else {
+            if self.classes[class].iter().any(|member| self.complete(member, bindings, |_| {}).is_some()) {
                 self.operators.push(Grounded {
                     operator: self.world.operator(action, bindings)?,
                     class,
@@ -119,35 +119,31 @@ impl<'a> Problem<'a> {
         for object in objects {
             if !is_dramatic(action) || bindings.iter().all(|(_, taken)| taken != object) {
                 bindings.push(((*role).clone(), object.clone()));
-                self.fill(class, roles, bindings, tried)?;
+                self.fill(filling, bindings, tried)?;
                 bindings.pop();
             }
         }
         Ok(())
     }
 
-    /// `action` with these `bindings`, and with `pick`'s choice for each of its other parameters.
-    fn complete(
-        &self,
-        action: &Action,
-        bindings: &Bindings,
-        mut pick: impl FnMut(&[Name]) -> Option<&Name>,
-    ) -> Option<Step> {
-        let mut taken: Vec<Name> = bindings.iter().map(|(_, object)| object.clone()).collect();
-        let argument = |parameter: &Parameter| {
-            bindings.iter().find(|(bound, _)| *bound == parameter.role).map(|(_, object)| object.clone()).or_else(
-                || {
-                    let mut free: Vec<Name> =
-                        self.world.setting.objects_of([&parameter.kind()]).into_iter().cloned().collect();
-                    free.retain(|object| !is_dramatic(action) || !taken.contains(object));
-                    pick(&free).cloned().inspect(|object| taken.push(object.clone()))
-                },
-            )
+    /// `action` with these `bindings`, and with an object for each of its other parameters: the first that will do,
+    /// in the order that `arrange` leaves them in.
+    fn complete(&self, action: &Action, bindings: &Bindings, mut arrange: impl FnMut(&mut [&Name])) -> Option<Step> {
+        let mut choices = Vec::new();
+        for parameter in &action.parameters {
+            let mut objects = match bindings.iter().find(|(role, _)| *role == parameter.role) {
+                Some((_, object)) => vec![object],
+                None => self.world.setting.objects_of([&parameter.kind()]).into_iter().collect(),
+            };
+            arrange(&mut objects);
+            choices.push(objects);
+        }
+        let arguments = if is_dramatic(action) {
+            distinct(&choices)?
+        } else {
+            choices.iter().map(|own| own.first().copied()).collect::<Option<_>>()?
         };
-        Some(Step {
-            action: action.name.clone(),
-            arguments: action.parameters.iter().map(argument).collect::<Option<_>>()?,
-        })
+        Some(Step { action: action.name.clone(), arguments: arguments.into_iter().cloned().collect() })
     }
 
     /// One of the interchangeable actions that an operator stands for.
@@ -155,7 +151,7 @@ impl<'a> Problem<'a> {
         let Grounded { class, bindings, .. } = &self.operators[operator];
         let steps: Vec<Step> = self.classes[*class]
             .iter()
-            .filter_map(|member| self.complete(member, bindings, |objects| objects.choose(dice)))
+            .filter_map(|member| self.complete(member, bindings, |objects| objects.shuffle(dice)))
             .collect();
         steps.choose(dice).cloned()
     }
@@ -211,4 +207,29 @@ impl<'a> Problem<'a> {
 /// In a character's action, one object cannot fill two roles. PDDL's have no acting agent, and allow it.
 fn is_dramatic(action: &Action) -> bool {
     action.parameters.iter().any(Parameter::acts)
+}
+
+/// A different object from each of `choices`, if that can be done: a matching, by augmenting paths.
+fn distinct<'n>(choices: &[Vec<&'n Name>]) -> Option<Vec<&'n Name>> {
+    fn place<'n>(
+        role: usize,
+        choices: &[Vec<&'n Name>],
+        cast: &mut IndexMap<&'n Name, usize>,
+        tried: &mut FxHashSet<&'n Name>,
+    ) -> bool {
+        for &object in &choices[role] {
+            if tried.insert(object) && cast.get(object).copied().is_none_or(|other| place(other, choices, cast, tried))
+            {
+                cast.insert(object, role);
+                return true;
+            }
+        }
+        false
+    }
+    let mut cast = IndexMap::new();
+    if !(0..choices.len()).all(|role| place(role, choices, &mut cast, &mut FxHashSet::default())) {
+        return None;
+    }
+    cast.sort_by_key(|_, role| *role);
+    Some(cast.into_keys().collect())
 }

@@ -3,6 +3,7 @@
 mod estimate;
 mod ground;
 mod logic;
+mod predicates;
 mod search;
 mod setting;
 mod twins;
@@ -41,7 +42,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { seed: 1, budget: 2_000, plans: 3, depth: 100 }
+        Self { seed: 1, budget: 2_000, plans: 3, depth: 500 }
     }
 }
 
@@ -75,21 +76,28 @@ pub struct Outcome {
     pub choices: usize,
     /// How many play-outs it made.
     pub play_outs: usize,
+    /// What in the files may not be what was meant.
+    pub warnings: Vec<Diagnostic>,
 }
 
 /// Plans for `scene`. The taxonomy of `abilities` should have been generalized for conditions and assertions.
 pub fn plan(abilities: &Abilities, scene: &Scene, options: &Options) -> Result<Outcome, Box<Diagnostic>> {
     let setting = Setting::new(abilities, scene)?;
-    let spare = twins::spare(&setting);
+    Ok(Outcome { warnings: predicates::slips(&setting), ..search_in_stages(&setting, options)? })
+}
+
+/// First without the spare twins, and then if need be with them.
+fn search_in_stages(setting: &Setting, options: &Options) -> Result<Outcome, Box<Diagnostic>> {
+    let spare = twins::spare(setting);
     if spare.is_empty() {
-        return search(&setting, &spare, options);
+        return search(setting, &spare, options);
     }
-    let first = search(&setting, &spare, &Options { budget: options.budget.div_ceil(2), ..options.clone() })?;
+    let first = search(setting, &spare, &Options { budget: options.budget.div_ceil(2), ..options.clone() })?;
     if !first.plans.is_empty() {
         return Ok(first);
     }
     let rest = Options { budget: options.budget - first.play_outs, ..options.clone() };
-    let second = search(&setting, &FxHashSet::default(), &rest)?;
+    let second = search(setting, &FxHashSet::default(), &rest)?;
     Ok(Outcome { play_outs: first.play_outs + second.play_outs, ..second })
 }
 

@@ -219,8 +219,15 @@ impl<'a> Search<'a> {
             }
             unmet(self.problem, &state).is_empty().then_some(kept)
         };
-        while let Some(shorter) = (0..plan.len()).find_map(|dropped| without(&plan, dropped)) {
-            plan = shorter;
+        let mut length = usize::MAX;
+        while std::mem::replace(&mut length, plan.len()) != plan.len() {
+            let mut dropped = 0;
+            while dropped < plan.len() {
+                match without(&plan, dropped) {
+                    Some(shorter) => plan = shorter,
+                    None => dropped += 1,
+                }
+            }
         }
         plan
     }

@@ -2,7 +2,7 @@
 
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Key, Name};
-use behaviorc_taxonomy::{AGENT, ANYTHING, ASSERTIONS, Abilities, Action, Domain, Origin, Scene};
+use behaviorc_taxonomy::{AGENT, ANYTHING, ASSERTIONS, Abilities, Action, Domain, Origin, Scene, Term};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -10,7 +10,7 @@ pub(super) struct Setting<'a> {
     pub abilities: &'a Abilities,
     pub scene: &'a Scene,
     /// The one that the scene names or, if it names none, all that there are.
-    domains: Vec<&'a Domain>,
+    pub domains: Vec<&'a Domain>,
     pub actions: Vec<&'a Action>,
     /// The objects of each type that has any, in the scene's order.
     members: FxHashMap<Key, IndexSet<&'a Name>>,
@@ -107,6 +107,11 @@ impl<'a> Setting<'a> {
         self.members.get(&ANYTHING.key()).is_some_and(|objects| objects.contains(name))
     }
 
+    /// PDDL lets a function of no arguments go without its parentheses.
+    pub(super) fn is_function(&self, name: &Name) -> bool {
+        !self.is_object(name) && self.domains.iter().flat_map(|domain| &domain.functions).any(|(own, _)| own == name)
+    }
+
     pub(super) fn is_derived(&self, predicate: &Name) -> bool {
         self.domains.iter().any(|domain| domain.derived.contains(predicate))
     }
@@ -114,7 +119,7 @@ impl<'a> Setting<'a> {
 
 /// Whether it has a duration, and effects that come `at start` or `at end`, as in a pack that was written from a domain.
 fn is_durative(action: &Action) -> bool {
-    let is_timed = |term: &behaviorc_taxonomy::Term| match term.arguments() {
+    let is_timed = |term: &Term| match term.arguments() {
         [moment, _] => term.head().as_str() == "at" && ["start", "end"].contains(&moment.head().as_str()),
         _ => false,
     };

@@ -11,7 +11,7 @@ use super::setting::Setting;
 /// The object for each role and quantified variable.
 pub(super) type Bindings = [(Name, Name)];
 
-const NUMERIC_EFFECTS: [&str; 5] = ["increase", "decrease", "assign", "scale-up", "scale-down"];
+pub(super) const NUMERIC_EFFECTS: [&str; 5] = ["increase", "decrease", "assign", "scale-up", "scale-down"];
 
 /// The words that join formulas, and so are never predicates.
 const CONNECTIVES: [&str; 5] = ["not", "imply", "when", "forall", "exists"];
@@ -75,8 +75,11 @@ impl<'a> World<'a> {
     }
 
     fn signed(&mut self, term: &Term, bindings: &Bindings, sign: bool) -> Result<Formula, String> {
-        let is_plain =
-            |terms: &[Term]| terms.iter().all(|term| term.arguments().is_empty() && term.head().number().is_none());
+        let is_plain = |term: &Term| {
+            let is_number =
+                term.head().number().is_some() || self.numbers.contains(term) || self.setting.is_function(term.head());
+            term.arguments().is_empty() && (!is_number || self.is_object(term, bindings))
+        };
         let constant = |value: bool| if value == sign { Formula::TRUE } else { Formula::FALSE };
         let head = fold(term.head().as_str());
         Ok(match (&*head, term.arguments()) {
@@ -93,7 +96,7 @@ impl<'a> World<'a> {
                 let cases = cases.into_iter().map(|bindings| self.signed(body, &bindings, sign));
                 Formula::join((head == "forall") == sign, cases.collect::<Result<_, _>>()?)
             }
-            ("=", pair @ [a, b]) if is_plain(pair) => constant(ground(a, bindings)? == ground(b, bindings)?),
+            ("=", [a, b]) if is_plain(a) && is_plain(b) => constant(ground(a, bindings)? == ground(b, bindings)?),
             ("=" | "<" | ">" | "<=" | ">=", _) => return Err(format!("`{term}` is about numbers")),
             ("derived", [inner]) if !self.setting.is_problem() || self.setting.is_derived(inner.head()) => {
                 return Err(format!("`{inner}` is derived by an axiom"));

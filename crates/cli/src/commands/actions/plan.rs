@@ -62,6 +62,7 @@ impl Plan {
             scene,
             &Options { seed: self.seed, budget: self.budget, plans: self.plans as usize, depth: self.depth },
         )?;
+        console.report_all(&outcome.warnings);
         if outcome.plans.is_empty() {
             return Err(failure(scene, &outcome).into());
         }
