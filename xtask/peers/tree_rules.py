@@ -15,7 +15,9 @@ BUILT_IN: dict[str, tuple[str, set[str]]] = {
     **{name: ("Control", set()) for name in ("Sequence", "SequenceWithMemory", "ReactiveSequence", "AsyncSequence")},
     **{name: ("Control", set()) for name in ("Fallback", "ReactiveFallback", "AsyncFallback", "IfThenElse")},
     **{name: ("Decorator", set()) for name in ("ForceSuccess", "ForceFailure", "Inverter", "KeepRunningUntilFailure")},
-    **{f"Switch{count}": ("Control", {"variable", *(f"case_{at + 1}" for at in range(count))}) for count in range(2, 7)},
+    **{
+        f"Switch{count}": ("Control", {"variable", *(f"case_{at + 1}" for at in range(count))}) for count in range(2, 7)
+    },
     "WhileDoElse": ("Control", set()),
     "Parallel": ("Control", {"success_count", "failure_count"}),
     "Repeat": ("Decorator", {"num_cycles"}),

@@ -169,7 +169,8 @@ impl<'a> Comparison<'a> {
         let by_components = self.metric == Metric::Components;
         // Two verbs are not alike just because nothing is said of either but the types of its objects.
         let is_bare = |action: usize| self.actions[action].components.is_empty();
-        if trees == 0 && by_components && self.counts_logic && is_bare(a) && is_bare(b) {
+        let wants_more = if by_components { self.counts_logic } else { within == 0.0 };
+        if trees == 0 && wants_more && is_bare(a) && is_bare(b) {
             return false;
         }
         if trees == 0 || (within > 0.0 && !by_components) {

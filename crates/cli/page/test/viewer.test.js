@@ -99,7 +99,7 @@ test("a drag, the wheel, the keys and the overview all pan", async (context) => 
     () => drag(page, [x + 400, y + 200], [x + 100, y + 200]),
     () => page.mouse.wheel(0, 300),
     () => press(page, "PageDown"),
-    () => page.locator("#overview").click({ position: { x: 560, y: 10 } }),
+    () => page.locator("#overview").click({ position: { x: 480, y: 10 } }),
   ];
   for (const move of moves) {
     const before = await cameraOf(page);

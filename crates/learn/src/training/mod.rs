@@ -25,7 +25,7 @@ use rayon::prelude::*;
 
 use self::beam::Trainer;
 use self::descent::Descent;
-use self::rehearsal::Rehearsal;
+use self::rehearsal::{Reader, Rehearsal};
 pub(crate) use self::sequence::MOST_OPEN;
 use self::sequence::{Sequence, Step};
 use crate::corpus::Corpus;
@@ -60,7 +60,7 @@ pub(crate) struct Setting<'a> {
     pub schema: &'a Schema,
     pub classes: &'a Forest,
     pub look_ahead: usize,
-    /// After how long a pause a value of the schema's binding is read afresh.
+    /// The pause that no instance can outlast. After it, a value of the schema's binding is read afresh.
     pub patience: Option<Time>,
 }
 
@@ -141,7 +141,9 @@ fn train_level(corpus: &Corpus, level: usize, setting: Setting) -> (LevelWeights
     // The runs after the last fold leave nothing out.
     let whole_runs = (ENOUGH_ITEMS / items.max(1)).clamp(1, MOST_WHOLE_RUNS);
     let tables: Vec<Table> = (0..FOLDS + whole_runs).into_par_iter().map(run).collect();
-    let rehearse = |bias| Rehearsal::new(&folds, &tables, &weights, bias);
+    let rehearse = |start_bias| {
+        Rehearsal::new(&folds, &tables, Reader { weights: &weights, patience: setting.patience, start_bias })
+    };
     let rehearsals: Vec<Rehearsal> = START_BIASES.into_par_iter().map(rehearse).collect();
     let Choice { start_bias, namer, score } = choose(&rehearsals, weights.classes());
 
@@ -166,12 +168,16 @@ struct Choice {
 /// stands, it tries the one whose instances would be best if they were named right.
 fn choose(rehearsals: &[Rehearsal], classes: usize) -> Choice {
     let least_gain = rehearsals[0].least_gain();
-    // A small rehearsal's score is noisy, and its count of instances much less so. So that chooses among the good ones.
     let best_by = |score: &dyn Fn(&Rehearsal) -> f64| {
-        let scores: Vec<f64> = rehearsals.iter().map(score).collect();
-        let good = scores.iter().copied().fold(0.0, f64::max) - least_gain;
-        let good_ones = (0..scores.len()).filter(|&number| scores[number] >= good);
-        good_ones.min_by_key(|&number| rehearsals[number].miscount()).unwrap_or(0)
+        let mut best = 0;
+        for (number, rehearsal) in rehearsals.iter().enumerate() {
+            let gain = score(rehearsal) - score(&rehearsals[best]);
+            // A gain that might be luck is believed if it also brings the count of instances nearer the truth.
+            if gain > least_gain || (gain > 0.0 && rehearsal.miscount() < rehearsals[best].miscount()) {
+                best = number;
+            }
+        }
+        best
     };
     let with_namer = |number: usize| {
         let (namer, score) = namer::train(&rehearsals[number], classes);

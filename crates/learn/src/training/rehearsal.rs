@@ -1,5 +1,6 @@
-//! Reads each part of the data with weights that have not seen it, and with no rules.
+//! Reads each part of the data with weights that have not seen it, and with no rules but their longest pause.
 
+use behaviorc_events::Time;
 use behaviorc_recognizer::weighted::{LevelWeights, Move, Scorer, Situation, Table, best_first, log_sum};
 use rustc_hash::FxHashMap;
 
@@ -9,6 +10,15 @@ const BEAM: usize = 8;
 
 /// How far below the best move another may score and still be followed.
 const REACH: f32 = 6.0;
+
+/// How a rehearsal reads.
+#[derive(Clone, Copy)]
+pub(super) struct Reader<'a> {
+    pub weights: &'a LevelWeights,
+    /// The pause that the rules let no instance outlast.
+    pub patience: Option<Time>,
+    pub start_bias: f32,
+}
 
 /// The instances that were found, beside the truth.
 pub(super) struct Rehearsal<'a> {
@@ -44,11 +54,12 @@ impl Found<'_> {
 
 impl<'a> Rehearsal<'a> {
     /// Each of `folds` is read with the table of the same number.
-    pub(super) fn new(folds: &[Vec<&'a [Step]>], tables: &[Table], weights: &LevelWeights, start_bias: f32) -> Self {
-        let mut rehearsal = Self { start_bias, found: Vec::new(), items: 0, right_noise: 0, instances: 0 };
+    pub(super) fn new(folds: &[Vec<&'a [Step]>], tables: &[Table], reader: Reader) -> Self {
+        let mut rehearsal =
+            Self { start_bias: reader.start_bias, found: Vec::new(), items: 0, right_noise: 0, instances: 0 };
         for (pieces, table) in folds.iter().zip(tables) {
             for steps in pieces {
-                rehearsal.add(steps, &read(steps, table, weights, start_bias));
+                rehearsal.add(steps, &read(steps, table, reader));
             }
         }
         rehearsal
@@ -125,7 +136,7 @@ struct Choice {
 }
 
 /// The best choice for each of `steps`.
-fn read(steps: &[Step], table: &Table, weights: &LevelWeights, start_bias: f32) -> Vec<Choice> {
+fn read(steps: &[Step], table: &Table, Reader { weights, patience, start_bias }: Reader) -> Vec<Choice> {
     let (mut beam, mut scorer) = (vec![(0.0, Situation::default())], Scorer::default());
     let (mut layers, mut candidates) = (Vec::<Vec<Choice>>::new(), Vec::new());
     for (at, step) in (0..).zip(steps) {
@@ -139,6 +150,11 @@ fn read(steps: &[Step], table: &Table, weights: &LevelWeights, start_bias: f32) 
             }
             let least = floor - score - start_bias.max(0.0);
             let add = |choice: Move, gain| {
+                if let Move::Extend(rank) = choice
+                    && patience.is_some_and(|most| situation.open[rank].pause_before(&step.context.span) > most)
+                {
+                    return;
+                }
                 let total = score + gain - choice.cost() + if let Move::Start(_) = choice { start_bias } else { 0.0 };
                 floor = floor.max(total - REACH);
                 candidates.push((total, parent, choice));

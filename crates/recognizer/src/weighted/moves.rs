@@ -227,6 +227,11 @@ impl Situation {
 }
 
 impl Open {
+    /// For how long it would have been idle, if it took `item`.
+    pub fn pause_before(&self, item: &Span) -> Time {
+        item.start - self.last.end
+    }
+
     /// The features of extending it that depend on it alone, with one weight each.
     pub fn features(&self, items: u32, context: &Context, mut visit: impl FnMut(u64)) {
         let (Self { class, last, .. }, item) = (*self, &context.span);
