@@ -175,3 +175,11 @@ fn a_name_that_the_domain_does_not_declare_is_warned_of() {
     let said = scratch.run("actions plan d.pddl p.pddl").err;
     assert!(said.contains("no `shutt` with 0 arguments") && said.contains("no type `tt`"), "{said}");
 }
+
+#[test]
+fn a_class_named_object_does_not_take_in_everything() {
+    let scratch = Scratch::new();
+    let pack = "class matter : object; class object : rock; action weigh(it: matter) asserts weighed(it);";
+    scratch.write("a.bhv", format!("{pack} scene s(hope: idea) wants weighed(hope);"));
+    assert!(scratch.run("actions plan a.bhv").refused().contains("nothing can bring about"));
+}

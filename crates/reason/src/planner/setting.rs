@@ -58,7 +58,7 @@ impl<'a> Setting<'a> {
 
     /// `kind`, and every type above it.
     fn lineage(&self, kind: &'a Name) -> IndexSet<&'a Name> {
-        let (mut lineage, mut next) = (IndexSet::from([kind, &*ANYTHING]), 0);
+        let (mut lineage, mut next) = (IndexSet::from([kind]), 0);
         while let Some(&kind) = lineage.get_index(next) {
             next += 1;
             match self.domains.iter().find_map(|domain| domain.types.get(kind)) {
@@ -70,6 +70,8 @@ impl<'a> Setting<'a> {
                 }
             }
         }
+        // Only now, since a pack may have a class of this name with others above it.
+        lineage.insert(&ANYTHING);
         lineage
     }
 
