@@ -5,5 +5,7 @@
 mod instances;
 pub mod similar;
 pub mod stats;
+mod table;
 
-pub use instances::{Compiled, InstanceTable, Occurrence};
+pub use instances::{Compiled, Occurrence};
+pub use table::{Cell, InstanceTable, Kind, Outline};

@@ -116,6 +116,22 @@ pub enum Change {
     GaveUp,
 }
 
+impl Change {
+    /// What `behaviorc stream` calls it, such as `gave_up`.
+    pub fn word(self) -> &'static str {
+        let same = match self {
+            Self::Started => inner::Change::Started,
+            Self::Advanced => inner::Change::Advanced,
+            Self::Adopted => inner::Change::Adopted,
+            Self::Finished => inner::Change::Finished,
+            Self::Closed => inner::Change::Closed,
+            Self::Abandoned => inner::Change::Abandoned,
+            Self::GaveUp => inner::Change::GaveUp,
+        };
+        same.word()
+    }
+}
+
 /// Why an occurrence of a task came to nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -134,4 +150,20 @@ pub enum Reason {
     Ended,
     /// The pack was changed, and its events no longer make it.
     RulesChanged,
+}
+
+impl Reason {
+    /// What `behaviorc stream` calls it, such as `timed_out`.
+    pub fn word(self) -> &'static str {
+        let same = match self {
+            Self::TimedOut => inner::Reason::TimedOut,
+            Self::Cancelled => inner::Reason::Cancelled,
+            Self::Forbidden => inner::Reason::Forbidden,
+            Self::Evicted => inner::Reason::Evicted,
+            Self::Revised => inner::Reason::Revised,
+            Self::Ended => inner::Reason::Ended,
+            Self::RulesChanged => inner::Reason::RulesChanged,
+        };
+        same.word()
+    }
 }

@@ -3,20 +3,25 @@
 use std::borrow::Cow;
 use std::io::Write;
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use behaviorc_diagnostic::{Diagnostic, Place, counted};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::host::Host;
+
 /// How many diagnostics of one log are drawn in full. A wrong separator can make one of every row.
-const IN_FULL: usize = 10;
+pub(crate) const IN_FULL: usize = 10;
 
 /// Reports to the user, and remembers whether anything went wrong.
 pub(crate) struct Console {
     failed: AtomicBool,
     warned: AtomicBool,
     progress: ProgressBar,
+    /// A program that runs the command, and is told in place of a terminal.
+    host: Option<Arc<Host>>,
 }
 
 /// Why a command stopped early.
@@ -44,15 +49,31 @@ impl From<Box<Diagnostic>> for Stop {
 
 impl Default for Console {
     fn default() -> Self {
-        Self { failed: AtomicBool::new(false), warned: AtomicBool::new(false), progress: ProgressBar::hidden() }
+        Self {
+            failed: AtomicBool::new(false),
+            warned: AtomicBool::new(false),
+            progress: ProgressBar::hidden(),
+            host: None,
+        }
     }
 }
 
 impl Console {
+    pub(crate) fn for_host(host: Arc<Host>) -> Self {
+        Self { host: Some(host), ..Self::default() }
+    }
+
+    pub(crate) fn host(&self) -> Option<&Arc<Host>> {
+        self.host.as_ref()
+    }
+
     pub(crate) fn report(&self, diagnostic: &Diagnostic) {
         self.failed.fetch_or(diagnostic.is_error(), Ordering::Relaxed);
         self.warned.store(true, Ordering::Relaxed);
-        self.write(&format!("{}\n", draw(diagnostic)));
+        match &self.host {
+            Some(host) => host.report(diagnostic),
+            None => self.write(&format!("{}\n", draw(diagnostic, &Renderer::styled()))),
+        }
     }
 
     pub(crate) fn report_all(&self, diagnostics: &[Diagnostic]) {
@@ -61,7 +82,8 @@ impl Console {
 
     /// Reports one file's diagnostics: the first few in full, and the rest a line each.
     pub(crate) fn report_log(&self, diagnostics: &[Diagnostic]) {
-        let (first, rest) = diagnostics.split_at(diagnostics.len().min(IN_FULL));
+        let in_full = if self.host.is_some() { usize::MAX } else { IN_FULL };
+        let (first, rest) = diagnostics.split_at(diagnostics.len().min(in_full));
         self.report_all(first);
         for diagnostic in rest {
             self.failed.fetch_or(diagnostic.is_error(), Ordering::Relaxed);
@@ -90,6 +112,9 @@ impl Console {
     }
 
     fn write(&self, line: &str) {
+        if self.host.is_some() {
+            return;
+        }
         // With standard error closed there is nobody to tell.
         self.progress.suspend(|| _ = writeln!(anstream::stderr(), "{line}"));
     }
@@ -101,7 +126,9 @@ impl Console {
         self.progress.set_message(doing);
         self.progress.set_length(total);
         self.progress.reset();
-        self.progress.set_draw_target(ProgressDrawTarget::stderr());
+        if self.host.is_none() {
+            self.progress.set_draw_target(ProgressDrawTarget::stderr());
+        }
     }
 
     pub(crate) fn progress(&self) -> &ProgressBar {
@@ -132,7 +159,12 @@ pub(crate) fn printable(text: &str) -> Cow<'_, str> {
         .into()
 }
 
-fn draw(diagnostic: &Diagnostic) -> String {
+/// `diagnostic` as a terminal would show it, with no colours.
+pub(crate) fn draw_plain(diagnostic: &Diagnostic) -> String {
+    draw(diagnostic, &Renderer::plain())
+}
+
+fn draw(diagnostic: &Diagnostic, renderer: &Renderer) -> String {
     let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
     let mut group = Group::with_title(level.primary_title(printable(&diagnostic.message)));
     let primary = diagnostic.place.iter().map(|place| (place, AnnotationKind::Primary, None));
@@ -151,7 +183,7 @@ fn draw(diagnostic: &Diagnostic) -> String {
         };
     }
     let hints = diagnostic.hints.iter().map(|hint| Level::HELP.with_name("hint").message(printable(hint)));
-    Renderer::styled().render(&[group.elements(hints)])
+    renderer.render(&[group.elements(hints)])
 }
 
 /// The place's line, made safe to print, and the span in it.

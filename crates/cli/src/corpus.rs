@@ -60,14 +60,14 @@ impl Corpus {
         let pack = pack.ok_or_else(missing)?;
         let mut options = mapping.options(Some(&pack));
         options.tested.extend(fields.into_iter().cloned());
-        let inputs = Input::find_parts(&logs, &options, console);
+        let inputs = Input::find_tables(&logs, &options, console);
         Ok(Self { compiler: Compiler::new(pack, console), options, inputs, libraries })
     }
 
     /// The files that it reads.
     pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
         let rules = self.compiler.pack().grammar().files().iter().map(|file| Path::new(&file.name));
-        self.inputs.iter().map(|input| &input.path).chain(&self.libraries).map(PathBuf::as_path).chain(rules)
+        self.inputs.iter().flat_map(Input::files).chain(self.libraries.iter().map(PathBuf::as_path)).chain(rules)
     }
 
     /// What `keep` makes of each session, in order. Figures of only a part would mislead, so any error stops it.
@@ -76,10 +76,17 @@ impl Corpus {
         console.begin_progress("Compiling", self.inputs.iter().map(|input| input.size).sum());
         for batch in batches(&self.inputs) {
             let read = |input: &Input| {
-                let compiled = compiler.compile(input.read(&self.options), || {});
+                let done = |bytes| console.progress().inc(bytes);
+                let log = match compiler.answer(input, &self.options, done, |one, own: &mut Vec<T>| own.push(keep(one)))
+                {
+                    Ok(Some((labelled, own))) => return (own.into_iter().flatten().collect(), labelled.diagnostics),
+                    Ok(None) => input.read(&self.options),
+                    Err(error) => return (Vec::new(), vec![*error]),
+                };
+                let compiled = compiler.compile(log, || {});
                 let sessions: Vec<Compiled> = compiler.answerable(&compiled).collect();
                 let own: Vec<T> = sessions.par_iter().map(&keep).collect();
-                console.progress().inc(input.size);
+                done(input.size);
                 (own, compiled.log.diagnostics)
             };
             for (own, diagnostics) in batch.par_iter().map(read).collect::<Vec<_>>() {

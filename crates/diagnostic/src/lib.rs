@@ -2,8 +2,12 @@
 //!
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
+mod interrupt;
+
 use std::fmt;
 use std::ops::Range;
+
+pub use interrupt::Interrupt;
 
 /// Something wrong with a user's file, with what is needed to find and mend it.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -98,6 +98,7 @@ impl<'a> Model<'a> {
         for _ in 0..passes {
             examples.shuffle(&mut dice);
             for example in &examples {
+                behaviorc_diagnostic::Interrupt::check();
                 let kept = example.features.iter().filter(|_| dice.random::<f32>() >= DROPOUT);
                 self.update(
                     example,

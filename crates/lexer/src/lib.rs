@@ -1,7 +1,7 @@
 //! Logs to events: decoding, the log formats, object state and the lexicon.
 //!
 //! Every format is read into a [`Table`], and [`Log`] makes sessions of that, so the formats cannot drift apart.
-//! `blocks` labels a CSV file without holding it, and `LineReader` follows a stream, by the same rules.
+//! `blocks` plays a large table without holding it, `columns` reads Arrow's arrays, and `LineReader` follows a stream, by the same rules.
 //!
 //! Internal to behaviorc: depend on the `behaviorc` crate instead.
 
@@ -12,6 +12,8 @@ pub mod acts;
 #[cfg(feature = "formats")]
 pub mod blocks;
 mod clock;
+#[cfg(feature = "formats")]
+pub mod columns;
 mod fault;
 #[cfg(feature = "formats")]
 mod format;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_diagnostic::{Diagnostic, Interrupt, Place};
 use behaviorc_events::{Label, Session};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -128,6 +128,7 @@ impl<'a> Reader<'a> {
 
     /// `None` if every row is refused.
     fn session(&mut self, name: &str, rows: &[usize]) -> Option<Session> {
+        Interrupt::check();
         let (table, options) = (self.table, self.options);
         let [time_column, task_column, fold_column] = ["time", "task", "fold"].map(|name| table.column(name));
         let stamp = |&row: &usize| (row, table.cell(row, time_column).map_or(Stamp::Missing, Stamp::Written));

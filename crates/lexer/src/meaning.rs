@@ -4,7 +4,7 @@ use behaviorc_events::{Event, Key, Name, Time, field};
 
 use crate::fault::Fault;
 use crate::names::Names;
-use crate::row::Row;
+use crate::row::AnyRow;
 use crate::table::UNREAD;
 use crate::{Options, Roster, Tracker};
 
@@ -108,7 +108,7 @@ impl RowReader {
     }
 
     #[inline(always)]
-    pub(crate) fn outline<'a>(&self, row: Row<'a>) -> Outline<'a> {
+    pub(crate) fn outline<'a>(&self, row: impl AnyRow<'a>) -> Outline<'a> {
         let meaning = if let Some(verb) = row.cell(self.column(Role::Action)) {
             Meaning::Action(verb)
         } else if row.cell(self.column(Role::Text)).is_some() {
@@ -119,6 +119,12 @@ impl RowReader {
             Meaning::Nothing
         };
         Outline { session: row.cell(self.column(Role::Session)), time: row.cell(self.column(Role::Time)), meaning }
+    }
+
+    /// For each column, whether a row's [outline](Self::outline) needs it.
+    pub(crate) fn columns_for_outline(&self) -> Vec<bool> {
+        let is_needed = |role| matches!(role, Role::Session | Role::Time | Role::Action | Role::Text | Role::Object);
+        self.roles.iter().copied().map(is_needed).collect()
     }
 
     /// The column that has `role`, which is any but that of an attribute.

@@ -18,6 +18,29 @@ pub(crate) enum Row<'a> {
     Listed { contents: &'a str, cells: &'a [Cell] },
 }
 
+/// A row of a table, or of some columns that are kept apart.
+pub(crate) trait AnyRow<'a>: Copy {
+    /// One cell, unless it is empty or the column is absent.
+    fn cell(self, column: Option<usize>) -> Option<&'a str>;
+
+    /// Its cells, if one can only be found by passing those before it.
+    fn listed(self) -> Option<Filled<'a>> {
+        None
+    }
+}
+
+impl<'a> AnyRow<'a> for Row<'a> {
+    #[inline(always)]
+    fn cell(self, column: Option<usize>) -> Option<&'a str> {
+        Row::cell(self, column)
+    }
+
+    #[inline(always)]
+    fn listed(self) -> Option<Filled<'a>> {
+        if let Self::Listed { .. } = self { Some(self.cells()) } else { None }
+    }
+}
+
 impl<'a> Row<'a> {
     /// One cell, unless it is empty or the column is absent.
     #[inline(always)]

@@ -87,12 +87,12 @@ fn in_blocks<S: Store>(store: Arc<S>, options: &Options, sizes: Sizes) -> io::Re
     let (log, sessions) = gathered.label(|| (), label)?;
     let mut written = Vec::new();
     let render = |table: &Table, labels: &[&str]| {
-        rows(table, labels).iter().flat_map(|row| [row, "\n"].concat().into_bytes()).collect()
+        rows(table, labels).iter().flat_map(|row| [row, "\n"].concat().into_bytes()).collect::<Vec<u8>>()
     };
     log.write(render, None::<fn(&str, &[&str]) -> Vec<u8>>, |bytes| written.write_all(&bytes?))?;
     Ok(Some(Account {
         columns: log.table.columns().iter().map(Name::to_string).collect(),
-        sessions,
+        sessions: sessions.concat(),
         rows: String::from_utf8_lossy(&written).lines().map(str::to_owned).collect(),
         diagnostics: log.diagnostics.iter().map(|diagnostic| format!("{diagnostic:?}")).collect(),
     }))

@@ -59,7 +59,7 @@ impl Check {
         if !self.against.is_empty() {
             let options = self.mapping.options(Some(&pack));
             let compiler = Compiler::new(pack, console);
-            let logs: Vec<Compiled> = Input::find(&self.against, console)
+            let logs: Vec<Compiled> = Input::find(&self.against, &options, console)
                 .par_iter()
                 .map(|input| compiler.compile(input.read(&options), || {}))
                 .collect();

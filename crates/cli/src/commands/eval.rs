@@ -72,7 +72,7 @@ impl Eval {
         let given = given.map(|pack| Compiler::new(pack.with_engine(self.engine.into()), console));
         self.threads.run(|| {
             let logs = Input::read_all(&self.logs, &self.mapping.options(given.as_ref().map(Compiler::pack)), console)?;
-            let mut output = self.destination.open(logs.iter().map(|log| log.table.file().as_ref()))?;
+            let mut output = self.destination.open(logs.iter().map(|log| log.table.file().as_ref()), console)?;
             let sessions: Vec<&Session> =
                 logs.iter().flat_map(|log| &log.sessions).filter(|session| session.is_annotated()).collect();
             if let Some(error) =

@@ -34,15 +34,16 @@ impl Label {
             Diagnostic::error(format!("`{}` has no dialogue act classifier", self.grammar.display()))
                 .hint("`behaviorc learn` adds one, from logs that have `text` and `act`")
         })?;
-        let (inputs, options) = (Input::find(&self.logs, console), self.mapping.options(Some(&pack)));
-        let mut output = self.destination.open(inputs.iter().map(|input| input.path.as_path()))?;
-        let mut table = TableWriter::new(&inputs, &options, &["act", "act_confidence"])?;
+        let options = self.mapping.options(Some(&pack));
+        let inputs = Input::find(&self.logs, &options, console);
+        let mut output = self.destination.open(inputs.iter().flat_map(Input::files), console)?;
+        let mut table = TableWriter::new(&inputs, &options, &["act", "act_confidence"], false)?;
         let mut any_session = false;
         for input in &inputs {
             let log = input.read(&options);
             console.report_log(&log.diagnostics);
             any_session |= !log.sessions.is_empty();
-            output.write(table.render(&log, &predictions(&log, classifier), console))?;
+            table.write(&log, &predictions(&log, classifier), &mut output, console)?;
         }
         output.finish_unless_empty_handed(any_session, console)
     }

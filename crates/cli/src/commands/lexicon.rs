@@ -46,7 +46,7 @@ enum Format {
 impl Lexicon {
     pub(super) fn run(self, console: &Console) -> Result {
         let logs = Input::read_all(&self.logs, &self.mapping.options(None), console)?;
-        let mut output = self.destination.open(logs.iter().map(|log| log.table.file().as_ref()))?;
+        let mut output = self.destination.open(logs.iter().map(|log| log.table.file().as_ref()), console)?;
         let events = logs.iter().flat_map(|log| &log.sessions).flat_map(|session| &session.events);
         let mut lexicon = behaviorc_lexer::Lexicon::default();
         events.clone().for_each(|event| _ = lexicon.intern(Token::of(event)));

@@ -22,7 +22,7 @@ mod test;
 
 use std::num::NonZeroUsize;
 
-use behaviorc_diagnostic::Diagnostic;
+use behaviorc_diagnostic::{Diagnostic, Interrupt};
 use behaviorc_learn::Clusters;
 
 use crate::console::{Console, Result};
@@ -91,7 +91,9 @@ struct Threads {
 impl Threads {
     fn run<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
         const MOST: usize = 512;
+        let interrupt = Interrupt::watched();
         let pool = rayon::ThreadPoolBuilder::new()
+            .start_handler(move |_| interrupt.watch())
             .num_threads(self.threads.map_or(0, |threads| threads.get().min(MOST)))
             .build();
         pool.map_err(|error| Diagnostic::error(format!("cannot start threads: {error}")).hint("try `--threads 1`"))?

@@ -61,7 +61,7 @@ impl Similar {
         let by = self.by.as_deref().filter(|by| !by.eq_ignore_ascii_case("session")).map(Name::verbatim);
         self.threads.run(|| {
             let corpus = Corpus::open(&self.sources, &by, &self.mapping, console)?;
-            let mut output = self.destination.open(corpus.paths())?;
+            let mut output = self.destination.open(corpus.paths(), console)?;
             let subjects = corpus.map(|compiled| Subject::of(compiled, by.as_ref()), console)?.concat();
             if let Some(by) = by.as_ref().filter(|_| subjects.is_empty()) {
                 return Err(corpus.lacks(by, &["session"]).into());

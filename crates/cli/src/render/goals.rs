@@ -1,13 +1,22 @@
 //! Goals and next steps, as JSON and as cells.
 
+use behaviorc_answers::Kind;
 use behaviorc_events::{Name, Time};
 use behaviorc_grammar::Grammar;
 use behaviorc_recognizer::{Goal, NextStep, Question};
 use serde_json::{Value, json};
 
 /// The columns of [`cells`].
-pub(crate) const COLUMNS: [&str; 8] =
-    ["task", "arguments", "probability", "progress", "next", "deadline", "assumed", "layer"];
+pub(crate) const COLUMNS: [(&str, Kind); 8] = [
+    ("task", Kind::Text),
+    ("arguments", Kind::Text),
+    ("probability", Kind::Number),
+    ("progress", Kind::Number),
+    ("next", Kind::Text),
+    ("deadline", Kind::Number),
+    ("assumed", Kind::Text),
+    ("layer", Kind::Text),
+];
 
 /// With its likeliest next `steps`.
 pub(crate) fn cells(goal: &Goal, steps: usize, grammar: &Grammar) -> Vec<String> {

@@ -3,11 +3,13 @@
 pub(crate) mod columns;
 pub(crate) mod dot;
 pub(crate) mod edits;
+pub(crate) mod frame_rows;
 pub(crate) mod goals;
 pub(crate) mod heat_map;
 pub(crate) mod jsonl;
 pub(crate) mod page;
 pub(crate) mod scores;
+pub(crate) mod sheet;
 pub(crate) mod table;
 pub(crate) mod text;
 pub(crate) mod tree;

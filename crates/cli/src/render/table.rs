@@ -1,7 +1,8 @@
-//! Logs back out as one CSV table, with some columns filled in.
+//! Logs back out as one table of text, with some columns filled in.
 
 use std::io;
 
+use behaviorc_answers::{Cell, Kind};
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Name, fold};
 use behaviorc_lexer::blocks::Labelled;
@@ -12,8 +13,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::columns::{csv_cell, csv_row};
+use super::sheet::Layout;
 use crate::console::{Console, Result};
 use crate::inputs::{Input, batches};
+use crate::output::{Chunk, Output};
 use crate::spool::Spool;
 
 /// Parts one row's labels, where a large table has several for each. Those that are empty at the end are left off.
@@ -27,6 +30,8 @@ pub(crate) struct TableWriter<'a> {
     /// Whether the game's own columns would not tell the sessions of all the logs apart.
     needs_sessions: bool,
     started: bool,
+    /// Whether it makes Arrow's batches, and not CSV.
+    in_batches: bool,
     sessions: SessionNames,
 }
 
@@ -40,11 +45,11 @@ pub(crate) struct Naming {
 
 impl<'a> TableWriter<'a> {
     /// A writer for `inputs`, which puts values of its caller's in the `filled` columns.
-    pub(crate) fn new(inputs: &[Input], options: &'a Options, filled: &[&str]) -> Result<Self> {
+    pub(crate) fn new(inputs: &[Input], options: &'a Options, filled: &[&str], in_batches: bool) -> Result<Self> {
         let filled = filled.iter().map(|field| options.label_column(field).map(Name::verbatim));
         let filled = filled.collect::<std::result::Result<_, _>>().map_err(Diagnostic::error)?;
         let (columns, sessions) = (Vec::new(), SessionNames::default());
-        let mut writer = Self { options, columns, filled, needs_sessions: false, started: false, sessions };
+        let mut writer = Self { options, columns, filled, needs_sessions: false, started: false, in_batches, sessions };
         if inputs.len() < 2 {
             return Ok(writer);
         }
@@ -65,6 +70,11 @@ impl<'a> TableWriter<'a> {
         Ok(writer)
     }
 
+    /// The columns that get its caller's values.
+    pub(crate) fn filled(&self) -> &[Name] {
+        &self.filled
+    }
+
     fn add_columns(&mut self, names: &[Name]) {
         for name in names {
             if !self.columns.contains(name) {
@@ -73,25 +83,43 @@ impl<'a> TableWriter<'a> {
         }
     }
 
-    /// The rows of `log`, after the header if they are the first. `values` holds each filled column's cells.
-    pub(crate) fn render(&mut self, log: &Log, values: &[Vec<String>], console: &Console) -> Vec<u8> {
-        let header = self.header(&log.table);
+    /// Writes the rows of `log`, after the header if they are the first. `values` holds each filled column's cells.
+    pub(crate) fn write(
+        &mut self,
+        log: &Log,
+        values: &[Vec<String>],
+        output: &mut Output,
+        console: &Console,
+    ) -> Result {
+        output.put(self.header(&log.table))?;
         let naming = self.name(&log.table, log.sessions.iter().map(|session| session.name.as_str()), console);
-        [header, self.rows(&log.table, &naming, values)].concat()
+        output.put(self.rows(&log.table, &naming, values))
     }
 
     /// The header, if `table` is the first log.
-    pub(crate) fn header(&mut self, table: &Table) -> Vec<u8> {
+    pub(crate) fn header(&mut self, table: &Table) -> Chunk {
         if table.columns().is_empty() || std::mem::replace(&mut self.started, true) {
-            return Vec::new();
+            return Chunk::Bytes(Vec::new());
         }
         self.add_columns(table.columns());
         self.add_columns(&self.filled.clone());
         if self.needs_sessions {
             self.add_columns(&[Name::verbatim(COMPILED_SESSION)]);
         }
-        super::columns::csv(&[], [self.columns.iter().map(|name| fold(name.as_str()).into_owned()).collect()])
-            .into_bytes()
+        self.layout().header()
+    }
+
+    /// What must end the table. Batches need columns, even if no log had any.
+    pub(crate) fn end(&mut self) -> Chunk {
+        if self.started || !self.in_batches {
+            return Chunk::Bytes(Vec::new());
+        }
+        self.add_columns(&self.filled.clone());
+        self.layout().header()
+    }
+
+    fn layout(&self) -> Layout {
+        Layout::new(self.columns.iter().map(|name| (fold(name.as_str()), Kind::Text)), self.in_batches)
     }
 
     /// Keeps the `sessions` of the next log apart from those before, for whoever reads the table. It follows the header.
@@ -121,7 +149,8 @@ impl<'a> TableWriter<'a> {
     }
 
     /// The rows of a log. `values` holds each filled column's cells.
-    pub(crate) fn rows<V: AsRef<str>>(&self, table: &Table, naming: &Naming, values: &[impl AsRef<[V]>]) -> Vec<u8> {
+    pub(crate) fn rows<V: AsRef<str>>(&self, table: &Table, naming: &Naming, values: &[impl AsRef<[V]>]) -> Chunk {
+        let mut batch = (self.in_batches && table.row_count() > 0).then(|| self.layout().rows());
         let mut out = Vec::with_capacity(table.size() + table.row_count() * 2 * self.columns.len());
         let places: Vec<_> = table.columns().iter().map(|name| self.place_of(name)).collect();
         let filled: Vec<_> = self.filled.iter().map(|name| self.place_of(name)).zip(values).collect();
@@ -150,9 +179,12 @@ impl<'a> TableWriter<'a> {
             for (place, values) in &filled {
                 set(*place, values.as_ref()[row].as_ref());
             }
-            csv_row(&cells, &mut out);
+            match &mut batch {
+                Some(batch) => batch.add(&Vec::from_iter(cells.iter().map(|cell| Cell::Text(cell)))),
+                None => csv_row(&cells, &mut out),
+            }
         }
-        out
+        batch.map_or(Chunk::Bytes(out), |batch| batch.finish())
     }
 
     /// Gives `write` the rows of a large table, a block at a time.
@@ -160,19 +192,14 @@ impl<'a> TableWriter<'a> {
         &self,
         log: &Labelled<Spool>,
         naming: &Naming,
-        mut write: impl FnMut(&[u8]) -> Result + Send,
+        mut write: impl FnMut(Chunk) -> Result + Send,
     ) -> Result {
         let splice = self.splice(log.table.header(), naming);
-        let copy = splice.map(|splice| move |lines: &str, labels: &[&str]| splice.lines(lines.as_bytes(), labels));
-        let render = |table: &Table, labels: &[&str]| {
-            let mut columns = vec![Vec::with_capacity(labels.len()); self.filled.len()];
-            for joined in labels {
-                columns.iter_mut().zip(apart(joined, self.filled.len())).for_each(|(column, label)| column.push(label));
-            }
-            self.rows(table, naming, &columns)
-        };
-        log.write(render, copy, |bytes: io::Result<Vec<u8>>| {
-            write(&bytes.map_err(|error| unreadable(log.table.file(), &error))?)
+        let copy = splice
+            .map(|splice| move |lines: &str, labels: &[&str]| Chunk::Bytes(splice.lines(lines.as_bytes(), labels)));
+        let render = |table: &Table, labels: &[&str]| self.rows(table, naming, &by_column(labels, self.filled.len()));
+        log.write(render, copy, |chunk: io::Result<Chunk>| {
+            write(chunk.map_err(|error| unreadable(log.table.file(), &error))?)
         })
     }
 
@@ -183,7 +210,7 @@ impl<'a> TableWriter<'a> {
     /// How to add a label to a line that has a cell for each of `header`. `None` if its cells have to be moved.
     fn splice(&self, header: &[Name], naming: &Naming) -> Option<Splice> {
         let (label, width, count) = (self.place_of(self.filled.first()?)?, header.len(), self.filled.len());
-        if !self.columns[label..].starts_with(&self.filled) {
+        if self.in_batches || !self.columns[label..].starts_with(&self.filled) {
             return None;
         }
         let needs_session =
@@ -198,6 +225,15 @@ impl<'a> TableWriter<'a> {
             after: self.columns.len() - label - count,
         })
     }
+}
+
+/// The cells of each of `count` columns, from each row's `labels`.
+pub(crate) fn by_column<'a>(labels: &[&'a str], count: usize) -> Vec<Vec<&'a str>> {
+    let mut columns = vec![Vec::with_capacity(labels.len()); count];
+    for joined in labels {
+        columns.iter_mut().zip(apart(joined, count)).for_each(|(column, label)| column.push(label));
+    }
+    columns
 }
 
 /// The `count` labels that `joined` has. A row that was not compiled is unknown in every layer.

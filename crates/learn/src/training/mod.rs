@@ -215,7 +215,10 @@ fn descend(pieces: &[&[Step]], mut descent: Descent, weights: &LevelWeights, see
             stretches.extend(std::iter::once(head).chain(rest.chunks(STRETCH)));
         }
         stretches.shuffle(&mut dice);
-        stretches.into_iter().for_each(|stretch| trainer.learn(stretch, &mut descent, &mut dice));
+        for stretch in stretches {
+            behaviorc_diagnostic::Interrupt::check();
+            trainer.learn(stretch, &mut descent, &mut dice);
+        }
     }
     descent.averaged()
 }

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-/// How many results, for each thread, may wait for an earlier one.
-const AHEAD: usize = 16;
+use behaviorc_diagnostic::Interrupt;
 
 /// Calls `produce` with each number below `count`, on any thread, and `consume` with each result in order, until that
 /// fails. Each thread has a `worker` of its own. The thread that makes the next result consumes it, so none is idle.
+/// For each thread, `ahead` results may wait for an earlier one.
 ///
 /// Neither function may wait for other work of rayon's, since the threads here may all be waiting for it.
 pub(super) fn in_order<W, T: Send, E: Send>(
     count: usize,
+    ahead: usize,
     worker: impl Fn() -> W + Sync,
     produce: impl Fn(&mut W, usize) -> T + Sync,
     consume: impl FnMut(&mut W, T) -> Result<(), E> + Send,
@@ -23,7 +24,8 @@ pub(super) fn in_order<W, T: Send, E: Send>(
     let work = || {
         let _alarm = StopOnPanic(&shared);
         let mut worker = worker();
-        while let Some(number) = shared.begin(count, AHEAD * threads) {
+        while let Some(number) = shared.begin(count, ahead * threads) {
+            Interrupt::check();
             let mut next = shared.deliver(number, produce(&mut worker, number));
             while let Some(item) = next {
                 let result = lock(&consume)(&mut worker, item);
@@ -120,7 +122,7 @@ mod tests {
             seen.push(number);
             if number == 700 { Err(number) } else { Ok(()) }
         };
-        assert_eq!(pool.install(|| in_order(1000, || (), |_, number| number, consume)), Err(700));
+        assert_eq!(pool.install(|| in_order(1000, 16, || (), |_, number| number, consume)), Err(700));
         assert_eq!(seen, (0..=700).collect::<Vec<_>>());
     }
 }

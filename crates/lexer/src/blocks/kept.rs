@@ -7,7 +7,7 @@ use behaviorc_events::Time;
 
 use super::packed::{Cursor, Mark, Packed};
 use crate::clock::{Scale, Stamp};
-use crate::row::Row;
+use crate::row::AnyRow;
 
 /// Where a row is: its block's number, and its own number in that.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -96,19 +96,16 @@ impl Needed {
 
     /// Ends a record with those cells of `row`.
     #[inline]
-    pub(super) fn put_cells(&self, row: Row, packed: &mut Packed) {
+    pub(super) fn put_cells<'a>(&self, row: impl AnyRow<'a>, packed: &mut Packed) {
         let mut put = |place: Option<usize>, cell: Option<&str>| {
             if let (Some(place), Some(cell)) = (place, cell) {
                 packed.put_number(place + 1);
                 packed.put_text(cell);
             }
         };
-        match row {
-            // Only here can a cell be found without passing the others.
-            Row::Tidy { .. } => {
-                self.listed.iter().for_each(|&(column, place)| put(Some(place), row.cell(Some(column))))
-            }
-            Row::Listed { .. } => row.cells().for_each(|(column, cell)| put(self.by_column[column], Some(cell))),
+        match row.listed() {
+            Some(cells) => cells.for_each(|(column, cell)| put(self.by_column[column], Some(cell))),
+            None => self.listed.iter().for_each(|&(column, place)| put(Some(place), row.cell(Some(column)))),
         }
         packed.put_number(0);
     }

@@ -1,4 +1,4 @@
-//! Has each session labelled, and then reads the file again to give each row with its label.
+//! Has each session played, and then reads the table again to give each row with its label.
 
 use std::io;
 use std::ops::Range;
@@ -9,19 +9,21 @@ use super::gather::Found;
 use super::in_order::in_order;
 use super::kept::Address;
 use super::labels::Labels;
+use super::origin::{Origin, Room};
 use super::packed::Packed;
 use super::piles::SortedPiles;
 use super::replay::{Findings, Player, Replay, Setting};
-use super::scan::Room;
-use super::source::{Block, Source};
 use super::{Gathered, Store};
 use crate::fault::Fault;
 use crate::{Options, Table};
 
+/// How many groups of sessions, for each thread, may be played before an earlier one has been.
+const AHEAD: usize = 16;
+
 /// Sessions go to threads in groups of about this many bytes of records.
 const GROUP: usize = 64 << 10;
 
-/// A CSV file, and a label for each of its rows.
+/// A table, and a label for each of its rows.
 pub struct Labelled<S> {
     /// Its name and its own columns, with no rows.
     pub table: Table,
@@ -31,35 +33,35 @@ pub struct Labelled<S> {
     pub played: usize,
     /// What was wrong, in order of line.
     pub diagnostics: Vec<Diagnostic>,
-    source: Source<S>,
-    blocks: Vec<Option<Block>>,
+    origin: Box<dyn Origin>,
     labels: SortedPiles<S>,
 }
 
 /// What came of a group of sessions.
 struct Group<T> {
     findings: Findings,
-    notes: Vec<T>,
+    notes: T,
     /// The numbers of those that have no row that could be used.
     empty: Vec<usize>,
 }
 
 impl<S: Store> Gathered<'_, S> {
-    /// Gives each session to `label`, on any thread, with that thread's `worker`. Beside the file, it returns the notes
-    /// that `label` has added to its list, in order of session.
-    pub fn label<W, T: Send>(
+    /// Gives each session to `label`, on any thread, with that thread's `worker`. Sessions go in groups, and `label` adds
+    /// what it likes to its group's notes. Those are returned beside the table, in order.
+    pub fn label<W, T: Default + Send>(
         self,
         worker: impl Fn() -> W + Sync,
-        label: impl Fn(&mut W, &mut Replay, &mut Vec<T>) + Sync,
+        label: impl Fn(&mut W, &mut Replay, &mut T) + Sync,
     ) -> io::Result<(Labelled<S>, Vec<T>)> {
-        let Self { source, options, columns, found } = self;
-        let Found { table, blocks, names, sessions, mut labels, clock, mut diagnostics, .. } = found;
+        let Self { origin, options, columns, found } = self;
+        let options = &*options;
+        let Found { table, names, sessions, mut labels, clock, mut faults, mut diagnostics, .. } = found;
         let sessions = sessions.finish();
-        let line_of = |address| line_of(&source, &blocks, address);
+        let line_of = |address| origin.line(address);
         let setting = Setting { clock, options, line_of: &line_of };
         let groups = groups(&sessions, names.len());
         let produce = |(worker, player, room): &mut (W, Player, Packed), number: usize| {
-            let mut group = Group { findings: Findings::default(), notes: Vec::new(), empty: Vec::new() };
+            let mut group = Group { findings: Findings::default(), notes: T::default(), empty: Vec::new() };
             for session in groups[number].clone() {
                 let records = sessions.read(session, room)?;
                 match Replay::new(&names[session], records, &setting, player, &mut group.findings) {
@@ -69,52 +71,64 @@ impl<S: Store> Gathered<'_, S> {
             }
             Ok(group)
         };
-        let (mut faults, mut notes, mut empty, mut skipped) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let (mut notes, mut empty, mut skipped) = (Vec::new(), Vec::new(), 0);
         let consume = |_: &mut _, group: io::Result<Group<T>>| {
             let group = group?;
             faults.extend(group.findings.faults);
-            notes.extend(group.notes);
+            notes.push(group.notes);
             empty.extend(group.empty);
             skipped += group.findings.skipped;
             group.findings.labels.pile(&mut labels)
         };
-        in_order(groups.len(), || (worker(), Player::new(&columns, options), Packed::default()), produce, consume)?;
-        report(faults, &source, &blocks, options, &mut diagnostics)?;
+        let worker = || (worker(), Player::new(&columns, options), Packed::default());
+        in_order(groups.len(), AHEAD, worker, produce, consume)?;
+        report(faults, &*origin, options, &mut diagnostics)?;
         diagnostics.sort_by_key(|diagnostic| diagnostic.place.as_ref().map(|place| place.line));
+        origin.locate(&mut diagnostics);
         let names = names.into_iter().enumerate().filter(|(session, _)| empty.binary_search(session).is_err());
         let sessions: Vec<_> = names.map(|(_, name)| name).collect();
         let played = sessions.len() - skipped;
-        Ok((Labelled { table, sessions, played, diagnostics, source, blocks, labels: labels.finish() }, notes))
+        Ok((Labelled { table, sessions, played, diagnostics, origin, labels: labels.finish() }, notes))
     }
 }
 
 impl<S: Store> Labelled<S> {
-    /// The file's size in bytes, unpacked.
+    /// About how many bytes its rows take as text.
     pub fn size(&self) -> u64 {
-        self.source.store.size()
+        self.origin.size()
     }
 
-    /// Has `render` turn each block's rows and their labels into bytes, on any thread, and gives those to `write` in
+    /// Has `render` make something of each block's rows and their labels, on any thread, and gives that to `write` in
     /// order. `copy` is a shortcut, for a block whose lines are all [verbatim](Table::verbatim) rows.
-    pub fn write<E: Send>(
+    pub fn write<T: Send, E: Send>(
         &self,
-        render: impl Fn(&Table, &[&str]) -> Vec<u8> + Sync,
-        copy: Option<impl Fn(&str, &[&str]) -> Vec<u8> + Sync>,
-        mut write: impl FnMut(io::Result<Vec<u8>>) -> Result<(), E> + Send,
+        render: impl Fn(&Table, &[&str]) -> T + Sync,
+        copy: Option<impl Fn(&str, &[&str]) -> T + Sync>,
+        write: impl FnMut(io::Result<T>) -> Result<(), E> + Send,
     ) -> Result<(), E> {
-        let produce = |(room, pile): &mut (Room, Packed), number: usize| {
-            let Some(block) = &self.blocks[number] else { return Ok(Vec::new()) };
-            let text = self.source.text(block, &mut room.bytes)?;
-            let labels = Labels::of_rows(self.labels.read(number, pile)?, block.rows);
-            if block.is_verbatim
-                && let Some(copy) = &copy
+        let produce = |room: &mut Room, block: usize, labels: &[&str]| {
+            if let Some(copy) = &copy
+                && let Some(text) = self.origin.verbatim(block, &mut room.bytes)?
             {
-                return Ok(copy(&text, &labels));
+                return Ok(copy(&text, labels));
             }
-            self.source.read_rows(block, &text, &mut room.table);
-            Ok(render(&room.table, &labels))
+            self.origin.read(block, &mut room.bytes, &mut room.table)?;
+            Ok(render(&room.table, labels))
         };
-        in_order(self.blocks.len(), Default::default, produce, |_, bytes| write(bytes))
+        self.each_block(produce, write)
+    }
+
+    /// Has `render` make something of each block's number and its rows' labels, and gives that to `write` in order.
+    pub fn each_block<W: Default, T: Send, E: Send>(
+        &self,
+        render: impl Fn(&mut W, usize, &[&str]) -> io::Result<T> + Sync,
+        mut write: impl FnMut(io::Result<T>) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let rows = self.origin.rows();
+        let produce = |(worker, pile): &mut (W, Packed), block: usize| {
+            render(worker, block, &Labels::of_rows(self.labels.read(block, pile)?, rows[block]))
+        };
+        in_order(rows.len(), self.origin.blocks_in_memory(), Default::default, produce, |_, made| write(made))
     }
 }
 
@@ -131,32 +145,17 @@ fn groups(sessions: &SortedPiles<impl Store>, count: usize) -> Vec<Range<usize>>
     groups
 }
 
-/// The line on which a row starts. If its block cannot be read again, it is 0, and writing the rows will say why.
-fn line_of(source: &Source<impl Store>, blocks: &[Option<Block>], address: Address) -> usize {
-    let Some(block) = &blocks[address.block as usize] else { return 0 };
-    if block.is_verbatim {
-        return block.lines_before + address.row as usize + 1;
-    }
-    let mut room = Room::default();
-    let Ok(text) = source.text(block, &mut room.bytes) else { return 0 };
-    source.read_rows(block, &text, &mut room.table);
-    room.table.line(address.row as usize)
-}
-
 /// Adds a diagnostic for each fault. That shows its row, so each block that has any is read again.
 fn report(
     mut faults: Vec<(Address, Fault)>,
-    source: &Source<impl Store>,
-    blocks: &[Option<Block>],
+    origin: &dyn Origin,
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> io::Result<()> {
     Fault::put_in_order(&mut faults);
     let mut room = Room::default();
     for faults in faults.chunk_by(|(one, _), (other, _)| one.block == other.block) {
-        let Some(block) = &blocks[faults[0].0.block as usize] else { continue };
-        let text = source.text(block, &mut room.bytes)?;
-        source.read_rows(block, &text, &mut room.table);
+        let text = origin.read(faults[0].0.block as usize, &mut room.bytes, &mut room.table)?;
         let mapped = options.apply(&room.table);
         let table = mapped.as_ref().map_or(&room.table, |mapped| &mapped.table);
         for (address, fault) in faults {

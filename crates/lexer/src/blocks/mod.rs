@@ -1,21 +1,24 @@
-//! Labels a CSV file of any size, whose sessions may be mixed, in little memory and on every thread.
+//! Plays the sessions of a table of any size, which may be mixed, in little memory and on every thread.
 //!
-//! The file is cut into *blocks* of whole lines, and is read twice.
+//! The table is cut into *blocks*: whole lines of a CSV file, or the pieces of a [frame](crate::columns::Frame).
 //!
-//! 1. [`Gathered::read`] reads each block as a table, and keeps of each row a *record*: where the row is, its time, and
-//!    those cells that matter. Records go to a *pile* for their session, and piles that outgrow memory go to a store.
-//! 2. [`Gathered::label`] plays each session's records as events. The labels go to a pile for each block.
+//! 1. [`Gathered`] keeps of each row a *record*: where the row is, its time, and those cells that matter. Records go to
+//!    a *pile* for their session, and piles that outgrow memory go to a store.
+//! 2. [`Gathered::label`] plays each session's records as events. Any labels go to a pile for each block.
 //! 3. [`Labelled::write`] reads each block again, and gives its rows with their labels.
 //!
 //! What a row means is not decided here. That is in `meaning`, `clock` and `fault`, which [`Log`](crate::Log) uses too.
 
+mod frame;
 mod gather;
 mod in_order;
 mod kept;
 mod labelled;
 mod labels;
+mod origin;
 mod packed;
 mod piles;
+mod record;
 mod replay;
 mod scan;
 mod source;

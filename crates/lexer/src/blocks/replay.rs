@@ -40,8 +40,8 @@ pub struct Replay<'a> {
 pub(super) struct Player {
     reader: RowReader,
     event: Event,
-    /// The row of each event that has been played.
-    rows: Vec<Address>,
+    /// The row and the time of each event that has been played.
+    rows: Vec<(Address, Time)>,
 }
 
 /// What some sessions have to say about their rows.
@@ -127,7 +127,7 @@ impl<'a> Replay<'a> {
                 }
                 continue;
             }
-            rows.push(address);
+            rows.push((address, time));
             // Any action, heeded or not, ends the effects of the one before.
             if self.has_changes
                 && let Some(mut held) = tracker.release()
@@ -163,20 +163,25 @@ impl<'a> Replay<'a> {
     /// Gives the row of an event its label.
     #[inline]
     pub fn label(&mut self, event: usize, label: &str) {
-        self.findings.labels.add(self.player.rows[event], label);
+        self.findings.labels.add(self.player.rows[event].0, label);
     }
 
     /// Plays it to nobody, and labels each event as not compiled.
     pub fn skip(&mut self) {
         self.play(&mut |_| {});
         self.findings.skipped += 1;
-        for &address in &self.player.rows {
+        for &(address, _) in &self.player.rows {
             self.findings.labels.add(address, Labels::UNKNOWN);
         }
     }
 
+    /// When an event that has been played happened.
+    pub fn time(&self, event: usize) -> Time {
+        self.player.rows[event].1
+    }
+
     /// The line of the file on which an event's row starts. It may take as long as reading a thousand rows.
     pub fn line(&self, event: usize) -> usize {
-        (self.line_of)(self.player.rows[event])
+        (self.line_of)(self.player.rows[event].0)
     }
 }

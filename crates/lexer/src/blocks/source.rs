@@ -9,14 +9,18 @@ use memchr::memchr2;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Store;
+use super::kept::Address;
+use super::origin::{Origin, Room};
 use crate::format::{Ending, Head, gzip, length_of_lines};
 use crate::text::decode_lines;
 use crate::{Options, Table, limits};
 
 /// The file, unpacked, and its header.
 pub(super) struct Source<S> {
-    pub store: Arc<S>,
+    store: Arc<S>,
     pub head: Head,
+    /// The blocks, by number, once they have been scanned. One whose lines became part of a later one is `None`.
+    pub blocks: Vec<Option<Block>>,
 }
 
 /// What the first pass learns of a block, for those who read it again.
@@ -50,13 +54,13 @@ impl<S: Store> Source<S> {
         let mut magic = [0; 2];
         store.read_at(0, &mut magic)?;
         if !gzip::is_packed(&magic) {
-            return Ok(Some(Self { store, head }));
+            return Ok(Some(Self { store, head, blocks: Vec::new() }));
         }
         let (mut unpacker, mut unpacked) = (gzip::unpacker(store.reader(0)), S::default());
         let mut bytes = vec![0; 64 << 10];
         while unpacked.size() <= limits::UNPACKED {
             match unpacker.read(&mut bytes) {
-                Ok(0) => return Ok(Some(Self { store: Arc::new(unpacked), head })),
+                Ok(0) => return Ok(Some(Self { store: Arc::new(unpacked), head, blocks: Vec::new() })),
                 Ok(length) => unpacked.write_all(&bytes[..length])?,
                 Err(_) => break,
             }
@@ -102,15 +106,49 @@ impl<S: Store> Source<S> {
     }
 
     /// The text of a block that has been read before.
-    pub(super) fn text<'a>(&self, block: &Block, room: &'a mut Vec<u8>) -> io::Result<Cow<'a, str>> {
+    fn text<'a>(&self, block: &Block, room: &'a mut Vec<u8>) -> io::Result<Cow<'a, str>> {
         let bytes = self.bytes(&block.bytes, room)?;
         let text = decode_lines(bytes).filter(|_| xxh3_64(bytes) == block.digest);
         text.ok_or_else(|| io::Error::other("it changed while it was being read"))
     }
+}
 
-    /// Makes the rows of `block`, whose text is `text`, those of `table`.
-    pub(super) fn read_rows(&self, block: &Block, text: &str, table: &mut Table) {
-        self.head.read_rows(text, block.ending, table, &mut Vec::new());
+impl<S: Store> Origin for Source<S> {
+    fn size(&self) -> u64 {
+        self.store.size()
+    }
+
+    fn rows(&self) -> Vec<usize> {
+        self.blocks.iter().map(|block| block.as_ref().map_or(0, |block| block.rows)).collect()
+    }
+
+    fn blocks_in_memory(&self) -> usize {
+        16
+    }
+
+    fn read<'a>(&self, block: usize, room: &'a mut Vec<u8>, table: &mut Table) -> io::Result<Cow<'a, str>> {
+        let Some(block) = &self.blocks[block] else {
+            table.clear();
+            return Ok(Cow::Borrowed(""));
+        };
+        let text = self.text(block, room)?;
+        self.head.read_rows(&text, block.ending, table, &mut Vec::new());
         table.shift(0, block.lines_before, &mut []);
+        Ok(text)
+    }
+
+    fn verbatim<'a>(&self, block: usize, room: &'a mut Vec<u8>) -> io::Result<Option<Cow<'a, str>>> {
+        match &self.blocks[block] {
+            Some(block) if block.is_verbatim => self.text(block, room).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn line(&self, address: Address) -> usize {
+        let (block, row, mut room) = (address.block as usize, address.row as usize, Room::default());
+        match &self.blocks[block] {
+            Some(block) if block.is_verbatim => block.lines_before + row + 1,
+            _ => self.read(block, &mut room.bytes, &mut room.table).map_or(0, |_| room.table.line(row)),
+        }
     }
 }

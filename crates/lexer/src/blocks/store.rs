@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 
 /// A file, or what stands in for one. A [default](Default) one is empty, and is written at its end.
-pub trait Store: Write + Default + Send + Sync {
+pub trait Store: Write + Default + Send + Sync + 'static {
     /// How many bytes it holds.
     fn size(&self) -> u64;
 

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_diagnostic::{Diagnostic, Interrupt, Place};
 use behaviorc_events::{Key, Name};
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Map, Value};
@@ -105,6 +105,7 @@ impl Reader<'_> {
     }
 
     fn row(&mut self, span: Range<usize>, shared: &Object) {
+        Interrupt::check();
         self.line += self.text.as_bytes()[self.counted_to..span.start].iter().filter(|&&byte| byte == b'\n').count();
         self.counted_to = span.start;
         let (row, json) = (self.table.row_count(), &self.text[span.clone()]);

@@ -96,24 +96,43 @@ impl Log {
         let bytes = gzip::unpack(file, bytes).map_err(|error| diagnostics.push(*error)).unwrap_or_default();
         let text = decode(file, &bytes, &mut diagnostics).unwrap_or_default();
         drop(bytes);
-        let refusal =
-            |error: Box<Diagnostic>| Self { table: Table::new(file), diagnostics: vec![*error], ..Self::default() };
-        let format = match fill(&text, options, &mut table, &mut diagnostics) {
-            Ok(format) => format,
-            Err(error) => return refusal(error),
-        };
-        let mapped = options.apply(&table);
-        // A line of text has only the fields that it gives, so its log need not have all that are mapped.
-        if !matches!(format, Format::Lines | Format::Patterns | Format::Plan)
-            && let Err(error) = check(&table, mapped.as_ref(), options, &mut diagnostics)
-        {
-            return refusal(error);
+        match fill(&text, options, &mut table, &mut diagnostics) {
+            // A line of text has only the fields that it gives, so its log need not have all that are mapped.
+            Ok(Format::Lines | Format::Patterns | Format::Plan) => {
+                let mapped = options.apply(&table);
+                Self::of_mapped(table, mapped, &text, options, diagnostics)
+            }
+            Ok(Format::Delimited | Format::Json | Format::Xes) => Self::of_table(table, &text, options, diagnostics),
+            Err(error) => Self::refused(file, *error),
         }
+    }
+
+    /// The log of a file of which nothing can be used.
+    pub fn refused(file: &str, error: Diagnostic) -> Self {
+        Self { table: Table::new(file), diagnostics: vec![error], ..Self::default() }
+    }
+
+    /// The log of a `table` that should have every column that is mapped. Its rows point into `text`.
+    pub(crate) fn of_table(table: Table, text: &str, options: &Options, mut diagnostics: Vec<Diagnostic>) -> Self {
+        let mapped = options.apply(&table);
+        match check(&table, mapped.as_ref(), options, &mut diagnostics) {
+            Ok(()) => Self::of_mapped(table, mapped, text, options, diagnostics),
+            Err(error) => Self::refused(table.file(), *error),
+        }
+    }
+
+    fn of_mapped(
+        table: Table,
+        mapped: Option<Mapped>,
+        text: &str,
+        options: &Options,
+        mut diagnostics: Vec<Diagnostic>,
+    ) -> Self {
         if mapped.as_ref().is_some_and(|mapped| mapped.is_format_unused) {
-            diagnostics.extend(unused_format(file));
+            diagnostics.extend(unused_format(table.file()));
         }
         let (mapped, misfits) = mapped.map(|Mapped { table, misfits, .. }| (table, misfits)).unzip();
-        Self::new(table, mapped, misfits.unwrap_or_default(), &text, options, diagnostics)
+        Self::new(table, mapped, misfits.unwrap_or_default(), text, options, diagnostics)
     }
 
     /// The text that the rows of `bytes` were read from, to point into.

@@ -80,6 +80,12 @@ impl Derived {
         }
     }
 
+    /// The columns that these are made from.
+    pub(super) fn inputs(&self) -> impl Iterator<Item = usize> {
+        let members = self.members.iter().flat_map(|member| [member.holder, member.column]);
+        members.chain(self.combinations.iter().flat_map(|combination| combination.parts.iter().flatten().copied()))
+    }
+
     pub(super) fn has_any(&self) -> bool {
         self.has_members() || self.file.is_some() || !self.combinations.is_empty()
     }

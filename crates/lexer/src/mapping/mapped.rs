@@ -137,6 +137,38 @@ impl Mapped {
         !self.only_adds_members || self.derived.may_find_members(own)
     }
 
+    /// For each of the game's first `count` columns, whether it goes into one of its own that is `needed`.
+    pub(crate) fn sources_of(&self, needed: &[bool], count: usize) -> Vec<bool> {
+        let mut is_source: Vec<bool> =
+            self.places.iter().map(|places| places.iter().any(|&place| needed[place])).collect();
+        for column in self.derived.inputs() {
+            is_source[column] = true;
+        }
+        is_source.truncate(count);
+        is_source
+    }
+
+    /// For each of its columns, the one of the game's that it is, if all that it does is to rename them.
+    pub(crate) fn renamed_from(&self) -> Option<Vec<usize>> {
+        if self.derived.has_any() || !self.constants.is_empty() || !self.speech.is_empty() || self.format.is_some() {
+            return None;
+        }
+        let mut sources = vec![None; self.table.columns().len()];
+        for (column, places) in self.places.iter().enumerate() {
+            for &place in places {
+                if sources[place].replace(column).is_some() {
+                    return None;
+                }
+            }
+        }
+        sources.into_iter().collect()
+    }
+
+    /// Whether any field is looked for in the JSON of a cell.
+    pub(crate) fn seeks_members(&self) -> bool {
+        self.derived.has_members()
+    }
+
     /// The members of JSON in cells that were asked for, and that some row has had.
     pub(crate) fn members(&self) -> impl Iterator<Item = &Name> {
         self.derived.found()

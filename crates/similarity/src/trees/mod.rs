@@ -79,6 +79,7 @@ fn fill(trees: &[Tree], side: Side, these: &[usize], those: &[usize], rename: Re
     let compare = |table: &mut Vec<f32>, rows: &Forests| {
         let mut found = Vec::new();
         for columns in columns.iter().filter(|columns| is_needed(rows, columns)) {
+            behaviorc_diagnostic::Interrupt::check();
             rows.compare(columns, rename, table);
             for &(a, row) in &rows.trees {
                 let wanted =

@@ -1,7 +1,10 @@
 //! `behaviorc actions compare`
 
 use std::fmt::Write;
+use std::sync::Arc;
 
+use arrow_array::types::Float32Type;
+use arrow_array::{ArrayRef, ListArray, RecordBatch, StringArray};
 use behaviorc_diagnostic::{Diagnostic, counted};
 use behaviorc_similarity::{Comparison, Matrix, Options};
 use behaviorc_taxonomy::Action;
@@ -11,7 +14,7 @@ use super::sources::{Loaded, Sources};
 use super::{Components, find};
 use crate::commands::Threads;
 use crate::console::{Console, Result, printable};
-use crate::output::Output;
+use crate::output::{Chunk, Output};
 use crate::render::{columns, edits, heat_map};
 
 /// The matrix takes memory in proportion to the square of their number, and the picture takes bytes.
@@ -111,6 +114,17 @@ impl Measured<'_> {
 
     fn name(&self, action: usize) -> &str {
         self.comparison.actions[action].name.as_str()
+    }
+
+    /// A row for each action: its name, and its distance from each.
+    fn put_distances(&self, output: &mut Output) -> Result {
+        let count = self.comparison.actions.len();
+        let names = StringArray::from_iter_values((0..count).map(|action| self.name(action)));
+        let rows = (0..count).map(|a| Some((0..count).map(move |b| Some(self.matrix.distance(a, b)))));
+        let distances = ListArray::from_iter_primitive::<Float32Type, _, _>(rows);
+        let batch =
+            RecordBatch::try_from_iter([("action", Arc::new(names) as ArrayRef), ("distances", Arc::new(distances))]);
+        output.put(Chunk::Batch(batch.map_err(|error| Diagnostic::error(error.to_string()))?))
     }
 
     fn row(&self, kind: Similarity, (a, b): (usize, usize), digits: i32) -> Vec<String> {
@@ -223,6 +237,7 @@ impl Compare {
                 })
             }
             _ if near.is_some() => Err(Diagnostic::error("`--near` is written as text or CSV").into()),
+            Format::Json if output.is_hosted() => measured.put_distances(output),
             Format::Json => {
                 let matrix = |cell: &dyn Fn(usize, usize) -> f64| {
                     (0..count).map(|a| (0..count).map(|b| rounded(cell(a, b), 6)).collect::<Value>()).collect::<Value>()

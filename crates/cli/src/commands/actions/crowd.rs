@@ -43,7 +43,7 @@ enum Format {
 impl Crowd {
     pub(super) fn run(self, console: &Console) -> Result {
         let mut abilities = self.sources.load(console)?.abilities;
-        let mut output = self.sources.open(&abilities, self.transitions.iter().chain([&self.demands]))?;
+        let mut output = self.sources.open(&abilities, self.transitions.iter().chain([&self.demands]), console)?;
         abilities.generalize(std::slice::from_ref(&OBJECTS));
         let demands = demands(&Sheet::read(&self.demands, "share", console)?, &abilities, console);
         let rules = self

@@ -86,7 +86,7 @@ impl Export {
             }
             _ => self.sources.load(console)?.abilities,
         };
-        let mut output = self.sources.open(&abilities, &self.library)?;
+        let mut output = self.sources.open(&abilities, &self.library, console)?;
         let abilities = self.select(&abilities)?;
         let by_ending = || clap::ValueEnum::from_str(self.sources.destination.ending()?, true).ok();
         let name = only.and_then(|path| {

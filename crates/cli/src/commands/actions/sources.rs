@@ -58,7 +58,7 @@ impl Sources {
                 .hint("in a pack, write `action NAME(object: type) requires … asserts …;`");
             return Err(if console.has_failed() { Stop::Reported } else { error.into() });
         }
-        Ok(Loaded { output: self.open(&abilities, &paths)?, abilities, remainder })
+        Ok(Loaded { output: self.open(&abilities, &paths, console)?, abilities, remainder })
     }
 
     /// Opens the output, unless it is one of the files, or defines one of `abilities`, or is one of these `others`.
@@ -66,11 +66,12 @@ impl Sources {
         &self,
         abilities: &Abilities,
         others: impl IntoIterator<Item = &'a PathBuf>,
+        console: &Console,
     ) -> Result<Output> {
         let defining: indexmap::IndexSet<&Path> =
             abilities.actions.values().map(|action| Path::new(&action.place.file)).collect();
         let others: Vec<&PathBuf> = others.into_iter().collect();
-        self.destination.open(self.files.iter().chain(others).map(PathBuf::as_path).chain(defining))
+        self.destination.open(self.files.iter().chain(others).map(PathBuf::as_path).chain(defining), console)
     }
 
     /// The one file or folder, if there is only one.

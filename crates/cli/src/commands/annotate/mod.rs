@@ -38,7 +38,12 @@ pub(crate) struct Annotate {
 impl Annotate {
     pub(super) fn run(self, console: &Console) -> Result {
         let pack = self.grammar.as_ref().map(|path| load_pack(path, console)).transpose()?;
-        let (options, inputs) = (self.mapping.options(pack.as_ref()), Input::find(&self.logs, console));
+        let options = self.mapping.options(pack.as_ref());
+        let inputs = Input::find(&self.logs, &options, console);
+        if let Some(input) = inputs.iter().find(|input| input.frame().is_some()) {
+            let error = Diagnostic::error(format!("`{}` is Parquet, so labels could not be saved in it", input.name()));
+            return Err(error.hint("write the sessions that are to be labelled as CSV, and annotate that").into());
+        }
         if let Some(input) = inputs.iter().find(|input| !input.path.is_file()) {
             return Err(Diagnostic::error(format!(
                 "`{}` is not a file, so labels could not be saved in it",

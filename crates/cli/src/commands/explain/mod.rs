@@ -49,7 +49,8 @@ impl Explain {
     pub(super) fn run(self, console: &Console) -> Result {
         let compiler = Compiler::new(load_pack(&self.grammar, console)?.with_engine(self.engine.into()), console);
         compiler.warn_of_untraced_methods(console);
-        let (pack, inputs) = (compiler.pack(), Input::find(std::slice::from_ref(&self.log), console));
+        let (pack, options) = (compiler.pack(), self.mapping.options(Some(compiler.pack())));
+        let inputs = Input::find(std::slice::from_ref(&self.log), &options, console);
         let input = match &inputs[..] {
             [] => return Err(Stop::Reported),
             [only] => only,
@@ -59,7 +60,7 @@ impl Explain {
                     .into());
             }
         };
-        let mut log = input.read(&self.mapping.options(Some(pack)));
+        let mut log = input.read(&options);
         if let Some(name) = &self.session {
             let missing = Diagnostic::error(format!("the log has no session named `{name}`")).suggest(
                 name,
@@ -71,7 +72,8 @@ impl Explain {
         }
         log.sessions
             .retain(|session| self.line.is_none_or(|line| session.rows.iter().any(|&row| log.table.line(row) == line)));
-        let (compiled, text, guards) = (compiler.compile(log, || {}), input.text(), pack.model.assumed_guards());
+        let (compiled, text, guards) =
+            (compiler.compile(log, || {}), input.text(&options), pack.model.assumed_guards());
         console.report_log(&compiled.log.diagnostics);
         let colored = Output::stdout().is_colored();
         let (grammar, mut stories, mut tracers) = (pack.grammar(), Vec::new(), Vec::new());

@@ -1,23 +1,21 @@
 //! `behaviorc library build` and `behaviorc library merge`
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use behaviorc_diagnostic::{Diagnostic, Place, counted};
+use behaviorc_diagnostic::{Diagnostic, counted};
 use behaviorc_lexer::Log;
 use behaviorc_library::{Builder, PackFiles};
-use behaviorc_pack::{Disk, Files, Pack};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Opened;
 use crate::commands::Threads;
-use crate::compiler::{Compiled, Compiler, report_pack};
+use crate::compiler::{Compiled, Compiler};
 use crate::console::{Console, Result, Stop};
 use crate::inputs::{Input, Mapping, batches};
 use crate::output::{Destination, Output};
+use crate::pack_files::HeldPack;
 
 /// Build a library from logs; annotated sessions keep their tasks, and the pack compiles the rest
 #[derive(clap::Args)]
@@ -96,7 +94,9 @@ impl Gathering {
 
 impl Build {
     pub(super) fn run(self, console: &Console) -> Result {
-        let (pack, files) = self.grammar.as_ref().map(|path| load_with_files(path, console)).transpose()?.unzip();
+        let held = self.grammar.as_ref().map(|path| HeldPack::load(path, console)).transpose()?;
+        let files = held.as_ref().map(HeldPack::travelling).transpose()?;
+        let pack = held.map(|held| held.pack);
         let options = self.mapping.options(pack.as_ref());
         let compiler = pack.map(|pack| Compiler::new(pack, console));
         let inputs = Input::find_parts(&self.logs, &options, console);
@@ -105,7 +105,7 @@ impl Build {
             .flat_map(|compiler| compiler.pack().grammar().tasks())
             .map(|task| Path::new(&task.place.file));
         let output =
-            Destination::to(&self.output).open(inputs.iter().map(|input| input.path.as_path()).chain(rule_files))?;
+            Destination::to(&self.output).open(inputs.iter().flat_map(Input::files).chain(rule_files), console)?;
         self.threads.run(|| {
             let mut gathering = Gathering::default();
             console.begin_progress("Building", inputs.iter().map(|input| input.size).sum());
@@ -149,7 +149,7 @@ impl Build {
 
 impl Merge {
     pub(super) fn run(self, console: &Console) -> Result {
-        let output = Destination::to(&self.output).open(self.files.iter().map(PathBuf::as_path))?;
+        let output = Destination::to(&self.output).open(self.files.iter().map(PathBuf::as_path), console)?;
         let (mut gathering, mut pack) = (Gathering::default(), None::<(PackFiles, &Path)>);
         for path in &self.files {
             let mut opened = Opened::new(path)?;
@@ -172,57 +172,4 @@ impl Merge {
         }
         gathering.finish(pack.map(|(files, _)| files), output, &self.output, console)
     }
-}
-
-/// The file system, with a copy kept of each file that is read.
-#[derive(Default)]
-struct Recorder(RefCell<BTreeMap<PathBuf, Vec<u8>>>);
-
-impl Files for Recorder {
-    fn read(&self, path: &Path) -> std::io::Result<Vec<u8>> {
-        Disk.read(path).inspect(|bytes| {
-            _ = self.0.borrow_mut().insert(
-                Disk.canonical(path.parent().unwrap_or(path).join(".").as_path())
-                    .join(path.file_name().unwrap_or_default()),
-                bytes.clone(),
-            )
-        })
-    }
-
-    fn list(&self, folder: &Path) -> Option<Vec<PathBuf>> {
-        Disk.list(folder)
-    }
-
-    fn canonical(&self, path: &Path) -> PathBuf {
-        Disk.canonical(path)
-    }
-}
-
-/// The files' paths are kept from the folder that holds them all, so that a library says nothing of where it was built.
-fn load_with_files(path: &Path, console: &Console) -> Result<(Pack, PackFiles)> {
-    let (recorder, mut diagnostics) = (Recorder::default(), Vec::new());
-    let pack = Pack::load(&recorder, path, &mut diagnostics);
-    let (pack, read, own) = (report_pack(pack, diagnostics, console)?, recorder.0.into_inner(), Disk.canonical(path));
-    let base = own
-        .ancestors()
-        .find(|base| base.is_dir() && read.keys().all(|file| file.starts_with(base)))
-        .unwrap_or(Path::new(""));
-    let relative = |path: &Path| {
-        ["pack".into()]
-            .into_iter()
-            .chain(path.strip_prefix(base).unwrap_or(path).iter().map(|part| part.to_string_lossy()))
-            .collect::<Vec<_>>()
-            .join("/")
-    };
-    let files = PackFiles {
-        path: relative(&own),
-        files: read.iter().map(|(path, bytes)| (relative(path), bytes.clone())).collect(),
-    };
-    let error = || {
-        Diagnostic::error("this pack cannot travel in a library")
-            .at(Place::file(&path.display().to_string()))
-            .hint("make each `use` a relative path, with no symbolic link in it")
-    };
-    files.load(&mut Vec::new()).ok_or_else(error)?;
-    Ok((pack, files))
 }

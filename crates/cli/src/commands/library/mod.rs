@@ -137,7 +137,7 @@ impl Export {
                 Diagnostic::warning("these times are in seconds, and the library's pack counts in another unit");
             console.report(&warning.hint("to read them with that pack, give `--time s`"));
         }
-        let mut output = self.destination.open([self.file.as_path()])?;
+        let mut output = self.destination.open([self.file.as_path()], console)?;
         let named: Vec<usize> = self.session.iter().map(|name| opened.find(name)).collect::<Result<_>>()?;
         let sessions = if named.is_empty() { (0..opened.library.names().len()).collect() } else { named };
         let own: Vec<String> = opened.library.columns().map(str::to_owned).collect();

@@ -36,7 +36,7 @@ enum Format {
 impl Stats {
     pub(super) fn run(self, console: &Console) -> Result {
         let mut opened = Opened::new(&self.file)?;
-        let (mut output, pack) = (self.destination.open([self.file.as_path()])?, opened.pack(console)?);
+        let (mut output, pack) = (self.destination.open([self.file.as_path()], console)?, opened.pack(console)?);
         let count = opened.library.names().len();
         let usage = usage(&mut opened, pack.as_ref())?;
         let rows = usage.tasks().into_iter().map(|(name, task)| row(name, task, pack.is_some()));

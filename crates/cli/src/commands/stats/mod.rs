@@ -49,7 +49,9 @@ enum Format {
     Text,
     /// A row for each task and value of `--by`; with `--compare`, for each measure of those
     Csv,
-    /// CSV with a row for each step after which a task is given up
+    /// The same, as Parquet
+    Parquet,
+    /// A row for each step after which a task is given up: Parquet if the output's name ends so, or else CSV
     Funnel,
     /// One page with charts
     Html,
@@ -99,7 +101,8 @@ impl Stats {
             let corpus =
                 Corpus::open(&self.sources, question.by.iter().chain(&question.cohort), &self.mapping, console)?;
             corpus.compiler.warn_of_untraced_methods(console);
-            let (mut output, grammar) = (self.destination.open(corpus.paths())?, corpus.compiler.pack().grammar());
+            let (mut output, grammar) =
+                (self.destination.open(corpus.paths(), console)?, corpus.compiler.pack().grammar());
             let samples = corpus.map(|compiled| Sample::of(compiled, &question), console)?;
             if let Some(by) = question.by.as_ref().filter(|_| !samples.iter().any(|sample| sample.has_groups)) {
                 return Err(lacks(by, &corpus).into());
@@ -108,11 +111,12 @@ impl Stats {
                 self.compare.as_ref().map(|asked| compare(asked, &samples, &question, &corpus)).transpose()?;
             let stats = stats::Stats::of(&samples, grammar, &question);
             let findings = Findings { grammar, stats, by: question.by.clone(), top: self.top, comparison };
-            output.write(match self.format() {
-                Format::Text => findings.text(),
-                Format::Csv => findings.csv(),
-                Format::Funnel => findings.funnel_csv(),
-                Format::Html => findings.html(),
+            output.put(match self.format() {
+                Format::Text => findings.text().into(),
+                Format::Csv => findings.table(false),
+                Format::Parquet => findings.table(true),
+                Format::Funnel => findings.funnel_table(output.takes_batches()),
+                Format::Html => findings.html().into(),
             })?;
             output.finish()
         })
@@ -121,6 +125,7 @@ impl Stats {
     fn format(&self) -> Format {
         self.format.unwrap_or(match self.destination.ending() {
             Some("csv") => Format::Csv,
+            _ if self.destination.is_parquet() => Format::Parquet,
             Some("html" | "htm") => Format::Html,
             _ => Format::Text,
         })

@@ -1,7 +1,8 @@
-//! Statistics as tables: for a terminal, and as CSV.
+//! Statistics as tables: for a terminal, and for other programs.
 
 use std::fmt::Write;
 
+use behaviorc_answers::Kind::{self, Count, Number, Text};
 use behaviorc_answers::stats::{Contrast, Figures, Measure, Stage, TaskStats, Value, Verdict};
 use behaviorc_diagnostic::counted;
 use behaviorc_events::Name;
@@ -9,7 +10,9 @@ use behaviorc_grammar::TaskId;
 
 use super::{Comparison, Findings};
 use crate::console::printable;
+use crate::output::Chunk;
 use crate::render::columns;
+use crate::render::sheet::Layout;
 
 /// A table that is for reading.
 pub(super) struct Sheet {
@@ -100,7 +103,7 @@ impl Findings<'_> {
         )
     }
 
-    pub(super) fn csv(&self) -> String {
+    pub(super) fn table(&self, in_batches: bool) -> Chunk {
         if let Some(Comparison { cohorts, contrasts, .. }) = &self.comparison {
             let row = |contrast: &Contrast| {
                 let (mut row, difference) = (self.lead(contrast.task, &contrast.group), contrast.difference);
@@ -112,8 +115,12 @@ impl Findings<'_> {
                 row.push(verdict_word(contrast.verdict()).to_owned());
                 row
             };
-            let header = "measure cohort_a value_a n_a cohort_b value_b n_b difference low high verdict";
-            return self.csv_under(header, contrasts.iter().map(row));
+            let columns = [
+                vec![("measure", Text), ("cohort_a", Text), ("value_a", Number), ("n_a", Count)],
+                vec![("cohort_b", Text), ("value_b", Number), ("n_b", Count)],
+                vec![("difference", Number), ("low", Number), ("high", Number), ("verdict", Text)],
+            ];
+            return self.layout(&columns.concat(), in_batches).table(contrasts.iter().map(row));
         }
         let row = |(mut row, figures): (Vec<String>, &Figures)| {
             let counts = [figures.sessions(), figures.begun(), figures.finished, figures.abandoned(), figures.lone];
@@ -124,11 +131,13 @@ impl Findings<'_> {
             row.push(figures.worst_stage().map(|stage| stage.step.clone()).unwrap_or_default());
             row
         };
-        let header = "sessions begun finished abandoned lone finish_rate median_seconds p90_seconds most_often_after";
-        self.csv_under(header, self.figures().map(row))
+        let mut columns = ["sessions", "begun", "finished", "abandoned", "lone"].map(|name| (name, Count)).to_vec();
+        columns.extend(["finish_rate", "median_seconds", "p90_seconds"].map(|name| (name, Number)));
+        columns.push(("most_often_after", Text));
+        self.layout(&columns, in_batches).table(self.figures().map(row))
     }
 
-    pub(super) fn funnel_csv(&self) -> String {
+    pub(super) fn funnel_table(&self, in_batches: bool) -> Chunk {
         let mut rows = Vec::new();
         for (lead, figures) in self.figures() {
             for stage in &figures.funnel {
@@ -139,8 +148,9 @@ impl Findings<'_> {
                 rows.push(lead.iter().cloned().chain(own).collect());
             }
         }
-        let reasons = Stage::REASONS.map(|reason| reason.word()).join(" ");
-        self.csv_under(&format!("step after remaining abandoned {reasons}"), rows.into_iter())
+        let mut columns = vec![("step", Count), ("after", Text), ("remaining", Count), ("abandoned", Count)];
+        columns.extend(Stage::REASONS.map(|reason| (reason.word(), Count)));
+        self.layout(&columns, in_batches).table(rows)
     }
 
     /// Those of each task, or of each of its groups, after the cells that say which.
@@ -156,14 +166,13 @@ impl Findings<'_> {
         [self.name(task).to_owned(), layer].into_iter().chain(self.by.as_ref().map(|_| value_of(group, ""))).collect()
     }
 
-    /// `columns` are those after the lead, with spaces between.
-    fn csv_under(&self, columns: &str, rows: impl Iterator<Item = Vec<String>>) -> String {
-        let is_taken = |by: &Name| columns.split(' ').chain(["task", "layer"]).any(|name| *by == Name::verbatim(name));
+    /// `columns` are those after the lead.
+    fn layout(&self, columns: &[(&str, Kind)], in_batches: bool) -> Layout {
+        let lead = [("task", Text), ("layer", Text)];
+        let is_taken = |by: &Name| columns.iter().chain(&lead).any(|(name, _)| *by == Name::verbatim(name));
         let by = self.by.as_ref().map(|by| if is_taken(by) { format!("by.{by}") } else { by.to_string() });
-        columns::csv(
-            &["task", "layer"].into_iter().chain(by.as_deref()).chain(columns.split(' ')).collect::<Vec<_>>(),
-            rows,
-        )
+        let by = by.as_deref().map(|by| (by, Text));
+        Layout::new(lead.into_iter().chain(by).chain(columns.iter().copied()), in_batches)
     }
 }
 

@@ -16,11 +16,12 @@ use crate::render::table::TableWriter;
 impl Suggest {
     pub(super) fn run_by_rules(&self, pack: &Path, console: &Console) -> Result {
         let compiler = Compiler::new(load_pack(pack, console)?, console);
-        let (options, inputs) = (self.mapping.options(Some(compiler.pack())), Input::find(&self.logs, console));
-        let mut output = self.destination.open(inputs.iter().map(|input| input.path.as_path()))?;
+        let options = self.mapping.options(Some(compiler.pack()));
+        let inputs = Input::find(&self.logs, &options, console);
+        let mut output = self.destination.open(inputs.iter().flat_map(Input::files), console)?;
         let grammar = compiler.pack().grammar();
         self.threads.run(|| {
-            let mut table = TableWriter::new(if self.replay { &inputs } else { &[] }, &options, &["suggested"])?;
+            let mut table = TableWriter::new(if self.replay { &inputs } else { &[] }, &options, &["suggested"], false)?;
             let (mut any_session, mut rows) = (false, Vec::new());
             for mut log in inputs.iter().map(|input| input.read(&options)) {
                 any_session |= !log.sessions.is_empty();
@@ -32,7 +33,7 @@ impl Suggest {
                     for (row, cell) in compiler.follow(&mut log, replay, console).into_iter().flatten() {
                         cells[row] = cell;
                     }
-                    output.write(table.render(&log, &[cells], console))?;
+                    table.write(&log, &[cells], &mut output, console)?;
                 } else {
                     let next = |session: &Session, recognizer: &mut Recognizer| {
                         self.next_by_rules(session, recognizer, grammar)

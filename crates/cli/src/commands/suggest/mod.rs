@@ -89,8 +89,8 @@ impl Suggest {
             }
         }
         let options = self.mapping.options(advisor.pack());
-        let inputs = Input::find(&self.logs, console);
-        let mut output = self.destination.open(inputs.iter().map(|input| input.path.as_path()).chain([library]))?;
+        let inputs = Input::find(&self.logs, &options, console);
+        let mut output = self.destination.open(inputs.iter().flat_map(Input::files).chain([library]), console)?;
         if let Some(actor) =
             self.actor.as_deref().filter(|actor| advisor.roles().all(|role| role.key() != Name::new(actor).kind()))
         {
@@ -105,7 +105,7 @@ impl Suggest {
         }
         self.threads.run(|| {
             let (mut table, mut any_session, mut rows) = (
-                TableWriter::new(if self.replay { &inputs } else { &[] }, &options, &["suggested"])?,
+                TableWriter::new(if self.replay { &inputs } else { &[] }, &options, &["suggested"], false)?,
                 false,
                 Vec::new(),
             );
@@ -113,7 +113,7 @@ impl Suggest {
                 console.report_log(&log.diagnostics);
                 any_session |= !log.sessions.is_empty();
                 if self.replay {
-                    output.write(table.render(&log, &[self.replay(&advisor, &log)], console))?;
+                    table.write(&log, &[self.replay(&advisor, &log)], &mut output, console)?;
                 } else {
                     // A game in which nothing has happened yet still has a first move.
                     let unstarted = [Session { name: log.table.default_session().to_owned(), ..Session::default() }];

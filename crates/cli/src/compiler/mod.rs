@@ -1,28 +1,28 @@
 //! A pack applied to logs, with everything that the user should be told about it.
 
+mod large;
+
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use behaviorc_diagnostic::{Diagnostic, Place};
-use behaviorc_events::{Event, Key, Name, Reading, Session, field};
+use behaviorc_diagnostic::{Diagnostic, Interrupt, Place};
+use behaviorc_events::{Event, Key, Name, Reading, Session};
 use behaviorc_grammar::Grammar;
 use behaviorc_learn::audit::{Census, Findings};
-use behaviorc_lexer::acts::{Classifier, Conversation};
-use behaviorc_lexer::blocks::{Interest, Labelled, Replay, Step};
-use behaviorc_lexer::{Log, Options};
+use behaviorc_lexer::Log;
 use behaviorc_library::Rows;
-use behaviorc_pack::{Disk, Pack, unreadable};
-use behaviorc_recognizer::{Caveats, Engine, GuardFn, Outcome, Recognizer};
+use behaviorc_pack::{Disk, Pack};
+use behaviorc_recognizer::{Engine, GuardFn, Outcome, Recognizer};
 use rayon::prelude::*;
 
 use crate::console::{Console, Result, Stop};
 use crate::doubts;
-use crate::inputs::Input;
-use crate::render::table::BETWEEN_LABELS;
-use crate::spool::Spool;
 
 /// Loads a pack from disk, and reports what is wrong with it.
 pub(crate) fn load_pack(path: &Path, console: &Console) -> Result<Pack> {
+    if let Some(held) = console.host().and_then(|host| host.pack(path)) {
+        return Ok(held.pack.clone());
+    }
     let mut diagnostics = Vec::new();
     let pack = Pack::load(&Disk, path, &mut diagnostics);
     report_pack(pack, diagnostics, console)
@@ -154,7 +154,11 @@ impl Compiler {
 
     fn read_with(&self, recognizer: &mut Recognizer, events: &mut [Event]) -> Outcome {
         self.prepare(events);
-        recognizer.read(events)
+        for event in events {
+            Interrupt::check();
+            recognizer.observe(event);
+        }
+        recognizer.take_outcome()
     }
 
     /// For a command that shows the attempts which came to nothing.
@@ -258,97 +262,5 @@ impl Compiler {
             doubts::warnings(&session.name, &outcome.caveats, self.pack.grammar(), |event| session.rows[event] + 1);
         let (session, readings, model, guards) = (&session, &outcome.into_readings(), &*self.pack.model, &self.guards);
         (Some(keep(&behaviorc_answers::Compiled { file, session, readings, model, guards })), warnings)
-    }
-
-    /// Gives each row of a large table its task, without making a [`Log`] of it, and tells `done` of its progress in
-    /// bytes. `None` if `input` is for [`Self::compile`].
-    pub(crate) fn label(
-        &self,
-        input: &Input,
-        options: &Options,
-        done: impl Fn(u64) + Sync,
-    ) -> std::result::Result<Option<Labelled<Spool>>, Box<Diagnostic>> {
-        // The classifier takes every event as context.
-        let (classifier, mut fields) = (self.needed_classifier(), self.tested.clone());
-        if classifier.is_some() {
-            fields.extend([&field::ACTOR, &field::OBJECT, &field::TEXT, &field::ACT].map(|name| name.key()));
-        }
-        let heeds = |verb: &Name| classifier.is_some() || self.pack.model.heeds(verb);
-        let Some(gathered) = input.gather(options, &Interest { heeds: &heeds, fields: &fields })? else {
-            return Ok(None);
-        };
-        self.note_columns(gathered.columns());
-        let (name, share) = (input.name(), input.size / gathered.sessions().len().max(1) as u64);
-        let label = |recognizer: &mut Recognizer, session: &mut Replay, trouble: &mut Vec<Diagnostic>| {
-            trouble.extend(self.label_session(session, recognizer, classifier));
-            done(share);
-        };
-        let (mut labelled, trouble) =
-            gathered.label(|| self.recognizer(), label).map_err(|error| unreadable(&name, &error))?;
-        let (refusals, warnings): (Vec<_>, Vec<_>) = trouble.into_iter().partition(Diagnostic::is_error);
-        let told = refusals.into_iter().take(1).chain(warnings);
-        labelled.diagnostics.extend(told.map(|diagnostic| diagnostic.at(Place::file(&name))));
-        Ok(Some(labelled))
-    }
-
-    /// Ends the session, and gives `label` each event that any layer owns, with its labels in all of them.
-    fn take_labels(&self, recognizer: &mut Recognizer, mut label: impl FnMut(usize, &str)) -> Caveats {
-        if self.pack.grammar().lanes()[1..].iter().all(|lane| lane.only_watches) {
-            return recognizer.take_labels(|_, event, path| label(event, path));
-        }
-        let (mut paths, mut owned) = (String::new(), Vec::new());
-        let caveats = recognizer.take_labels(|layer, event, path| {
-            owned.push((event, layer, paths.len()..paths.len() + path.len()));
-            paths.push_str(path);
-        });
-        // Each layer's events are in order, so this merges them.
-        owned.sort_by_key(|&(event, ..)| event);
-        let mut joined = String::new();
-        for layers in owned.chunk_by(|a, b| a.0 == b.0) {
-            let mut column = 0;
-            joined.clear();
-            for (_, layer, path) in layers {
-                joined.extend(std::iter::repeat_n(BETWEEN_LABELS, layer - column));
-                joined.push_str(&paths[path.clone()]);
-                column = *layer;
-            }
-            label(layers[0].0, &joined);
-        }
-        caveats
-    }
-
-    /// The pack's classifier, if anything tests the acts that it gives.
-    fn needed_classifier(&self) -> Option<&Classifier> {
-        let parts = [&field::ACT, &field::SPEECH, &field::CONTENT, &field::REFERENT];
-        self.pack.classifier.as_deref().filter(|_| parts.iter().any(|part| self.tested.contains(&part.key())))
-    }
-
-    /// Returns the session's refusal, or the warnings about it, with no place.
-    fn label_session(
-        &self,
-        session: &mut Replay,
-        recognizer: &mut Recognizer,
-        classifier: Option<&Classifier>,
-    ) -> Vec<Diagnostic> {
-        if !session.is_timed()
-            && let Some(refusal) = self.refusal_of_untimed(session.name())
-        {
-            session.skip();
-            return vec![refusal];
-        }
-        let (mut conversation, mut findings) = (Conversation::default(), self.census.begin());
-        session.play(&mut |step| match step {
-            Step::Event(event) => {
-                if let Some(classifier) = classifier {
-                    classifier.complete(event, &mut conversation);
-                }
-                self.census.note(event, &mut findings);
-                recognizer.observe(event);
-            }
-            Step::Passed { count, time } => recognizer.pass(count, time),
-        });
-        self.findings().add(&findings);
-        let caveats = self.take_labels(recognizer, |event, label| session.label(event, label));
-        doubts::warnings(session.name(), &caveats, self.pack.grammar(), |event| session.line(event))
     }
 }
