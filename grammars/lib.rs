@@ -12,9 +12,10 @@ macro_rules! example {
 }
 
 /// A few commented rules.
-pub const STARTER: Example = example!("starter": "rules.bhv", "logs/sample.log", "tests/rules.test");
+pub const STARTER: Example = example!("starter": "rules.bhv", "pack.toml", "logs/sample.log", "tests/rules.test");
 
 /// The scenario of The Restaurant Game.
 pub const RESTAURANT: Example = example!("restaurant":
-    "world.bhv", "speech.bhv", "customer.bhv", "waitress.bhv", "dinner.bhv", "acts.bin", "logs/sample.log", "tests/dinner.test"
+    "world.bhv", "speech.bhv", "customer.bhv", "waitress.bhv", "dinner.bhv", "acts.bin", "pack.toml", "logs/sample.log",
+    "tests/dinner.test"
 );

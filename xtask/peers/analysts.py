@@ -59,32 +59,32 @@ def with_dictionaries(table: pyarrow.Table) -> pyarrow.Table:
     return pyarrow.table({name: table[name].dictionary_encode() if name in KEYS else table[name] for name in table.column_names})
 
 
-def clickhouse(database: Session, path: Path, matches: int) -> Job:
+def clickhouse(database: Session, path: Path) -> Job:
     """Counts the matches in a table in memory, whose text is in dictionaries."""
     columns = ", ".join(f"toLowCardinality(ifNull(`{name}`, '')) AS `{name}`" for name in KEYS)
     source = f"SELECT rowNumberInAllBlocks() AS position, {columns} FROM file('{path}', Parquet)"
     database.query("SET max_threads = 1, input_format_parquet_preserve_order = 1")
     database.query(f"CREATE TABLE {path.stem} ENGINE = Memory AS {source}")
 
-    def count() -> None:
+    def count() -> int:
         queries = (query.sql().replace("FROM steps", f"FROM {path.stem}") for query in QUERIES)
-        assert sum(int(str(database.query(query, "CSV"))) for query in queries) == matches
+        return sum(int(str(database.query(query, "CSV"))) for query in queries)
 
     return count
 
 
-def polars_windows(table: pyarrow.Table, matches: int) -> Job:
+def polars_windows(table: pyarrow.Table) -> Job:
     """Counts the rows that end a run of a query's steps, among those that have its key."""
     frame = polars.DataFrame(table.select(KEYS)).with_columns(polars.all().cast(polars.Categorical)).rechunk()
 
-    def count() -> None:
+    def count() -> int:
         found = 0
         for query in QUERIES:
             steps = [polars.sql_expr(step).fill_null(False) for step in query.steps]
             key = query.key.replace("`", "").split(", ")
             ends = polars.all_horizontal(step.shift(back) for back, step in enumerate(reversed(steps))).over(key)
             found += frame.lazy().filter(polars.any_horizontal(steps)).select(ends.sum()).collect().item()
-        assert found == matches
+        return found
 
     return count
 
@@ -108,12 +108,13 @@ def measure(table: pyarrow.Table, path: Path, database: Session, spark: SparkSes
     on_spark = behaviorc.spark.instances(spark.read.parquet(str(parquet)), pack)
     for other in [pack.instances(encoded), pack.instances(csv), pack.instances(parquet), on_spark.toArrow()]:
         assert in_order(other) == expected
+    peers = {"clickhouse": clickhouse(database, parquet), "polars": polars_windows(table)}
+    print(f"{len(expected)} instances; matches:", {name: count() for name, count in peers.items()}, file=sys.stderr)
     seconds = fastest(
         {
             "dictionaries": partial(pack.instances, encoded, threads=1),
             "text": partial(pack.instances, table, threads=1),
-            "clickhouse": clickhouse(database, parquet, len(expected)),
-            "polars": polars_windows(table, len(expected)),
+            **peers,
             "parquet": partial(pack.instances, parquet, threads=1),
             "csv": partial(pack.instances, csv, threads=1),
             "parquet command": partial(command, parquet, path.with_suffix(".out.parquet")),

@@ -141,12 +141,17 @@ impl<'a> InstanceTable<'a> {
 
     fn add_rows(&self, outline: &Outline, occurrences: &[Occurrence], mut add: impl FnMut(&[Cell])) {
         const EMPTY: Cell = Cell::Text("");
-        for occurrence in occurrences {
+        let instance_of = |occurrence: &Occurrence| {
+            outline.readings[self.grammar.task(occurrence.task).lane].instances().get(occurrence.number - 1)
+        };
+        let assumed = occurrences.iter().filter(|_| self.has_assumed);
+        let assumed: Vec<_> = assumed.map(|own| instance_of(own).map(|instance| instance.assumed.join("; "))).collect();
+        let mut row = Vec::with_capacity(self.columns.len());
+        for (place, occurrence) in occurrences.iter().enumerate() {
             let (task, own) = (self.grammar.task(occurrence.task), &self.tasks[occurrence.task.index()]);
             let instances = outline.readings[task.lane].instances();
             let times = (outline.time_of)(occurrence.first).zip((outline.time_of)(occurrence.last));
-            let assumed = instances.get(occurrence.number - 1).map(|instance| instance.assumed.join("; "));
-            let mut row = Vec::with_capacity(self.columns.len());
+            row.clear();
             row.extend([
                 Cell::Text(outline.file),
                 Cell::Text(outline.session),
@@ -163,7 +168,7 @@ impl<'a> InstanceTable<'a> {
                 row.push(Cell::Text(value.map_or("", Name::as_str)));
             }
             if self.has_assumed {
-                row.push(Cell::Text(assumed.as_deref().unwrap_or_default()));
+                row.push(Cell::Text(assumed[place].as_deref().unwrap_or_default()));
             }
             add(&row);
         }

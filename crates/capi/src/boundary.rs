@@ -1,9 +1,11 @@
 //! Values and failures on their way across.
 
 use std::any::Any;
-use std::cell::RefCell;
+use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, PoisonError};
 
 use behaviorc::Error;
 
@@ -29,12 +31,29 @@ impl From<Error> for Failure {
     }
 }
 
-thread_local!(static LAST_FAILURE: RefCell<Failure> = RefCell::default());
+/// Each thread's last failure, by the address of its [`HAS_OWN`]. A later thread that has that address takes it over.
+///
+/// A thread-local that needs to be dropped would keep the library from being unloaded, as a game's editor must do.
+static FAILURES: Mutex<BTreeMap<usize, Failure>> = Mutex::new(BTreeMap::new());
+
+thread_local!(static HAS_OWN: Cell<bool> = const { Cell::new(false) });
+
+/// Gives `use_it` this thread's last failure, or a blank one.
+fn with_last_failure<T>(use_it: impl FnOnce(&mut Failure) -> T) -> T {
+    HAS_OWN.with(|has_own| {
+        let mut failures = FAILURES.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = failures.entry(std::ptr::from_ref(has_own).addr()).or_default();
+        if !has_own.replace(true) {
+            *own = Failure::default();
+        }
+        use_it(own)
+    })
+}
 
 /// Why the last call that failed on this thread did. It is valid until another fails there.
 #[unsafe(no_mangle)]
 pub extern "C" fn bhv_last_error() -> *const c_char {
-    LAST_FAILURE.try_with(|failure| failure.borrow().message.as_ptr()).unwrap_or(c"".as_ptr())
+    with_last_failure(|failure| failure.message.as_ptr())
 }
 
 /// The version of behaviorc, such as "1.2.3".
@@ -44,13 +63,13 @@ pub extern "C" fn bhv_version() -> *const c_char {
 }
 
 pub(crate) fn last_error() -> Option<Error> {
-    LAST_FAILURE.try_with(|failure| failure.borrow().error.clone()).ok()?
+    with_last_failure(|failure| failure.error.clone())
 }
 
 /// Runs `work`, and keeps the cause if it fails or panics.
 fn attempt<T>(work: impl FnOnce() -> Result<T>) -> Option<T> {
     let panicked = |_| Err("behaviorc has a fault, and this object must now only be freed".into());
-    let keep = |cause: Failure| _ = LAST_FAILURE.try_with(|failure| failure.replace(cause));
+    let keep = |cause: Failure| with_last_failure(|failure| *failure = cause);
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(panicked).map_err(keep).ok()
 }
 

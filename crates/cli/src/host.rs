@@ -106,7 +106,7 @@ fn hosted<T>(pack: Option<HeldPack>, table: Option<Held>, work: impl FnOnce(&Con
         Ok(table) => table,
         Err(error) => return Reply { result: Err(draw_plain(&error)), warnings: Vec::new() },
     };
-    let host = Arc::new(Host { pack, table, printed: Mutex::default(), diagnostics: Mutex::default() });
+    let host = Arc::new(Host { pack, table, ..Host::default() });
     let (console, mut made) = (Console::for_host(host.clone()), None);
     let ending = crate::panics::catch(|| work(&console, &host)).unwrap_or_else(|cause| Err(bug(&cause).into()));
     let has_failed = console.conclude(ending.map(|result| made = Some(result))) != 0;
@@ -114,6 +114,13 @@ fn hosted<T>(pack: Option<HeldPack>, table: Option<Held>, work: impl FnOnce(&Con
     let (errors, warnings): (Vec<_>, Vec<_>) = diagnostics.into_iter().partition(Diagnostic::is_error);
     let result = made.filter(|_| !has_failed).ok_or_else(|| drawn(&errors, "error").join("\n\n"));
     Reply { result, warnings: drawn(&warnings, "warning") }
+}
+
+/// What `work` gives, and the diagnostics that it reports, which are not shown.
+pub(crate) fn overheard<T>(work: impl FnOnce(&Console) -> T) -> (T, Vec<Diagnostic>) {
+    let host = Arc::new(Host::default());
+    let made = work(&Console::for_host(host.clone()));
+    (made, std::mem::take(&mut *lock(&host.diagnostics)))
 }
 
 /// The first few of `diagnostics`, and a count of the rest, which are each a `kind`.
@@ -126,6 +133,7 @@ fn drawn(diagnostics: &[Diagnostic], kind: &str) -> Vec<String> {
 }
 
 /// What a host gives a command, and what it is to be told.
+#[derive(Default)]
 pub(crate) struct Host {
     pack: Option<HeldPack>,
     table: Option<Frame>,

@@ -1,7 +1,7 @@
-//! Stops long work from another thread, as Ctrl-C in a notebook must.
+//! Stops long work from another thread, as Ctrl-C in a notebook must, and the next keystroke in an editor.
 //!
 //! The work unwinds from its next [`Interrupt::check`], so no function on the way has to know, and whoever began it
-//! catches that. The command line and games never raise one.
+//! catches that. No game ever raises one.
 
 use std::cell::RefCell;
 use std::sync::Arc;
@@ -31,10 +31,15 @@ impl Interrupt {
         self.0.store(true, Ordering::Relaxed);
     }
 
+    /// Whether it has been raised.
+    pub fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
     /// Unwinds, with no message, if the one that this thread watches has been raised.
     #[inline]
     pub fn check() {
-        if WATCHED.with_borrow(|watched| watched.0.load(Ordering::Relaxed)) {
+        if WATCHED.with_borrow(Self::is_raised) {
             std::panic::resume_unwind(Box::new("interrupted"));
         }
     }

@@ -22,6 +22,21 @@ pub struct Diagnostic {
     pub related: Vec<(Place, String)>,
     /// What to do about it.
     pub hints: Vec<String>,
+    /// The edit that a hint asks for, if an editor could make it.
+    pub fix: Option<Box<Fix>>,
+}
+
+/// An edit at a [`Diagnostic`]'s place.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fix {
+    /// Puts this name in place of the one there.
+    Respell(String),
+    /// Adds this text just after it.
+    Append(String),
+    /// Adds this statement before the one that it is in.
+    Declare(String),
+    /// Takes out the statement that it is in.
+    Remove,
 }
 
 /// How bad a [`Diagnostic`] is.
@@ -36,7 +51,14 @@ pub enum Severity {
 impl Diagnostic {
     /// An error with no place yet.
     pub fn error(message: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, message: message.into(), place: None, related: Vec::new(), hints: Vec::new() }
+        Self {
+            severity: Severity::Error,
+            message: message.into(),
+            place: None,
+            related: Vec::new(),
+            hints: Vec::new(),
+            fix: None,
+        }
     }
 
     /// A warning with no place yet.
@@ -62,10 +84,16 @@ impl Diagnostic {
         self
     }
 
+    /// Offers `fix`, unless it has one already.
+    pub fn or_fix(mut self, fix: Fix) -> Self {
+        self.fix.get_or_insert_with(|| fix.into());
+        self
+    }
+
     /// Suggests the known name that `name` most resembles, or gives `otherwise` as the hint.
     pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>, otherwise: &str) -> Self {
         match closest(name, known) {
-            Some(near) => self.hint(format!("did you mean `{near}`?")),
+            Some(near) => self.hint(format!("did you mean `{near}`?")).or_fix(Fix::Respell(near.to_owned())),
             None => self.hint(otherwise),
         }
     }

@@ -20,6 +20,7 @@ mod packs;
 mod pattern;
 mod resolve;
 mod shortcuts;
+pub mod symbols;
 pub mod syntax;
 mod task;
 mod ties;

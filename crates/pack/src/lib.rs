@@ -9,6 +9,7 @@ mod stored;
 mod test_file;
 
 pub use files::{Disk, Files, unreadable};
-pub use pack::{Pack, load_actions};
+pub use manifest::Samples;
+pub use pack::{Pack, load_actions, load_symbols};
 pub use stored::Stored;
 pub use test_file::{Case, TestFile};

@@ -11,6 +11,15 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use toml::Spanned;
 
+/// The logs that an editor may try a pack on.
+#[derive(Clone, Debug)]
+pub struct Samples {
+    /// Files or folders, from the pack's own.
+    pub paths: Vec<String>,
+    /// Where they are named.
+    pub place: Place,
+}
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Manifest {
@@ -36,6 +45,7 @@ struct Log {
     order: Order,
     end: End,
     pairs: Option<Spanned<String>>,
+    samples: Option<Spanned<Vec<String>>>,
 }
 
 /// What the end of a session does to time limits.
@@ -141,6 +151,11 @@ impl Manifest {
     /// How many steps may go unreported in a task that does not say.
     pub(crate) fn missing(&self) -> Option<usize> {
         self.search.missing.map(|missing| missing.0)
+    }
+
+    pub(crate) fn samples(&self) -> Option<Samples> {
+        let (samples, (file, text)) = (self.log.samples.as_ref()?, &self.source);
+        Some(Samples { paths: samples.get_ref().clone(), place: Place::in_text(file, text, samples.span()) })
     }
 
     pub(crate) fn parse(file: &str, text: &str, diagnostics: &mut Vec<Diagnostic>) -> Option<Self> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::Event;
 use behaviorc_grammar::actions::{self, Remainder};
+use behaviorc_grammar::symbols::Symbols;
 use behaviorc_grammar::{Grammar, Task};
 use behaviorc_lexer::acts::Classifier;
 use behaviorc_lexer::{Options, decode};
@@ -16,7 +17,7 @@ use behaviorc_recognizer::{Engine, Model, Settings};
 use behaviorc_taxonomy::Abilities;
 
 use crate::files::Rules;
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, Samples};
 use crate::{Files, Stored, unreadable};
 
 /// All that is needed to read logs and recognize tasks in them. Cloning shares it.
@@ -28,6 +29,8 @@ pub struct Pack {
     pub classifier: Option<Arc<Classifier>>,
     /// How to read logs.
     pub options: Arc<Options>,
+    /// Its sample logs, if it names any.
+    pub samples: Option<Arc<Samples>>,
 }
 
 impl Pack {
@@ -54,7 +57,8 @@ impl Pack {
         let model = Model::new(Arc::new(grammar), manifest.settings(Settings::default()));
         diagnostics.extend(weights.as_ref().and_then(|weights| untied_task(&model, weights)));
         let model = model.with_weights(weights);
-        Some(Self { options: manifest.options(&model).into(), model: Arc::new(model), classifier })
+        let (options, samples) = (manifest.options(&model).into(), manifest.samples().map(Arc::new));
+        Some(Self { options, samples, model: Arc::new(model), classifier })
     }
 
     /// The rules.
@@ -100,6 +104,11 @@ pub fn load_actions(
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<(Abilities, Remainder)> {
     actions::load(&mut Rules(files), &path.display().to_string(), diagnostics)
+}
+
+/// What the names in the pack at `path` stand for, whatever mistakes it has.
+pub fn load_symbols(files: &dyn Files, path: &Path) -> Symbols {
+    Symbols::of(&mut Rules(files), &path.display().to_string())
 }
 
 /// The files that a pack may have beside its rules.

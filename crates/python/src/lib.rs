@@ -8,6 +8,10 @@ mod records;
 use pyo3::exceptions::{PyException, PyUserWarning};
 use pyo3::prelude::*;
 
+// A reading is many small allocations, on which the system's allocator spends a tenth of a call's time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 pyo3::create_exception!(
     behaviorc,
     Error,

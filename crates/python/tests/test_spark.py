@@ -100,7 +100,7 @@ def test_libraries_are_built_by_partition_and_merged(spark, restaurant, dinners,
     behaviorc.build_library(dinners, tmp_path / "one.bhvl", restaurant)
     merged, whole = (command("library", "export", tmp_path / name).stdout for name in ["spark.bhvl", "one.bhvl"])
     assert sorted(merged.splitlines()) == sorted(whole.splitlines())
-    assert "serve_food#" in merged
+    assert "w_serves_food#" in merged
 
 
 def test_sessions_are_found_as_the_pack_finds_them_and_types_are_kept(spark, pack):

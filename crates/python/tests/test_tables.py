@@ -116,8 +116,9 @@ def test_structs_lists_and_maps_are_read_as_json_would_be():
 
 def test_an_empty_table_gives_an_empty_one_with_all_the_columns(pack, rows):
     for empty in [rows.slice(0, 0), rows.schema.empty_table(), rows.to_pandas().iloc[:0]]:
-        assert pack.instances(empty) == pack.instances(rows).slice(0, 0)
-        assert pack.compile(empty).column_names == [*rows.column_names, "task"]
+        with pytest.warns(behaviorc.InputWarning, match="no events"):
+            assert pack.instances(empty) == pack.instances(rows).slice(0, 0)
+            assert pack.compile(empty).column_names == [*rows.column_names, "task"]
 
 
 def test_what_cannot_be_read_is_named(pack, rows):
@@ -136,7 +137,8 @@ def test_what_cannot_be_read_is_named(pack, rows):
             pack.instances(other)
 
 
-def test_many_bad_rows_make_a_short_message(pack):
+def test_many_bad_rows_make_a_short_message():
+    pack = behaviorc.Pack.from_text("t : lift() ;")
     rows = pyarrow.table({"time": ["1"] + ["soon"] * 5000, "action": ["lift"] * 5001})
     with pytest.raises(behaviorc.Error, match="and 4990 more errors$") as raised:
         pack.instances(rows)

@@ -79,6 +79,8 @@ enum Table {
     Answers,
     /// A frame of the co-op example
     Coop,
+    /// The Python package, Parquet and Spark; needs Java
+    Analysts,
 }
 
 /// What the tables are measured with.
@@ -122,6 +124,7 @@ impl Bench {
                 Table::Latency => latency::table(&setup),
                 Table::Answers => answers::table(&setup),
                 Table::Coop => coop::table(&setup),
+                Table::Analysts => setup.peers.analysts(&setup.kitchen.copies(kitchen::COPIES)?.path),
                 Table::Memory => memory::table(&setup),
             }?;
             publish("performance.md", name.get_name(), &text)?;

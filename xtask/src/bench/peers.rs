@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use super::in_memory::Measurement;
+use crate::tables::header;
 use crate::{cargo, output, root, target, venv};
 
 /// The other tools. Each is made ready only when it is first asked for.
@@ -38,15 +39,24 @@ impl Peers {
         measurement(run.arg("--").arg(table))
     }
 
+    /// The table of the Python package beside ClickHouse and Polars, on a CSV file of Overcooked games.
+    pub(super) fn analysts(&self, table: &Path) -> Result<String> {
+        let python = self.python()?;
+        output(Command::new(python).args(["-m", "pip", "install"]).arg(root().join("crates/python[spark]")))?;
+        let rows = output(Command::new(python).arg("-B").arg(file("analysts.py")).arg(table))?;
+        Ok(header(&["job", "peer", "one session after another", "shuffled together"]) + &rows)
+    }
+
     fn script(&self, peer: &str, table: &Path) -> Result<Measurement> {
-        let python = match self.python.get() {
-            Some(python) => python,
-            None => {
-                let installed = install()?;
-                self.python.get_or_init(|| installed)
-            }
-        };
-        measurement(Command::new(python).arg(file("peers.py")).arg(peer).arg(table))
+        measurement(Command::new(self.python()?).arg(file("peers.py")).arg(peer).arg(table))
+    }
+
+    fn python(&self) -> Result<&PathBuf> {
+        if let Some(python) = self.python.get() {
+            return Ok(python);
+        }
+        let installed = install()?;
+        Ok(self.python.get_or_init(|| installed))
     }
 }
 

@@ -13,6 +13,7 @@ mod label;
 mod learn;
 mod lexicon;
 pub(crate) mod library;
+mod lsp;
 mod new;
 mod similar;
 mod stats;
@@ -39,6 +40,7 @@ pub(crate) enum Command {
     Test(test::Test),
     Explain(explain::Explain),
     Fmt(fmt::Fmt),
+    Lsp(lsp::Lsp),
     Annotate(annotate::Annotate),
     Lexicon(lexicon::Lexicon),
     Learn(learn::Learn),
@@ -66,6 +68,7 @@ impl Command {
             Self::Test(command) => command.run(console),
             Self::Explain(command) => command.run(console),
             Self::Fmt(command) => command.run(console),
+            Self::Lsp(command) => command.run(console),
             Self::Annotate(command) => command.run(console),
             Self::Completions(command) => command.run(),
             Self::Lexicon(command) => command.run(console),

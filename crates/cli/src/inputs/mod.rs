@@ -203,8 +203,10 @@ impl Input {
         interest: &Interest,
     ) -> std::result::Result<Option<Gathered<'a, Spool>>, Box<Diagnostic>> {
         let name = self.name();
-        if let Some(frame) = self.frame() {
-            let gathered = Gathered::of_frame(frame, options, interest, Sizes::default());
+        if let Share::Frame(frame, files) = &self.share {
+            // A host's table is in memory already, and its records are smaller.
+            let held = if files.is_empty() { usize::MAX } else { Sizes::default().held };
+            let gathered = Gathered::of_frame(frame, options, interest, Sizes { held, ..Sizes::default() });
             return gathered.map_err(|error| unreadable(&name, &error).into());
         } else if !matches!(self.share, Share::Blocks) {
             return Ok(None);

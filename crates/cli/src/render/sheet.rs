@@ -39,13 +39,14 @@ impl Layout {
 
     /// No rows yet.
     pub(crate) fn rows(&self) -> Rows {
+        const ROWS: usize = 256;
         if !self.in_batches {
             return Rows::Csv { bytes: Vec::new(), spelled: String::new() };
         }
         let column = |field: &Arc<Field>| match field.data_type() {
-            DataType::Int64 => Column::Count(Int64Builder::with_capacity(0)),
-            DataType::Float64 => Column::Number(Float64Builder::with_capacity(0)),
-            _ => Column::Text(StringBuilder::with_capacity(0, 0)),
+            DataType::Int64 => Column::Count(Int64Builder::with_capacity(ROWS)),
+            DataType::Float64 => Column::Number(Float64Builder::with_capacity(ROWS)),
+            _ => Column::Text(StringBuilder::with_capacity(ROWS, 8 * ROWS)),
         };
         Rows::Batch { schema: self.schema.clone(), columns: self.schema.fields().iter().map(column).collect() }
     }

@@ -1,6 +1,6 @@
 //! The table of every token, fragment, task and guard, with extensions joined to what they extend.
 
-use behaviorc_diagnostic::{Diagnostic, counted};
+use behaviorc_diagnostic::{Diagnostic, Fix, counted};
 use behaviorc_events::{Key, Name, fold};
 use indexmap::IndexMap;
 use indexmap::map::Entry as Slot;
@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::Report;
 use crate::syntax::ast::{Definition, Span, Statement, Word};
+use crate::syntax::spell_name;
 use crate::{Guard, TaskId};
 
 #[derive(Default)]
@@ -89,18 +90,18 @@ impl<'p> Definitions<'p> {
         let (name, found) = (&word.name, self.entries.get(&word.name.key()));
         if found.is_none() && !report.may_define(name) {
             let error = Diagnostic::error(format!("no token, task or fragment is named `{name}`"));
-            let otherwise = match &*fold(name.as_str()) {
-                "within" | "gap" => format!("a limit goes before the colon: `task {name} 30s : …`"),
-                "prior" | "missing" => format!("it goes before the colon: `task {name} 2 : …`"),
+            let known = self.entries.values().map(|entry| entry.name().as_str());
+            let suggest = |otherwise: &str| error.suggest(name.as_str(), known, otherwise);
+            let error = match &*fold(name.as_str()) {
+                "within" | "gap" => suggest(&format!("a limit goes before the colon: `task {name} 30s : …`")),
+                "prior" | "missing" => suggest(&format!("it goes before the colon: `task {name} 2 : …`")),
                 "if" | "where" | "and" | "or" => {
-                    "a condition compares two things, as in `$x > 3` or `count() >= 3`".to_owned()
+                    suggest("a condition compares two things, as in `$x > 3` or `count() >= 3`")
                 }
-                _ => format!("for an event with this verb, write `{name}()`"),
+                _ => suggest(&format!("for an event with this verb, write `{name}()`"))
+                    .or_fix(Fix::Append("()".to_owned())),
             };
-            report.add(
-                word.span,
-                error.suggest(name.as_str(), self.entries.values().map(|entry| entry.name().as_str()), &otherwise),
-            );
+            report.add(word.span, error);
         }
         found
     }
@@ -123,10 +124,10 @@ impl<'p> Definitions<'p> {
             None if !report.may_define(name) => {
                 let known = self.guards.values().map(|(guard, _)| guard.name.as_str());
                 let error = Diagnostic::error(format!("no guard is named `{name}`"));
-                report.add(
-                    word.span,
-                    error.suggest(name.as_str(), known, &format!("declare it, as in `guard {name}(a, b);`")),
-                );
+                let error = error.suggest(name.as_str(), known, &format!("declare it, as in `guard {name}(a, b);`"));
+                let parameters: Vec<String> = ('a'..='z').cycle().take(arity).map(String::from).collect();
+                let declaration = format!("guard {}({});", spell_name(name.as_str()), parameters.join(", "));
+                report.add(word.span, error.or_fix(Fix::Declare(declaration)));
             }
             None => {}
         }

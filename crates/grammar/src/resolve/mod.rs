@@ -12,7 +12,7 @@ mod lookbacks;
 mod recursion;
 mod task;
 
-use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_diagnostic::{Diagnostic, Fix, Place};
 use behaviorc_events::{Key, Name};
 use behaviorc_taxonomy::{Abilities, Forest};
 use indexmap::IndexSet;
@@ -58,7 +58,8 @@ pub(crate) fn resolve(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> G
             context.warnings.push(
                 Diagnostic::warning(format!("no task uses `{name}`"))
                     .at(program.place(*span))
-                    .hint("use it, or take it out"),
+                    .hint("use it, or take it out")
+                    .or_fix(Fix::Remove),
             );
         }
     }

@@ -1,6 +1,6 @@
 //! Says what a syntax error is in the author's terms, not the parser's.
 
-use behaviorc_diagnostic::Diagnostic;
+use behaviorc_diagnostic::{Diagnostic, Fix};
 use behaviorc_events::Name;
 use pest::error::{Error, ErrorVariant, InputLocation};
 
@@ -19,7 +19,8 @@ pub(super) fn explain(error: &Error<Rule>, file: &SourceFile, chunk: Span) -> Di
     };
     if let Some(end) = missing_semicolon(before, after, expected) {
         let place = file.place(chunk.start + end..chunk.start + end);
-        return Diagnostic::error("this statement has no `;` at its end").at(place).hint("add `;` here");
+        let error = Diagnostic::error("this statement has no `;` at its end").at(place);
+        return error.hint("add `;` here").or_fix(Fix::Append(";".to_owned()));
     }
     let word = after.find(|c| !is_word(c)).unwrap_or(after.len());
     let found = &after[..word.max(after.chars().next().map_or(0, char::len_utf8))];

@@ -2,8 +2,10 @@
 
 pub(crate) mod ast;
 mod build;
+mod context;
 mod format;
 mod mistake;
+pub(crate) mod pieces;
 mod spell;
 
 use behaviorc_diagnostic::Diagnostic;
@@ -11,6 +13,7 @@ use pest::Parser as _;
 use pest::iterators::Pair;
 
 use self::ast::{Span, Statement};
+pub use self::context::{Context, Wanted};
 pub use self::format::format;
 use self::generated::{Parser, Rule};
 pub use self::spell::{quote, spell_name, spell_value};

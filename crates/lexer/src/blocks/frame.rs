@@ -108,7 +108,13 @@ impl<'a> Scanner<'a> {
             leaves[column] = None;
         }
         let columns = leaves.into_iter().map(|leaf| leaf.map(Cells::of)).collect();
-        let rows = Columns { header: self.standard, count: self.frame.pieces()[piece].rows, columns, times };
+        let rows = Columns {
+            header: self.standard,
+            count: self.frame.pieces()[piece].rows,
+            columns,
+            times,
+            action: self.standard.column("action"),
+        };
         let mut recorded = Recorded::default();
         self.recorder.record(&rows, piece as u32, &mut recorded);
         Ok(Some(recorded))
@@ -122,6 +128,8 @@ struct Columns<'a> {
     /// `None` for one that was not read, and for the time if that is in `times`.
     columns: Vec<Option<Cells>>,
     times: Option<Times>,
+    /// The column of the verbs.
+    action: Option<usize>,
 }
 
 impl Rows for Columns<'_> {
@@ -136,6 +144,11 @@ impl Rows for Columns<'_> {
     #[inline(always)]
     fn row(&self, row: usize) -> impl AnyRow<'_> {
         Across { columns: &self.columns, row }
+    }
+
+    #[inline(always)]
+    fn verb_number(&self, row: usize) -> Option<usize> {
+        self.columns[self.action?].as_ref()?.key(row)
     }
 
     #[inline(always)]

@@ -63,6 +63,11 @@ pub(super) trait Rows {
 
     fn row(&self, row: usize) -> impl AnyRow<'_>;
 
+    /// A number that only the rows with this one's `action` have, if that is at hand.
+    fn verb_number(&self, _row: usize) -> Option<usize> {
+        None
+    }
+
     /// The time of a row whose `time` cell is empty.
     fn unwritten_time(&self, _row: usize) -> Stamp<'static> {
         Stamp::Missing
@@ -124,7 +129,8 @@ impl Recorder<'_> {
             is_refused[row] = true;
         }
         let mut sessions = IndexSet::<&str, FxBuildHasher>::default();
-        let (unnamed, mut session, mut heeded) = (header.default_session(), None, FxHashMap::default());
+        let (unnamed, mut session) = (header.default_session(), None);
+        let (mut kinds, mut kinds_by_text) = ([None; 256], FxHashMap::default());
         recorded.rows = rows.count();
         recorded.runs.packed.numbers.reserve(24 * rows.count());
         recorded.runs.packed.text.reserve(16 * rows.count());
@@ -138,10 +144,11 @@ impl Recorder<'_> {
             let kind = match outline.meaning {
                 _ if is_refused => continue,
                 Meaning::Action(verb) => {
-                    // Any event may be the first to name someone.
-                    let heeds = || !self.options.identities.is_empty() || (self.interest.heeds)(&Name::new(verb));
-                    let is_heeded = heeded.entry(verb.as_bytes()).or_insert_with(heeds);
-                    if *is_heeded { Kind::Action } else { Kind::Passed }
+                    let known = rows.verb_number(row).and_then(|number| kinds.get_mut(number));
+                    match known {
+                        Some(known) => *known.get_or_insert_with(|| self.kind(verb)),
+                        None => *kinds_by_text.entry(verb.as_bytes()).or_insert_with(|| self.kind(verb)),
+                    }
                 }
                 Meaning::Change => Kind::Change,
                 Meaning::Nothing => {
@@ -150,7 +157,8 @@ impl Recorder<'_> {
                 }
             };
             let name = outline.session.unwrap_or(unnamed);
-            if session != Some(name) {
+            // Cells from a dictionary are the same text in the same place.
+            if !session.is_some_and(|last: &str| std::ptr::eq(last, name) || last == name) {
                 session = Some(name);
                 recorded.runs.begin(sessions.insert_full(name).0);
             }
@@ -171,6 +179,16 @@ impl Recorder<'_> {
         for name in sessions {
             recorded.sessions.text.push_str(name);
             recorded.sessions.ends.push(recorded.sessions.text.len());
+        }
+    }
+
+    /// That of an action's record.
+    fn kind(&self, verb: &str) -> Kind {
+        // Any event may be the first to name someone.
+        if !self.options.identities.is_empty() || (self.interest.heeds)(&Name::new(verb)) {
+            Kind::Action
+        } else {
+            Kind::Passed
         }
     }
 

@@ -38,6 +38,13 @@ impl Cells {
         Self { nulls: nulls.clone(), keys, texts }
     }
 
+    /// The number of a row's text, if it has a dictionary and the row is not null.
+    #[inline(always)]
+    pub(crate) fn key(&self, row: usize) -> Option<usize> {
+        let key = self.keys.as_ref()?[row];
+        self.nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(key as usize)
+    }
+
     /// A row's cell, with no space around it, unless that is empty.
     #[inline(always)]
     pub(crate) fn get(&self, row: usize) -> Option<&str> {

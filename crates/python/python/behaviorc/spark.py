@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import pathlib
 import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -94,7 +95,9 @@ def _by_session(
     # With no rows, it finds the mistakes in the arguments on the driver, and gives the result's columns.
     empty = frame.limit(0).toArrow()
     kept = {field.name: field.dataType for field in frame.schema} if keeps_columns else {}
-    schema = types.StructType([_field(field, kept) for field in work(empty).schema])
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "this log has no events", _native.InputWarning)
+        schema = types.StructType([_field(field, kept) for field in work(empty).schema])
     names = _native.session_columns(flags({**reading, "threads": None}), pack._native, empty)
     if not names:
         hint = 'name one, as in `map={"session": "match_id"}`, or add one with `withColumn`'

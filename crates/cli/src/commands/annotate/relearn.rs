@@ -73,7 +73,7 @@ fn learn(labelled: &[&Session], given: Option<&Compiler>, console: &Console) -> 
         }
     };
     let classifier = classifier.map(Arc::new).or_else(|| given?.classifier.clone());
-    Ok(Compiler::new(Pack { model, classifier, options: Default::default() }, console))
+    Ok(Compiler::new(Pack { samples: None, model, classifier, options: Default::default() }, console))
 }
 
 /// The session in which the greatest share of events is in doubt, and that share. An event is in doubt if nothing like

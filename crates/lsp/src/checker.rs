@@ -1,0 +1,189 @@
+//! The thread that checks each open pack after an edit, and then counts its instances in its samples.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::Receiver;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use behaviorc_diagnostic::{Diagnostic, Interrupt};
+use behaviorc_learn::audit::{Coverage, absent, failing_numbers};
+use behaviorc_pack::Pack;
+use indexmap::IndexMap;
+use lsp_server::{Notification, Request};
+use serde_json::{Value, json};
+
+use crate::diagnostics;
+use crate::documents::{Documents, pack_of};
+use crate::samples::{Logs, Samples, WithoutRules};
+use crate::wire::Outbox;
+
+/// The most diagnostics that one file is sent.
+const MOST_SHOWN: usize = 500;
+
+pub(crate) enum Job {
+    Check(Change),
+    /// Something that is to be done once all of the changes before it have been.
+    Then(Box<dyn FnOnce() + Send>),
+}
+
+/// The documents as they now are.
+pub(crate) struct Change {
+    pub documents: Documents,
+    /// The one that was changed, if any. Its pack is checked first.
+    pub file: Option<PathBuf>,
+    /// It is raised at the next change.
+    pub interrupt: Interrupt,
+}
+
+/// What is known of each open pack, by its path.
+#[derive(Clone, Default)]
+pub(crate) struct Board(Arc<Mutex<BTreeMap<PathBuf, Checked>>>);
+
+#[derive(Clone, Default)]
+pub(crate) struct Checked {
+    /// Each with the file that it is shown in.
+    pub diagnostics: Arc<Vec<(PathBuf, Diagnostic)>>,
+    pub samples: Arc<Samples>,
+    /// What the rules found in those when they last had no mistake, if there are any.
+    pub coverage: Option<Result<Arc<Coverage>, &'static str>>,
+    pub has_errors: bool,
+}
+
+impl Board {
+    pub(crate) fn get(&self, pack: &Path) -> Checked {
+        self.lock().get(pack).cloned().unwrap_or_default()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<PathBuf, Checked>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(crate) struct Checker {
+    pub logs: Box<dyn Logs>,
+    pub outbox: Arc<Outbox>,
+    pub board: Board,
+    /// Whether the editor can be told to ask for the counts again.
+    pub refreshes_lenses: bool,
+    /// What each file was last sent, by its URI.
+    pub published: BTreeMap<String, Vec<Value>>,
+    /// How many requests the editor has been sent.
+    pub requests: i32,
+}
+
+impl Checker {
+    pub(crate) fn run(mut self, jobs: &Receiver<Job>) {
+        let (mut latest, mut waiting) = (None, Vec::new());
+        while let Ok(first) = jobs.recv() {
+            for job in [first].into_iter().chain(jobs.try_iter()) {
+                match job {
+                    Job::Check(change) => latest = Some(change),
+                    Job::Then(work) => waiting.push(work),
+                }
+            }
+            if let Some(change) = latest.take() {
+                change.interrupt.watch();
+                // A panic has been printed, and the next edit gets a fresh start.
+                _ = catch_unwind(AssertUnwindSafe(|| self.take(&change)));
+                if change.interrupt.is_raised() {
+                    continue;
+                }
+            }
+            waiting.drain(..).for_each(|work| work());
+        }
+    }
+
+    fn take(&mut self, Change { documents, file, .. }: &Change) {
+        // Each pack, with one of its open files.
+        let mut packs = IndexMap::new();
+        for open in file.as_deref().filter(|file| documents.get(file).is_some()).into_iter().chain(documents.paths()) {
+            packs.entry(pack_of(open)).or_insert(open);
+        }
+        self.board.lock().retain(|path, _| packs.contains_key(path.as_path()));
+        let (mut loaded, mut changed) = (Vec::new(), file.as_deref());
+        for (&path, open) in &packs {
+            Interrupt::check();
+            loaded.extend(self.check(path, open, documents).map(|pack| (path, pack)));
+            self.publish(documents, changed.take());
+        }
+        self.publish(documents, None);
+        for (path, pack) in loaded {
+            let samples = self.board.get(path).samples;
+            let coverage = (!samples.sessions.is_empty()).then(|| samples.coverage(&pack).map(Arc::new));
+            self.board.lock().entry(path.to_owned()).or_default().coverage = coverage;
+        }
+        if self.refreshes_lenses {
+            self.requests += 1;
+            self.outbox.send(Request::new(self.requests.into(), "workspace/codeLens/refresh".to_owned(), ()));
+        }
+    }
+
+    /// Finds what `check --against` would, and returns the pack if it has no errors.
+    fn check(&self, path: &Path, open: &Path, documents: &Documents) -> Option<Pack> {
+        let (mut found, known) = (Vec::new(), self.board.get(path));
+        let pack = Pack::load(documents, path, &mut found);
+        found.extend(pack.iter().flat_map(|pack| pack.options.mistakes()));
+        let pack = pack.filter(|_| !found.iter().any(Diagnostic::is_error));
+        let mut samples = known.samples;
+        if let Some(pack) = &pack {
+            found.extend(pack.lints());
+            samples = Samples::of(pack, path, &*self.logs, samples);
+            if let (Some(trouble), Some(named)) = (&samples.trouble, &pack.samples) {
+                found.push(Diagnostic::warning(format!("in these samples, {trouble}")).at(named.place.clone()));
+            }
+            let sessions: Vec<_> = samples.sessions.iter().collect();
+            if !sessions.is_empty() {
+                found.extend(absent(pack.grammar(), &sessions));
+                found.extend(failing_numbers(pack.grammar(), &sessions));
+            }
+        } else if samples.sessions.is_empty()
+            && let Some(bare) = Pack::load(&WithoutRules(documents), path, &mut Vec::new())
+        {
+            samples = Samples::of(&bare, path, &*self.logs, samples);
+        }
+        let diagnostics =
+            Arc::new(found.into_iter().map(|own| (diagnostics::file_of(&own, open, documents), own)).collect());
+        let checked = Checked { diagnostics, samples, coverage: known.coverage, has_errors: pack.is_none() };
+        self.board.lock().insert(path.to_owned(), checked);
+        pack
+    }
+
+    /// Sends each file its diagnostics if they have changed, and the `changed` file in any case.
+    fn publish(&mut self, documents: &Documents, changed: Option<&Path>) {
+        let mut by_file = BTreeMap::<&Path, Vec<Value>>::new();
+        let all: Vec<_> = self.board.lock().values().map(|checked| checked.diagnostics.clone()).collect();
+        for (file, diagnostic) in all.iter().flat_map(|own| own.iter()) {
+            let shown = by_file.entry(file).or_default();
+            if shown.len() < MOST_SHOWN {
+                // A file is checked once for each open pack that uses it.
+                let own = diagnostics::to_json(diagnostic, documents);
+                if !shown.contains(&own) {
+                    shown.push(own);
+                }
+            } else if shown.len() == MOST_SHOWN {
+                let more =
+                    Diagnostic::warning(format!("only the first {MOST_SHOWN} of this file's problems are shown"));
+                shown.push(diagnostics::to_json(&more, documents));
+            }
+        }
+        let mut now: BTreeMap<String, Vec<Value>> =
+            by_file.into_iter().map(|(file, own)| (documents.uri(file), own)).collect();
+        let changed = changed.and_then(|file| documents.get(file));
+        for uri in self.published.keys().chain(changed.map(|document| &document.uri)) {
+            now.entry(uri.clone()).or_default();
+        }
+        for (uri, shown) in &now {
+            let changed = changed.filter(|document| document.uri == *uri);
+            if changed.is_some() || self.published.get(uri) != Some(shown) {
+                let mut params = json!({ "uri": uri, "diagnostics": shown });
+                if let Some(version) = changed.and_then(|document| document.version) {
+                    params["version"] = version.into();
+                }
+                self.outbox.send(Notification::new("textDocument/publishDiagnostics".to_owned(), params));
+            }
+        }
+        now.retain(|_, shown| !shown.is_empty());
+        self.published = now;
+    }
+}
