@@ -6,6 +6,8 @@ mod corpus;
 mod eval;
 mod examples;
 mod header;
+mod packages;
+mod run;
 mod tables;
 
 use std::io::Write;
@@ -21,10 +23,12 @@ enum Chore {
     Bench(bench::Bench),
     Ci(ci::Ci),
     Corpus(corpus::Corpus),
+    Csharp(packages::Csharp),
     Eval(eval::Eval),
     Examples(examples::Examples),
     Header(header::Header),
     Rate(bench::Rate),
+    Vsix(packages::Vsix),
 }
 
 fn main() -> Result<()> {
@@ -32,10 +36,12 @@ fn main() -> Result<()> {
         Chore::Bench(chore) => chore.run(),
         Chore::Ci(chore) => chore.run(),
         Chore::Corpus(chore) => chore.run(),
+        Chore::Csharp(chore) => chore.run(),
         Chore::Eval(chore) => chore.run(),
         Chore::Examples(chore) => chore.run(),
         Chore::Header(chore) => chore.run(),
         Chore::Rate(chore) => chore.run(),
+        Chore::Vsix(chore) => chore.run(),
     }
 }
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import sys
 
 import pyarrow
@@ -120,3 +121,12 @@ def test_a_partition_is_cut_only_between_sessions(monkeypatch):
     batches = [pyarrow.record_batch({behaviorc.spark._SESSION: own}) for own in [[1, 1], [1], [1, 2], [2], [3, 4]]]
     cut = [rows[0].to_pylist() for rows in behaviorc.spark._whole_sessions(batches)]
     assert cut == [[1, 1, 1, 1], [2, 2], [3, 4]]
+
+
+def test_the_manual_prints_what_it_shows(spark, capsys):
+    examples = re.findall(r"```python\n(.*?)```\s+```text\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    assert len(examples) == 3
+    names = {"spark": spark}
+    for code, shown in examples:
+        exec(code, names)
+        assert capsys.readouterr().out.rstrip() == shown.rstrip()

@@ -1,0 +1,102 @@
+//! What entities do, and the names that the rules know them by.
+
+use behaviorc::Event;
+use bevy_ecs::entity::{EntityHashMap, EntityHashSet};
+use bevy_ecs::lifecycle::HookContext;
+use bevy_ecs::prelude::*;
+use bevy_ecs::world::DeferredWorld;
+
+/// Something that an entity has just done or said.
+#[derive(Message, Clone, Debug)]
+pub struct Deed {
+    action: String,
+    fields: Vec<(String, Value)>,
+}
+
+#[derive(Clone, Debug)]
+enum Value {
+    Text(String),
+    Entity(Entity),
+}
+
+impl Deed {
+    /// An event with this `actor`, and with the verb `action`.
+    pub fn new(actor: Entity, action: impl Into<String>) -> Self {
+        Self { action: action.into(), fields: Vec::new() }.with_entity("actor", actor)
+    }
+
+    /// Sets a field to a word, a number or some text.
+    #[must_use]
+    pub fn with(mut self, field: impl Into<String>, value: impl ToString) -> Self {
+        self.fields.push((field.into(), Value::Text(value.to_string())));
+        self
+    }
+
+    /// Sets a field, such as `object` or `target`, to an entity. It may have been despawned in this frame.
+    #[must_use]
+    pub fn with_entity(mut self, field: impl Into<String>, entity: Entity) -> Self {
+        self.fields.push((field.into(), Value::Entity(entity)));
+        self
+    }
+}
+
+/// What the rules call an entity: one with `Kind("anvil")` passes the test `object: anvil`, and is told from other
+/// anvils by a variable. One with no kind is an `entity`.
+#[derive(Component, Clone, Debug)]
+#[component(immutable, on_insert = note_kind)]
+pub struct Kind(pub &'static str);
+
+/// The entity that a task's or a goal's `value` stands for, if it is one.
+pub fn entity_of(value: &str) -> Option<Entity> {
+    Entity::try_from_bits(value.rsplit_once("#e")?.1.parse().ok()?)
+}
+
+/// The kinds that have been given since the last frame. An entity may be gone again by the end of this one.
+#[derive(Resource, Default)]
+pub(crate) struct NewKinds(Vec<(Entity, &'static str)>);
+
+fn note_kind(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
+    if let (Some(&Kind(kind)), Some(mut new)) = (world.get(entity), world.get_resource_mut::<NewKinds>()) {
+        new.0.push((entity, kind));
+    }
+}
+
+/// The kind of each entity that has one, and for a while, of each that has gone.
+#[derive(Default)]
+pub(crate) struct Names {
+    kinds: EntityHashMap<&'static str>,
+    /// Those that were gone at the last sweep.
+    gone: EntityHashSet,
+    /// How many kinds there may be before the next.
+    room: usize,
+}
+
+impl Names {
+    pub(crate) fn learn(&mut self, world: &mut World) {
+        // Some may have been spawned before the plugin was added.
+        if self.room == 0 {
+            self.kinds.extend(world.query::<(Entity, &Kind)>().iter(world).map(|(entity, kind)| (entity, kind.0)));
+        }
+        self.kinds.extend(world.resource_mut::<NewKinds>().0.drain(..));
+    }
+
+    pub(crate) fn forget_the_gone(&mut self, world: &World) {
+        if self.kinds.len() >= self.room {
+            self.kinds.retain(|entity, _| !self.gone.contains(entity));
+            self.gone = self.kinds.keys().copied().filter(|&entity| world.get_entity(entity).is_err()).collect();
+            self.room = self.kinds.len() + (self.kinds.len() - self.gone.len()).max(1024);
+        }
+    }
+
+    /// The `e` keeps a game's own `gem#3` from being taken for an entity.
+    pub(crate) fn value(&self, entity: Entity) -> String {
+        format!("{}#e{}", self.kinds.get(&entity).unwrap_or(&"entity"), entity.to_bits())
+    }
+
+    pub(crate) fn event(&self, seconds: f64, deed: &Deed) -> Event {
+        deed.fields.iter().fold(Event::new(seconds, &deed.action), |event, (field, value)| match value {
+            Value::Text(text) => event.with(field, text),
+            Value::Entity(entity) => event.with(field, &self.value(*entity)),
+        })
+    }
+}
