@@ -109,7 +109,7 @@ equal({ "/* 🍲 */ token 刻む($誰) = 切る(actor: $誰);" }, vim.fn.getbufl
 -- Bytes that are not UTF-8 do not stop it.
 set_line(2, "t : \xff\xed\xa0\x80 ;")
 equal(1, #vim.diagnostic.get(0))
-vim.cmd("%bwipeout!")
+vim.cmd("silent %bwipeout!")
 
 local function time(name, file)
   open(file)
@@ -123,7 +123,7 @@ local function time(name, file)
   end
   table.sort(times)
   io.write(("%s: from an edit to its diagnostics, median %.0f ms, worst %.0f ms\n"):format(name, times[11], times[21]))
-  vim.cmd("%bwipeout!")
+  vim.cmd("silent %bwipeout!")
 end
 
 -- Neovim would otherwise wait 150 ms before it sends an edit.

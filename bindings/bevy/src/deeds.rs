@@ -56,7 +56,9 @@ pub fn entity_of(value: &str) -> Option<Entity> {
 pub(crate) struct NewKinds(Vec<(Entity, &'static str)>);
 
 fn note_kind(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
-    if let (Some(&Kind(kind)), Some(mut new)) = (world.get(entity), world.get_resource_mut::<NewKinds>()) {
+    if let Some(&Kind(kind)) = world.get(entity)
+        && let Some(mut new) = world.get_resource_mut::<NewKinds>()
+    {
         new.0.push((entity, kind));
     }
 }

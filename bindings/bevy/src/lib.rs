@@ -49,16 +49,29 @@ impl BehaviorPlugin {
 
     fn with(pack: &Pack, guards: Guards, watched: Option<Watched>) -> Result<Self, Error> {
         let recognizer = pack.recognizer_with(guards.answers())?;
-        Ok(Self(Mutex::new(Some(Game { recognizer, guards, watched, names: Names::default(), deeds: Default::default() }))))
+        Ok(Self(Mutex::new(Some(Game {
+            recognizer,
+            guards,
+            watched,
+            names: Names::default(),
+            deeds: Default::default(),
+        }))))
     }
 }
 
 impl Plugin for BehaviorPlugin {
     fn build(&self, app: &mut App) {
-        let Some(mut game) = self.0.lock().unwrap_or_else(PoisonError::into_inner).take() else { return };
-        app.add_message::<Deed>().add_message::<TaskUpdate>().add_message::<GoalChanged>().add_message::<PackReloaded>();
+        // A system must be `Sync`, and a recognizer is only `Send`.
+        let Some(mut game) = self.0.lock().unwrap_or_else(PoisonError::into_inner).take().map(Mutex::new) else {
+            return;
+        };
+        app.add_message::<Deed>()
+            .add_message::<TaskUpdate>()
+            .add_message::<GoalChanged>()
+            .add_message::<PackReloaded>();
         app.init_resource::<deeds::NewKinds>().init_resource::<results::Holders>();
-        app.add_systems(PostUpdate, (move |world: &mut World| game.frame(world)).in_set(BehaviorSystems));
+        let frame = move |world: &mut World| game.get_mut().unwrap_or_else(PoisonError::into_inner).frame(world);
+        app.add_systems(PostUpdate, frame.in_set(BehaviorSystems));
     }
 }
 
@@ -75,9 +88,11 @@ impl Game {
         let Self { recognizer, guards, names, .. } = self;
         let now = world.resource::<Time>().elapsed_secs_f64();
         names.learn(world);
-        let events: Vec<_> = self.deeds.read(world.resource::<Messages<Deed>>()).map(|deed| names.event(now, deed)).collect();
+        let events: Vec<_> =
+            self.deeds.read(world.resource::<Messages<Deed>>()).map(|deed| names.event(now, deed)).collect();
         let mut followed = world.query_filtered::<Entity, With<Goals>>();
-        let followed: Vec<(Entity, String)> = followed.iter(world).map(|entity| (entity, names.value(entity))).collect();
+        let followed: Vec<(Entity, String)> =
+            followed.iter(world).map(|entity| (entity, names.value(entity))).collect();
         let saved = self.watched.as_mut().and_then(Watched::poll);
         let (reloaded, updates, goals) = guards.lend(world, || {
             let reloaded = saved.map(|pack| recognizer.swap_pack(&pack?, guards.answers()));

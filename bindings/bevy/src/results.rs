@@ -91,7 +91,8 @@ pub(crate) fn report_update(update: Update, world: &mut World) {
         let is_open = !matches!(update.change(), Change::Closed | Change::Abandoned);
         let now: Vec<Entity> = update.entities().filter(|_| is_open).collect();
         let holders = &mut world.resource_mut::<Holders>().0;
-        let before = if now.is_empty() { holders.remove(&update.id()) } else { holders.insert(update.id(), now.clone()) };
+        let before =
+            if now.is_empty() { holders.remove(&update.id()) } else { holders.insert(update.id(), now.clone()) };
         for entity in before.iter().flatten().chain(&now) {
             if let Some(mut tasks) = world.get_mut::<Tasks>(*entity) {
                 tasks.take(&update, now.contains(entity));

@@ -35,7 +35,8 @@ fn tasks(app: &App, entity: Entity) -> Vec<&str> {
 
 #[test]
 fn each_entity_has_its_own_tasks_even_with_one_that_is_despawned() {
-    let rules = "fight($who, $foe) gap 3s : hit(actor: $who, target: $foe, target: orc)+ slay(actor: $who, target: $foe) ;";
+    let rules =
+        "fight($who, $foe) gap 3s : hit(actor: $who, target: $foe, target: orc)+ slay(actor: $who, target: $foe) ;";
     let mut app = app_with(rules, Guards::new());
     let [ann, bob] = [(); 2].map(|()| app.world_mut().spawn(Tasks::default()).id());
     let [orc, other] = [(); 2].map(|()| app.world_mut().spawn(Kind("orc")).id());
@@ -44,7 +45,8 @@ fn each_entity_has_its_own_tasks_even_with_one_that_is_despawned() {
     assert_eq!([tasks(&app, ann), tasks(&app, bob)], [["fight"], ["fight"]]);
     app.world_mut().despawn(orc);
     frame(&mut app, Deed::new(ann, "slay").with_entity("target", orc));
-    let finished = heard::<TaskUpdate>(&mut app).into_iter().find(|update| update.change() == Change::Finished).unwrap();
+    let finished =
+        heard::<TaskUpdate>(&mut app).into_iter().find(|update| update.change() == Change::Finished).unwrap();
     assert_eq!(Vec::from_iter(finished.entities()), [ann, orc]);
     assert_eq!([tasks(&app, ann), tasks(&app, bob)], [vec![], vec!["fight"]]);
     (0..3).for_each(|_| app.update());
@@ -53,7 +55,10 @@ fn each_entity_has_its_own_tasks_even_with_one_that_is_despawned() {
 
 #[test]
 fn a_message_says_when_the_likeliest_goal_is_another() {
-    let mut app = app_with("fire($w) prior 3 : chop(actor: $w) light(actor: $w) ; fence($w) : chop(actor: $w) saw(actor: $w) nail(actor: $w) ;", Guards::new());
+    let mut app = app_with(
+        "fire($w) prior 3 : chop(actor: $w) light(actor: $w) ; fence($w) : chop(actor: $w) saw(actor: $w) nail(actor: $w) ;",
+        Guards::new(),
+    );
     let (ann, bob) = (app.world_mut().spawn(Goals::default()).id(), app.world_mut().spawn_empty().id());
     let goals = [(ann, "chop"), (bob, "chop"), (ann, "saw"), (ann, "nail")].map(|(actor, verb)| {
         frame(&mut app, Deed::new(actor, verb));
@@ -68,9 +73,11 @@ fn a_guard_looks_at_the_world() {
     struct Strong;
     let rules = "guard strong(who); heave($who) : lift(actor: $who, kg > 50) if strong($who) drop(actor: $who) ;";
     assert!(BehaviorPlugin::new(&Pack::from_text(rules).unwrap(), Guards::new()).is_err());
-    let is_strong = |world: &World, who: &[&str]| entity_of(who[0]).is_some_and(|who| world.get::<Strong>(who).is_some());
+    let is_strong =
+        |world: &World, who: &[&str]| entity_of(who[0]).is_some_and(|who| world.get::<Strong>(who).is_some());
     let mut app = app_with(rules, Guards::new().with("strong", is_strong));
-    let (ann, bob) = (app.world_mut().spawn((Tasks::default(), Strong)).id(), app.world_mut().spawn(Tasks::default()).id());
+    let (ann, bob) =
+        (app.world_mut().spawn((Tasks::default(), Strong)).id(), app.world_mut().spawn(Tasks::default()).id());
     for actor in [ann, bob] {
         frame(&mut app, Deed::new(actor, "lift").with("kg", 72.5));
     }

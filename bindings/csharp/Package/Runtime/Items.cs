@@ -28,7 +28,7 @@ namespace Behaviorc
         public int Count { get; }
 
         /// <summary>The one at a place, from 0.</summary>
-        public T this[int index] => AsSpan()[index];
+        public T this[int index] => AsSpan().At(index);
 
         /// <summary>All of them.</summary>
         public ReadOnlySpan<T> AsSpan() => pool == null ? default : pool.Lend(round, start, Count);

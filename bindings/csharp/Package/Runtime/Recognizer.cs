@@ -66,9 +66,9 @@ namespace Behaviorc
         {
             using var call = caller.Enter();
             next.Reset(action);
-            foreach (ref readonly Field field in fields)
+            for (int at = 0; at < fields.Length; at++)
             {
-                next.Set(field);
+                next.Set(fields.At(at));
             }
             return ObserveNext(seconds);
         }

@@ -53,7 +53,7 @@ namespace Behaviorc
         public override int GetHashCode()
         {
             int hash = 0;
-            foreach (char own in AsSpan())
+            foreach (char own in chars)
             {
                 hash = unchecked((31 * hash) + own);
             }

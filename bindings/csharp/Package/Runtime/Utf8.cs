@@ -1,6 +1,7 @@
 #nullable enable
 
 using System;
+using System.Runtime.InteropServices;
 using System.Text;
 
 namespace Behaviorc
@@ -20,7 +21,7 @@ namespace Behaviorc
             {
                 buffer = new byte[Math.Max(most, 256)];
             }
-            fixed (char* chars = text)
+            fixed (char* chars = &MemoryMarshal.GetReference(text))
             fixed (byte* bytes = buffer)
             {
                 buffer[text.IsEmpty ? 0 : Encoding.UTF8.GetBytes(chars, text.Length, bytes, buffer.Length)] = 0;
