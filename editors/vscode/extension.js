@@ -25,7 +25,9 @@ async function restart() {
   } catch {
     const message = `Cannot run "${command} lsp". Install behaviorc, or set behaviorc.path to where it is.`;
     vscode.window.showErrorMessage(message, "Open the Setting").then((chosen) => {
-      if (chosen) vscode.commands.executeCommand("workbench.action.openSettings", "behaviorc.path");
+      // The path is one on the machine where the files are.
+      const page = vscode.env.remoteName ? "openRemoteSettings" : "openSettings";
+      if (chosen) vscode.commands.executeCommand(`workbench.action.${page}`, { query: "behaviorc.path" });
     });
   }
 }

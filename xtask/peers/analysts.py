@@ -56,7 +56,9 @@ def shuffled_together(table: pyarrow.Table) -> pyarrow.Table:
 
 
 def with_dictionaries(table: pyarrow.Table) -> pyarrow.Table:
-    return pyarrow.table({name: table[name].dictionary_encode() if name in KEYS else table[name] for name in table.column_names})
+    return pyarrow.table(
+        {name: table[name].dictionary_encode() if name in KEYS else table[name] for name in table.column_names}
+    )
 
 
 def clickhouse(database: Session, path: Path) -> Job:
@@ -124,7 +126,8 @@ def measure(table: pyarrow.Table, path: Path, database: Session, spark: SparkSes
     seconds |= fastest({"spark": partial(on_spark.write.parquet, str(path), mode="overwrite")})
 
     def cell(own: str, peer: str) -> str:
-        return f"{len(table) / seconds[own] / 1e6:.1f}, {len(table) / seconds[peer] / 1e6:.1f}: {seconds[peer] / seconds[own]:.2f}"
+        rate, peers = (len(table) / seconds[name] / 1e6 for name in (own, peer))
+        return f"{rate:.1f}, {peers:.1f}: {rate / peers:.2f}"
 
     return [cell(own, peer) for _, _, own, peer in ROWS]
 

@@ -74,6 +74,8 @@ fn copy(from: &Path, to: &Path) -> Result<()> {
         }
         return Ok(());
     }
+    // An editor that has the old library loaded would crash if that were written over.
+    _ = fs::remove_file(to);
     let copied = to.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::copy(from, to));
     copied.map(drop).with_context(|| format!("cannot copy {} to {}", from.display(), to.display()))
 }

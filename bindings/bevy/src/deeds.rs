@@ -42,6 +42,8 @@ impl Deed {
 
 /// What the rules call an entity: one with `Kind("anvil")` passes the test `object: anvil`, and is told from other
 /// anvils by a variable. One with no kind is an `entity`.
+///
+/// An entity keeps its first kind, or it would be another thing to the rules. For what changes, give a deed a field.
 #[derive(Component, Clone, Debug)]
 #[component(immutable, on_insert = note_kind)]
 pub struct Kind(pub &'static str);
@@ -52,8 +54,15 @@ pub fn entity_of(value: &str) -> Option<Entity> {
 }
 
 /// The kinds that have been given since the last frame. An entity may be gone again by the end of this one.
-#[derive(Resource, Default)]
+#[derive(Resource)]
 pub(crate) struct NewKinds(Vec<(Entity, &'static str)>);
+
+/// Some may have been spawned before the plugin was added.
+impl FromWorld for NewKinds {
+    fn from_world(world: &mut World) -> Self {
+        Self(world.query::<(Entity, &Kind)>().iter(world).map(|(entity, kind)| (entity, kind.0)).collect())
+    }
+}
 
 fn note_kind(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) {
     if let Some(&Kind(kind)) = world.get(entity)
@@ -63,7 +72,7 @@ fn note_kind(mut world: DeferredWorld, HookContext { entity, .. }: HookContext) 
     }
 }
 
-/// The kind of each entity that has one, and for a while, of each that has gone.
+/// The kind of each entity that has one or has been named, and for a while, of each that has gone.
 #[derive(Default)]
 pub(crate) struct Names {
     kinds: EntityHashMap<&'static str>,
@@ -75,11 +84,14 @@ pub(crate) struct Names {
 
 impl Names {
     pub(crate) fn learn(&mut self, world: &mut World) {
-        // Some may have been spawned before the plugin was added.
-        if self.room == 0 {
-            self.kinds.extend(world.query::<(Entity, &Kind)>().iter(world).map(|(entity, kind)| (entity, kind.0)));
+        for (entity, kind) in world.resource_mut::<NewKinds>().0.drain(..) {
+            let first = *self.kinds.entry(entity).or_insert(kind);
+            if first != kind {
+                log::warn!(
+                    "{entity} was given the kind `{kind}`, but stays what the rules first knew it as: `{first}`"
+                );
+            }
         }
-        self.kinds.extend(world.resource_mut::<NewKinds>().0.drain(..));
     }
 
     pub(crate) fn forget_the_gone(&mut self, world: &World) {
@@ -91,11 +103,11 @@ impl Names {
     }
 
     /// The `e` keeps a game's own `gem#3` from being taken for an entity.
-    pub(crate) fn value(&self, entity: Entity) -> String {
-        format!("{}#e{}", self.kinds.get(&entity).unwrap_or(&"entity"), entity.to_bits())
+    pub(crate) fn value(&mut self, entity: Entity) -> String {
+        format!("{}#e{}", self.kinds.entry(entity).or_insert("entity"), entity.to_bits())
     }
 
-    pub(crate) fn event(&self, seconds: f64, deed: &Deed) -> Event {
+    pub(crate) fn event(&mut self, seconds: f64, deed: &Deed) -> Event {
         deed.fields.iter().fold(Event::new(seconds, &deed.action), |event, (field, value)| match value {
             Value::Text(text) => event.with(field, text),
             Value::Entity(entity) => event.with(field, &self.value(*entity)),

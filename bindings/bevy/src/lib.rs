@@ -54,6 +54,7 @@ impl BehaviorPlugin {
             guards,
             watched,
             names: Names::default(),
+            under_way: Default::default(),
             deeds: Default::default(),
         }))))
     }
@@ -69,7 +70,7 @@ impl Plugin for BehaviorPlugin {
             .add_message::<TaskUpdate>()
             .add_message::<GoalChanged>()
             .add_message::<PackReloaded>();
-        app.init_resource::<deeds::NewKinds>().init_resource::<results::Holders>();
+        app.init_resource::<deeds::NewKinds>();
         let frame = move |world: &mut World| game.get_mut().unwrap_or_else(PoisonError::into_inner).frame(world);
         app.add_systems(PostUpdate, frame.in_set(BehaviorSystems));
     }
@@ -80,6 +81,7 @@ struct Game {
     guards: Guards,
     watched: Option<Watched>,
     names: Names,
+    under_way: results::UnderWay,
     deeds: MessageCursor<Deed>,
 }
 
@@ -94,20 +96,22 @@ impl Game {
         let followed: Vec<(Entity, String)> =
             followed.iter(world).map(|entity| (entity, names.value(entity))).collect();
         let saved = self.watched.as_mut().and_then(Watched::poll);
-        let (reloaded, updates, goals) = guards.lend(world, || {
+        let (reloaded, reading, updates, goals) = guards.lend(world, || {
             let reloaded = saved.map(|pack| recognizer.swap_pack(&pack?, guards.answers()));
             followed.iter().for_each(|(_, value)| recognizer.follow_goals_for(value));
             events.iter().for_each(|event| recognizer.observe(event));
             recognizer.advance(now);
             let updates: Vec<_> = recognizer.updates().collect();
             let goals: Vec<_> = followed.iter().map(|(entity, value)| (*entity, recognizer.goals_for(value))).collect();
-            (reloaded, updates, goals)
+            let reading = matches!(reloaded, Some(Ok(()))).then(|| recognizer.so_far());
+            (reloaded, reading, updates, goals)
         });
         recognizer.doubts().for_each(|doubt| log::warn!("the tasks that were found may not be the best: {doubt}"));
         recognizer.forget();
         reloaded.into_iter().for_each(|result| reload::report(result, world));
-        updates.into_iter().for_each(|update| results::report_update(update, world));
-        goals.into_iter().for_each(|(entity, goals)| results::report_goals(entity, goals, world));
+        updates.into_iter().for_each(|update| self.under_way.report(update, world));
+        self.under_way.fill(reading.as_ref(), world);
+        goals.into_iter().for_each(|(entity, goals)| results::report_goals(entity, goals, reading.is_some(), world));
         names.forget_the_gone(world);
     }
 }

@@ -1,8 +1,10 @@
 //! What was found, as messages and components.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
-use behaviorc::{Change, Goal, NextStep, Update};
+use behaviorc::{Change, Goal, NextStep, Reading, Update};
+use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 
 use crate::entity_of;
@@ -26,7 +28,7 @@ impl Deref for TaskUpdate {
     }
 }
 
-/// Give an entity this, and it lists the tasks under way that have the entity as an argument, the oldest first.
+/// Give an entity this, and it lists the tasks under way that have the entity as an argument.
 #[derive(Component, Clone, Debug, Default)]
 pub struct Tasks(Vec<OpenTask>);
 
@@ -81,45 +83,73 @@ pub struct GoalChanged {
     pub goal: Option<String>,
 }
 
-/// For each occurrence under way, the entities whose [`Tasks`] may list it. A better reading can change its arguments.
-#[derive(Resource, Default)]
-pub(crate) struct Holders(std::collections::HashMap<u64, Vec<Entity>>);
+/// Each occurrence under way, by its number, with the entities among its arguments. A better reading can change those.
+#[derive(Default)]
+pub(crate) struct UnderWay(BTreeMap<u64, (OpenTask, Vec<Entity>)>);
 
-pub(crate) fn report_update(update: Update, world: &mut World) {
-    let update = TaskUpdate(update);
-    if update.change() != Change::GaveUp {
-        let is_open = !matches!(update.change(), Change::Closed | Change::Abandoned);
-        let now: Vec<Entity> = update.entities().filter(|_| is_open).collect();
-        let holders = &mut world.resource_mut::<Holders>().0;
-        let before =
-            if now.is_empty() { holders.remove(&update.id()) } else { holders.insert(update.id(), now.clone()) };
-        for entity in before.iter().flatten().chain(&now) {
-            if let Some(mut tasks) = world.get_mut::<Tasks>(*entity) {
-                tasks.take(&update, now.contains(entity));
+impl UnderWay {
+    pub(crate) fn report(&mut self, update: Update, world: &mut World) {
+        let (id, update) = (update.id(), TaskUpdate(update));
+        if update.change() != Change::GaveUp {
+            let before = self.0.remove(&id);
+            for &entity in before.iter().flat_map(|(_, entities)| entities) {
+                edit(entity, world, |tasks| tasks.retain(|task| task.id != id));
+            }
+            if !matches!(update.change(), Change::Closed | Change::Abandoned) {
+                let is_finished =
+                    update.change() == Change::Finished || before.is_some_and(|(task, _)| task.is_finished);
+                let (task, entities) =
+                    (OpenTask { id, name: update.task().to_owned(), is_finished }, Vec::from_iter(update.entities()));
+                for &entity in &entities {
+                    edit(entity, world, |tasks| {
+                        if let Err(place) = tasks.binary_search_by_key(&id, |task| task.id) {
+                            tasks.insert(place, task.clone());
+                        }
+                    });
+                }
+                self.0.insert(id, (task, entities));
             }
         }
+        world.write_message(update);
     }
-    world.write_message(update);
-}
 
-impl Tasks {
-    fn take(&mut self, update: &Update, is_held: bool) {
-        let is_finished = update.change() == Change::Finished;
-        match self.0.iter_mut().find(|task| task.id == update.id()) {
-            _ if !is_held => self.0.retain(|task| task.id != update.id()),
-            Some(task) => task.is_finished |= is_finished,
-            None => self.0.push(OpenTask { id: update.id(), name: update.task().to_owned(), is_finished }),
+    /// Fills the [`Tasks`] that are new. With the `reading` of a new pack, which may ask for more of a task that had
+    /// finished, it fills them all.
+    pub(crate) fn fill(&mut self, reading: Option<&Reading>, world: &mut World) {
+        for task in reading.iter().flat_map(|reading| reading.tasks()) {
+            self.0.entry(task.id()).and_modify(|(own, _)| own.is_finished = task.is_finished());
         }
+        let mut all = world.query::<(Entity, Ref<Tasks>)>();
+        let stale = all.iter(world).filter(|(_, tasks)| reading.is_some() || tasks.is_added());
+        let mut filled: EntityHashMap<Vec<OpenTask>> = stale.map(|(entity, _)| (entity, Vec::new())).collect();
+        if filled.is_empty() {
+            return;
+        }
+        for (task, entities) in self.0.values() {
+            for entity in entities {
+                if let Some(tasks) = filled.get_mut(entity).filter(|tasks| tasks.last() != Some(task)) {
+                    tasks.push(task.clone());
+                }
+            }
+        }
+        filled.into_iter().for_each(|(entity, own)| edit(entity, world, |tasks| *tasks = own));
     }
 }
 
-pub(crate) fn report_goals(actor: Entity, goals: behaviorc::Goals, world: &mut World) {
+fn edit(entity: Entity, world: &mut World, change: impl FnOnce(&mut Vec<OpenTask>)) {
+    if let Some(mut tasks) = world.get_mut::<Tasks>(entity) {
+        change(&mut tasks.0);
+    }
+}
+
+/// If the pack `is_new`, goals that look the same may have other steps.
+pub(crate) fn report_goals(actor: Entity, goals: behaviorc::Goals, is_new: bool, world: &mut World) {
     let (Some(mut known), new) = (world.get_mut::<Goals>(actor), Goals(Some(goals))) else { return };
     let summary = |goal: Goal| (goal.id(), goal.probability(), goal.progress(), goal.deadline());
     let likeliest = |goals: &Goals| goals.likeliest().map(|goal| (goal.id(), goal.name().to_owned()));
     let (before, now) = (likeliest(&known), likeliest(&new));
     // `Changed<Goals>` should not hold in every frame.
-    if before != now || !known.iter().map(summary).eq(new.iter().map(summary)) {
+    if is_new || before != now || !known.iter().map(summary).eq(new.iter().map(summary)) {
         known.set_changed();
     }
     *known.bypass_change_detection() = new;

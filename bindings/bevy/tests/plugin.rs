@@ -68,6 +68,20 @@ fn a_message_says_when_the_likeliest_goal_is_another() {
 }
 
 #[test]
+fn components_that_come_late_lose_no_task() {
+    let mut app = app_with("t($w) : a(actor: $w) b(actor: $w)+ ;", Guards::new());
+    let ann = app.world_mut().spawn_empty().id();
+    frame(&mut app, Deed::new(ann, "a"));
+    app.world_mut().entity_mut(ann).insert(Kind("player"));
+    frame(&mut app, Deed::new(ann, "b"));
+    app.world_mut().entity_mut(ann).insert(Tasks::default());
+    app.update();
+    let twin = app.world_mut().entity_mut(ann).clone_and_spawn();
+    app.update();
+    assert!(app.world().get::<Tasks>(ann).unwrap()[0].is_finished && tasks(&app, twin).is_empty());
+}
+
+#[test]
 fn a_guard_looks_at_the_world() {
     #[derive(Component)]
     struct Strong;

@@ -19,9 +19,25 @@ internal static class Playing
         game.End();
         Update[] closed = game.Updates().Where(update => update.IsFinal && update.Change == Change.Closed).ToArray();
         Update own = closed.Single(update => update.Task == "運ぶ");
-        Assert.Equal(("料理", "zoë🙂", ulong.MaxValue), (own.Layer, own.Arguments[0].Kind.ToString(), own.Arguments[0].Id));
+        Assert.Equal(("料理", "zoë🙂", ulong.MaxValue), (own.Layer, own.Arguments[0].Kind.ToString(), own.Arguments[0].TryGetId(out ulong id) ? id : 0));
         Assert.Equal(("1 2", "b()"), (string.Join(" ", own.Events), own.Assumed.Single().ToString()));
         Assert.Equal(own.Id, closed.Single(update => update.Task == "trip").Children.Single());
+    }
+
+    public static void EachTypeOfValueReachesTheRulesAsItIsWritten()
+    {
+        using var game = Game("t($x) : a(x: $x) ;");
+        Field[] fields = { ("x", 0.1f), ("x", 0.1), ("x", -7), ("x", 76561198000000001UL), ("x", long.MinValue), ("x", true), ("x", "orc", -12) };
+        var read = new List<string>();
+        foreach (Field field in fields)
+        {
+            game.Observe(1, "a", field);
+            game.Observe(1, "a", ("x", game.Updates()[0].Arguments[0]));
+            read.Add(game.Updates().First(update => update.Change == Change.Started).Arguments[0].ToString());
+            game.End();
+            game.Updates();
+        }
+        Assert.Equal("0.1 0.1 -7 76561198000000001 -9223372036854775808 true orc#-12", string.Join(" ", read));
     }
 
     public static void TimeRunsOutAndStateIsKept()
@@ -100,7 +116,7 @@ internal static class Playing
     {
         using var game = Game(Carry);
         game.Observe(1, "lift", ("actor", "ann"), ("object", "cup"));
-        Text who = game.Updates()[0].Arguments[0];
+        Value who = game.Updates()[0].Arguments[0];
         game.Goals();
         Assert.Equal("ann", who.ToString());
         game.Updates();
@@ -154,11 +170,11 @@ internal static class Playing
         ulong seen = 0;
         void Frame(ulong number)
         {
-            game.Observe(number, number % 2 == 0 ? "lift" : "drop", ("actor", "ann"), ("object", "crate", number / 2), ("kg", number + 1.5));
+            game.Observe(number, number % 2 == 0 ? "lift" : "drop", ("actor", "ann"), ("object", "crate", number / 2), ("kg", number + 1.5f));
             game.Advance(number + 0.5);
             foreach (Update update in game.Updates())
             {
-                seen += update.Task == "carry" && update.Change == Change.Finished && update.Arguments[1].Id == number / 2 ? 1ul : 0;
+                seen += update.Task == "carry" && update.Change == Change.Finished && update.Arguments[1].TryGetId(out ulong id) && id == number / 2 ? 1ul : 0;
             }
             foreach (Goal goal in game.Goals("ann"))
             {
@@ -181,15 +197,18 @@ internal static class Playing
     {
         var said = new List<string>();
         using var companion = new Companion(said.Add);
-        companion.PlayerDid(1, "chop", "tree");
-        companion.Update(1);
-        companion.PlayerDid(2, "stack", "log");
-        companion.Update(2);
-        companion.Update(3);
-        companion.PlayerDid(4, "take", "flint");
-        companion.PlayerDid(5, "light", "pit");
-        companion.Update(5);
-        Assert.Equal("I'll fetch the flint. | A fine campfire!", string.Join(" | ", said));
+        for (int start = 0; start < 20; start += 10)
+        {
+            companion.PlayerDid(start + 1, "chop", "tree");
+            companion.Update(start + 1);
+            companion.PlayerDid(start + 2, "stack", "log");
+            companion.Update(start + 2);
+            companion.Update(start + 3);
+            companion.PlayerDid(start + 4, "take", "flint");
+            companion.PlayerDid(start + 5, "light", "pit");
+            companion.Update(start + 5);
+        }
+        Assert.Equal("I'll fetch the flint. A fine campfire! I'll fetch the flint. A fine campfire!", string.Join(" ", said));
     }
 
     private static Recognizer Game(string rules, Guard? strong = null)

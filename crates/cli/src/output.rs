@@ -15,7 +15,7 @@ use parquet::file::properties::WriterProperties;
 
 use crate::console::{Console, Result, Stop};
 use crate::host::Host;
-use crate::staged::{Staged, replace_together};
+use crate::staged::{Staged, folder_of, replace_together};
 
 /// The `-o` flag.
 #[derive(clap::Args)]
@@ -49,10 +49,16 @@ impl Destination {
         let Some(path) = self.output.as_deref().filter(|path| *path != Path::new("-")) else {
             return Ok(Output { sink: console.host().cloned().map_or(Sink::Stdout, Sink::Host), ..Output::stdout() });
         };
-        if let Ok(target) = fs::canonicalize(path)
-            && inputs.into_iter().any(|input| fs::canonicalize(input).is_ok_and(|input| input == target))
-        {
-            let error = Diagnostic::error(format!("`{}` is both an input and the output", path.display()));
+        let (target, folder) = (fs::canonicalize(path).ok(), fs::canonicalize(folder_of(path)).ok());
+        for input in inputs.into_iter().filter(|_| target.is_some() || self.is_parquet()).flat_map(fs::canonicalize) {
+            let fault = if target.as_ref() == Some(&input) {
+                "is both an input and the output"
+            } else if self.is_parquet() && folder.as_ref().is_some_and(|folder| folder.starts_with(&input)) {
+                "would become a part of the table that is read"
+            } else {
+                continue;
+            };
+            let error = Diagnostic::error(format!("`{}` {fault}", path.display()));
             return Err(error.hint("write to another file, outside any folder of logs that is read").into());
         }
         Ok(Output { is_parquet: self.is_parquet(), ..Output::file(path)? })

@@ -123,7 +123,7 @@ fn beside(target: &Path, make: impl FnMut(&Path) -> io::Result<()>) -> io::Resul
     Ok(tempfile::Builder::new().make_in(folder_of(target), make)?.into_temp_path())
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

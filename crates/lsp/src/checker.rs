@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use behaviorc_diagnostic::{Diagnostic, Interrupt};
 use behaviorc_learn::audit::{Coverage, absent, failing_numbers};
-use behaviorc_pack::Pack;
+use behaviorc_pack::{Files, Pack};
 use indexmap::IndexMap;
 use lsp_server::{Notification, Request};
 use serde_json::{Value, json};
 
 use crate::diagnostics;
-use crate::documents::{Documents, pack_of};
+use crate::documents::Documents;
 use crate::samples::{Logs, Samples, WithoutRules};
 use crate::wire::Outbox;
 
@@ -97,9 +97,20 @@ impl Checker {
     fn take(&mut self, Change { documents, file, .. }: &Change) {
         // Each pack, with one of its open files.
         let mut packs = IndexMap::new();
-        for open in file.as_deref().filter(|file| documents.get(file).is_some()).into_iter().chain(documents.paths()) {
-            packs.entry(pack_of(open)).or_insert(open);
+        let changed = file.as_deref().and_then(|file| documents.get(file));
+        packs.extend(changed.zip(file.as_deref()).map(|(own, file)| (own.pack.as_path(), documents.canonical(file))));
+        for (open, document) in documents.iter() {
+            packs.entry(&document.pack).or_insert_with(|| open.clone());
         }
+        // Other tools have a file of that name.
+        packs.retain(|pack, open| {
+            !open.ends_with("pack.toml")
+                || documents
+                    .list(pack)
+                    .into_iter()
+                    .flatten()
+                    .any(|own| own.extension().is_some_and(|ending| ending == "bhv"))
+        });
         self.board.lock().retain(|path, _| packs.contains_key(path.as_path()));
         let (mut loaded, mut changed) = (Vec::new(), file.as_deref());
         for (&path, open) in &packs {

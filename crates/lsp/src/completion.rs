@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use behaviorc_diagnostic::counted;
 use behaviorc_events::{Name, fold};
-use behaviorc_grammar::symbols::Kind;
+use behaviorc_grammar::symbols::{Kind, Symbol};
 use behaviorc_grammar::syntax::{Context, Wanted, spell_name, spell_value};
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -40,7 +40,12 @@ pub(crate) fn complete(question: &Question) -> Answer {
         }
         Wanted::Limit => offers.keywords(&["within", "gap", "missing", "prior"]),
         Wanted::Rule => offers.symbols(&RULES),
-        Wanted::Variable => offers.variables(),
+        Wanted::Variable => {
+            offers.variables();
+            // A token or a fragment may share one of the others.
+            offers.symbols(&[Kind::Variable]);
+        }
+        Wanted::Operand => offers.operands(),
         Wanted::Step => {
             offers.verbs();
             offers.symbols(&RULES);
@@ -58,11 +63,10 @@ pub(crate) fn complete(question: &Question) -> Answer {
             offers.symbols(&[Kind::Class]);
         }
         Wanted::Field(head) => {
-            let takes_arguments =
-                |own: &behaviorc_grammar::symbols::Symbol| RULES.contains(&own.kind) || own.kind == Kind::Guard;
+            let takes_arguments = |own: &Symbol| RULES.contains(&own.kind) || own.kind == Kind::Guard;
             let is_rule = question.symbols.symbols.iter().any(|own| own.name == *head && takes_arguments(own));
             if is_rule {
-                offers.variables();
+                offers.operands();
             }
             if !is_rule || question.checked.samples.verbs.contains_key(head) {
                 offers.fields(head);
@@ -97,11 +101,22 @@ impl<'a> Offers<'a> {
         self.context.variables.iter().for_each(|name| self.add(format!("${name}"), Icon::Variable, "variable"));
     }
 
+    fn operands(&mut self) {
+        self.variables();
+        self.symbols(&[Kind::Class]);
+        self.values(None, None);
+    }
+
     fn symbols(&mut self, kinds: &[Kind]) {
         for symbol in self.question.symbols.symbols.iter().filter(|symbol| kinds.contains(&symbol.kind)) {
             let name = symbol.name.as_str();
-            let spelled = if symbol.kind == Kind::Fragment { name.into() } else { spell_name(name) };
-            self.add(spelled, if symbol.kind == Kind::Class { Icon::Class } else { Icon::Function }, word(symbol.kind));
+            let (spelled, icon) = match symbol.kind {
+                Kind::Variable => (format!("${name}").into(), Icon::Variable),
+                Kind::Fragment => (name.into(), Icon::Function),
+                Kind::Class => (spell_name(name), Icon::Class),
+                _ => (spell_name(name), Icon::Function),
+            };
+            self.add(spelled, icon, word(symbol.kind));
         }
     }
 

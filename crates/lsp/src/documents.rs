@@ -8,7 +8,7 @@ use std::sync::Arc;
 use behaviorc_pack::{Disk, Files};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
-/// They are kept by canonical path. Cloning shares their text.
+/// They are kept by canonical path, so that a file is the same through any link. Cloning shares their text.
 #[derive(Clone, Default)]
 pub(crate) struct Documents(BTreeMap<PathBuf, Document>);
 
@@ -16,6 +16,8 @@ pub(crate) struct Documents(BTreeMap<PathBuf, Document>);
 pub(crate) struct Document {
     /// As the editor spells it.
     pub uri: String,
+    /// The pack that it is part of.
+    pub pack: PathBuf,
     pub version: Option<i64>,
     /// Its lines end in `\n`, as those of a pack's files do once they are read.
     pub text: Arc<str>,
@@ -24,7 +26,11 @@ pub(crate) struct Document {
 impl Documents {
     pub(crate) fn set(&mut self, uri: &str, version: Option<i64>, text: &str) {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").into();
-        self.0.insert(path_of(uri), Document { uri: uri.to_owned(), version, text });
+        let path = path_of(uri);
+        self.0.insert(
+            self.canonical(&path),
+            Document { uri: uri.to_owned(), pack: pack_of(&path).to_owned(), version, text },
+        );
     }
 
     pub(crate) fn close(&mut self, uri: &str) {
@@ -35,8 +41,8 @@ impl Documents {
         self.0.get(&self.canonical(path))
     }
 
-    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
-        self.0.keys().map(PathBuf::as_path)
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&PathBuf, &Document)> {
+        self.0.iter()
     }
 
     /// What the editor calls the file at `path`.
@@ -60,28 +66,30 @@ impl Files for Documents {
 
     fn list(&self, folder: &Path) -> Option<Vec<PathBuf>> {
         let (mut listed, own) = (Disk.list(folder)?, Disk.canonical(folder));
-        let unsaved = self.paths().filter(|path| path.parent() == Some(&own) && !path.exists());
+        let unsaved = self.0.keys().filter(|path| path.parent() == Some(&own) && !path.exists());
         listed.extend(unsaved.filter_map(|path| Some(folder.join(path.file_name()?))));
         Some(listed)
     }
 
-    /// Only the folder's path is resolved, since the file may not have been saved yet.
     fn canonical(&self, path: &Path) -> PathBuf {
-        match (path.parent(), path.file_name()) {
-            (Some(folder), Some(name)) if !path.is_dir() => Disk.canonical(folder).join(name),
-            _ => Disk.canonical(path),
-        }
+        if path.exists() { Disk.canonical(path) } else { in_its_folder(path) }
     }
 }
 
-/// The canonical path of `uri`. A document that is no file has a name that no folder lists.
+/// `file`, which may not have been saved yet, in the canonical path of its folder.
+fn in_its_folder(file: &Path) -> PathBuf {
+    file.parent()
+        .zip(file.file_name())
+        .map_or_else(|| file.to_owned(), |(folder, name)| Disk.canonical(folder).join(name))
+}
+
+/// The path of `uri`. A document that is no file has a name that no folder lists.
 pub(crate) fn path_of(uri: &str) -> PathBuf {
     let Some(path) = uri.strip_prefix("file://") else {
         return utf8_percent_encode(uri, NON_ALPHANUMERIC).to_string().into();
     };
     let path = percent_decode_str(path).decode_utf8_lossy();
-    let path = if cfg!(windows) { path.trim_start_matches('/') } else { &path };
-    Documents::default().canonical(Path::new(path))
+    in_its_folder(Path::new(if cfg!(windows) { path.trim_start_matches('/') } else { &path }))
 }
 
 /// The pack that `file` is part of: its folder, or itself if that would not read it.

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use behaviorc_diagnostic::{Diagnostic, Fix, Place};
+use behaviorc_events::Name;
 use behaviorc_grammar::symbols::{Kind, Occurrence};
 use behaviorc_grammar::syntax::{self, spell_name, spell_value};
 use behaviorc_pack::{Files, Pack, load_symbols};
 use serde_json::{Value, json};
 
 use crate::diagnostics::{range_of, to_json};
+use crate::documents::Documents;
 use crate::navigation::word;
 use crate::positions::Range;
 use crate::server::{Answer, Question};
@@ -48,13 +50,21 @@ fn renamed<'q>(question: &'q Question) -> Result<&'q Occurrence, String> {
 pub(crate) fn rename(question: &Question) -> Answer {
     let (symbols, symbol) = (question.symbols, renamed(question)?.symbol);
     let (kind, asked) = (symbols.symbols[symbol].kind, question.params["newName"].as_str().unwrap_or_default().trim());
+    let (name, is_word) = (asked.trim_start_matches('$').trim_matches('"'), |name| spell_value(name) == name);
     let spelled = match kind {
-        _ if asked.is_empty() => return Err("the new name is empty".to_owned()),
-        Kind::Variable => format!("${}", asked.trim_start_matches('$')),
-        Kind::Fragment if !asked.starts_with('_') => return Err("a fragment's name starts with `_`".to_owned()),
-        _ if kind == Kind::Fragment || asked.starts_with('"') => asked.to_owned(),
-        _ => spell_name(asked).into_owned(),
+        _ if name.is_empty() => return Err("the new name is empty".to_owned()),
+        Kind::Variable | Kind::Fragment if !is_word(name) => {
+            return Err(format!("a {}'s name is one word", word(kind)));
+        }
+        Kind::Variable => format!("${name}"),
+        Kind::Fragment if !name.starts_with('_') => return Err("a fragment's name starts with `_`".to_owned()),
+        Kind::Fragment => name.to_owned(),
+        _ => spell_name(name).into_owned(),
     };
+    let names = [symbols.symbols[symbol].name.clone(), Name::new(name)];
+    if let Some(logged) = names.iter().find(|name| kind == Kind::Class && question.checked.samples.has(name)) {
+        return Err(format!("a class matches its own name too, and the samples have `{logged}`"));
+    }
     // The edit is tried first. A name that is taken, or that is no name, links the pack in another way.
     let mut edited = question.documents.clone();
     for (number, file) in symbols.files.iter().enumerate() {
@@ -73,12 +83,14 @@ pub(crate) fn rename(question: &Question) -> Answer {
             word(kind)
         ));
     }
-    let mut found = Vec::new();
-    if Pack::load(&edited, question.pack, &mut found).is_none()
-        && Pack::load(question.documents, question.pack, &mut Vec::new()).is_some()
-        && let Some(error) = found.into_iter().find(Diagnostic::is_error)
-    {
-        return Err(error.message);
+    let errors = |files: &Documents| {
+        let mut found = Vec::new();
+        Pack::load(files, question.pack, &mut found);
+        Vec::from_iter(found.into_iter().filter(Diagnostic::is_error).map(|error| error.message))
+    };
+    let (before, after) = (errors(question.documents), errors(&edited));
+    if let Some(new) = after.iter().find(|error| after.len() > before.len() && !before.contains(error)) {
+        return Err(new.clone());
     }
     let mut changes = BTreeMap::<String, Vec<Value>>::new();
     for (uri, range) in question.locate(symbols.occurrences_of(symbol)) {
@@ -126,6 +138,8 @@ fn edit(question: &Question, fix: &Fix, place: &Place) -> Option<(String, std::o
         Fix::Append(_) if start < end && text[end..].starts_with('(') => return None,
         Fix::Append(more) => (format!("Add `{more}`"), end..end, more.clone()),
         Fix::Declare(own) => (format!("Add `{own}`"), statement?.comments..statement?.comments, format!("{own}\n\n")),
+        // It has an extension, or another unused rule has it.
+        Fix::Remove if symbols.occurrences_of(symbols.at(question.file, start)?.symbol).count() > 1 => return None,
         Fix::Remove => {
             let (from, to) = (statement?.comments, statement?.range.end);
             (

@@ -86,8 +86,17 @@ impl Samples {
             }
         }
         verbs.sort_by_key(|_, verb| Reverse(verb.events));
-        let trouble = diagnostics.iter().find(|own| own.is_error()).or(diagnostics.first()).map(Diagnostic::to_string);
+        let trouble = diagnostics.iter().find(|own| own.is_error()).or(diagnostics.first());
+        let trouble = trouble.map(|Diagnostic { place, message, .. }| {
+            place.as_ref().map_or(message.clone(), |place| format!("{message}, at {place}"))
+        });
         Arc::new(Self { sessions, verbs, trouble, stamp })
+    }
+
+    /// Whether `name` is one of their verbs, or the kind of any value.
+    pub(crate) fn has(&self, name: &Name) -> bool {
+        self.verbs.contains_key(name)
+            || self.verbs.values().flat_map(|verb| verb.fields.values()).any(|values| values.contains_key(name))
     }
 
     /// What `pack` finds in them, or why it cannot be tried.

@@ -1,5 +1,6 @@
 //! Reads the editor's messages, and hands each to whatever answers it.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -8,6 +9,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 
 use behaviorc_diagnostic::Interrupt;
+use behaviorc_grammar::SourceFile;
 use behaviorc_grammar::symbols::Symbols;
 use behaviorc_pack::{Files, load_symbols};
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
@@ -183,10 +185,19 @@ impl Server {
 /// What `answer` says of the file that `params` name, or nothing if that is no file of rules.
 fn ask(answer: fn(&Question) -> Answer, params: &Value, documents: &Documents, board: &Board) -> Answer {
     let path: PathBuf = path_of(params["textDocument"]["uri"].as_str().ok_or("the request names no document")?);
-    let pack = pack_of(&path);
-    let symbols = &load_symbols(documents, pack);
-    let is_asked =
-        |own: &behaviorc_grammar::SourceFile| !own.is_hddl() && documents.canonical(Path::new(&own.name)) == path;
+    let own = documents.canonical(&path);
+    let is_asked = |file: &SourceFile| !file.is_hddl() && documents.canonical(Path::new(&file.name)) == own;
+    let (mut pack, mut symbols) = (pack_of(&path), load_symbols(documents, pack_of(&path)));
+    // A request about every use of a name is for the largest open pack that has this file.
+    if params.get("newName").is_some() || params["context"].get("includeDeclaration").is_some() {
+        for other in BTreeSet::from_iter(documents.iter().map(|(_, document)| &document.pack)) {
+            let more = load_symbols(documents, other);
+            if more.files.len() > symbols.files.len() && more.files.iter().any(is_asked) {
+                (pack, symbols) = (other, more);
+            }
+        }
+    }
+    let symbols = &symbols;
     let Some(file) = symbols.files.iter().position(is_asked) else { return Ok(Value::Null) };
     let text = &symbols.files[file].text;
     let lines = Lines::new(text);

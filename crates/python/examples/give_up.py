@@ -8,11 +8,10 @@ import sys
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
+import behaviorc
 import pyarrow
 import pyarrow.parquet
 from matplotlib.figure import Figure
-
-import behaviorc
 
 RULES = """
 forge_sword($who) gap 2m

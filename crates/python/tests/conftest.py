@@ -2,10 +2,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import behaviorc
 import pyarrow
 import pytest
-
-import behaviorc
 
 ROOT = Path(__file__).parents[3]
 RULES = "carry($who, $what) within 1m : lift(actor: $who, object: $what) drop(actor: $who, object: $what) ;"

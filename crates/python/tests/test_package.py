@@ -8,12 +8,11 @@ import subprocess
 import sys
 import warnings
 
+import behaviorc
 import pyarrow
 import pyarrow.csv
 import pytest
 from conftest import CARRIES, ROOT, RULES, command, found
-
-import behaviorc
 
 RESTAURANT, DINNERS = ROOT / "grammars/restaurant", ROOT / "fixtures/restaurant"
 
@@ -106,14 +105,18 @@ def test_a_timeline_is_one_frame_in_a_notebook(pack, rows):
 
 
 def test_a_live_game_with_a_guard_and_a_save():
-    pack = behaviorc.Pack.from_text("guard strong(who);\ncarry($w) : lift(actor: $w, kg > 5) if strong($w) drop(actor: $w) ;")
+    pack = behaviorc.Pack.from_text(
+        "guard strong(who);\ncarry($w) : lift(actor: $w, kg > 5) if strong($w) drop(actor: $w) ;"
+    )
     with pytest.raises(behaviorc.Error, match="`strong`"):
         pack.recognizer()
     guards = {"strong": lambda who: {"ann": True, "bob": False}[who]}
     game = pack.recognizer(guards)
     game.observe(1, "lift", actor="ann", kg=7.5, note=None)
     game.observe(2, "lift", actor="bob", kg=9)
-    assert [(update.task, update.arguments, update.change) for update in game.updates()] == [("carry", ["ann"], "started")]
+    assert [(update.task, update.arguments, update.change) for update in game.updates()] == [
+        ("carry", ["ann"], "started")
+    ]
     [goal] = game.goals("ann")
     assert [(step.action, step.fields) for step in goal.next_steps] == [("drop", {"actor": "ann"})]
     with pytest.raises(KeyError, match="cy"):

@@ -1,5 +1,6 @@
 """Parquet as other tools write it, and ours as they read it."""
 
+import behaviorc
 import duckdb
 import polars
 import pyarrow
@@ -7,8 +8,6 @@ import pyarrow.dataset
 import pyarrow.parquet
 import pytest
 from conftest import CARRIES, RULES, command, found
-
-import behaviorc
 
 
 @pytest.mark.parametrize("compression", ["none", "snappy", "gzip", "zstd", "lz4", "brotli"])

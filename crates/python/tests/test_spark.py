@@ -5,6 +5,8 @@ import random
 import re
 import sys
 
+import behaviorc
+import behaviorc.spark
 import pyarrow
 import pyarrow.csv
 import pyarrow.parquet
@@ -12,9 +14,6 @@ import pytest
 from conftest import ROOT, command
 from pyspark import TaskContext
 from pyspark.sql import SparkSession, functions
-
-import behaviorc
-import behaviorc.spark
 
 RESTAURANT = ROOT / "grammars/restaurant"
 

@@ -2,7 +2,9 @@
 
 import datetime
 import decimal
+import uuid
 
+import behaviorc
 import duckdb
 import numpy
 import pandas
@@ -11,8 +13,6 @@ import pyarrow
 import pyarrow.compute
 import pytest
 from conftest import CARRIES, found
-
-import behaviorc
 
 
 def changed(rows, **columns):
@@ -66,7 +66,9 @@ def test_a_pandas_frame_gets_its_index_back(pack, rows):
         lambda millis: pyarrow.array([own * 10**6 for own in millis], pyarrow.timestamp("ns")),
         lambda millis: pyarrow.array([own - 10**12 for own in millis], pyarrow.timestamp("ms", "Asia/Tokyo")),
         # The clocks go back in Paris between the lift and the drop.
-        lambda millis: pyarrow.array([1_792_889_998_000 + own for own in millis], pyarrow.timestamp("ms", "Europe/Paris")),
+        lambda millis: pyarrow.array(
+            [1_792_889_998_000 + own for own in millis], pyarrow.timestamp("ms", "Europe/Paris")
+        ),
     ],
 )
 def test_times_of_any_type(pack, rows, times):
@@ -82,6 +84,16 @@ def test_a_date_is_given_in_seconds_since_1970(pack, rows):
 def test_ids_are_whole_though_pandas_has_made_them_floats(pack, rows):
     frame = rows.to_pandas().assign(actor=[7, 7, numpy.nan, 7, 7])
     assert pack.instances(frame)["who"].to_pylist() == ["7", "7"]
+
+
+def test_ids_that_floats_cannot_tell_apart_are_warned_of(pack, rows):
+    with pytest.warns(behaviorc.InputWarning, match="`actor` has floats so large"):
+        pack.instances(changed(rows, actor=[76561198000000001.0] * 5))
+
+
+def test_a_uuid_is_spelled_as_ever(pack, rows):
+    who = uuid.UUID(int=0x1234 << 100)
+    assert pack.instances(changed(rows, actor=pyarrow.array([who.bytes] * 5, pyarrow.uuid())))["who"][0].as_py() == str(who)
 
 
 def test_nulls_and_nans_are_no_values_and_so_bind_nothing(pack, rows):
@@ -127,6 +139,7 @@ def test_what_cannot_be_read_is_named(pack, rows):
         (changed(rows, actor=union), "`actor`"),
         (changed(rows, Actor=rows["actor"]), "`Actor`"),
         (rows.drop_columns("action"), "`action`"),
+        (rows.to_pandas().assign(time=pandas.period_range("2026-03-01", periods=5, freq="min")), "`time`"),
         (rows.to_pandas().assign(object=pandas.Series([1, "cup", 2.5, None, b""], dtype=object)), "column object"),
     ]
     for table, name in cases:
@@ -140,7 +153,7 @@ def test_what_cannot_be_read_is_named(pack, rows):
 def test_many_bad_rows_make_a_short_message():
     pack = behaviorc.Pack.from_text("t : lift() ;")
     rows = pyarrow.table({"time": ["1"] + ["soon"] * 5000, "action": ["lift"] * 5001})
-    with pytest.raises(behaviorc.Error, match="and 4990 more errors$") as raised:
+    with pytest.raises(behaviorc.Error, match=r"and 4990 more errors$") as raised:
         pack.instances(rows)
     assert len(str(raised.value)) < 5000
 

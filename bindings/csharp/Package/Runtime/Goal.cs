@@ -15,10 +15,10 @@ namespace Behaviorc
         public string? Layer { get; internal set; }
 
         /// <summary>The actor of its latest event.</summary>
-        public Text Actor { get; internal set; }
+        public Value Actor { get; internal set; }
 
         /// <summary>Its parameters' values, each empty if it has none.</summary>
-        public Items<Text> Arguments { get; internal set; }
+        public Items<Value> Arguments { get; internal set; }
 
         /// <summary>Its share of all the ways to explain the events so far, from 0 to 1.</summary>
         public double Probability { get; internal set; }
@@ -33,7 +33,7 @@ namespace Behaviorc
         public bool IsFinished { get; internal set; }
 
         /// <summary>The steps that it takes to have gone unreported, as a rule would spell them.</summary>
-        public Items<Text> Assumed { get; internal set; }
+        public Items<Value> Assumed { get; internal set; }
 
         /// <summary>The events that could come next in it, the likeliest first.</summary>
         public Items<NextStep> NextSteps { get; internal set; }
@@ -46,7 +46,7 @@ namespace Behaviorc
         public string Action { get; internal set; }
 
         /// <summary>All of it, as a rule would spell it.</summary>
-        public Text Spelling { get; internal set; }
+        public Value Spelling { get; internal set; }
 
         /// <summary>The innermost task that it would be part of.</summary>
         public string Task { get; internal set; }
@@ -63,14 +63,17 @@ namespace Behaviorc
         /// <summary>Whether it is an <c>&amp;</c> step, which its task only waits for.</summary>
         public bool IsWatched { get; internal set; }
 
+        /// <summary>Whether it counts only if a guard agrees. Its probability takes no account of that.</summary>
+        public bool IsGuarded { get; internal set; }
+
         /// <summary>The value or class that a field must have. It is empty unless only one will do.</summary>
-        public Text this[string field]
+        public Value this[string field]
         {
             get
             {
                 foreach (Demand demand in Demands)
                 {
-                    if (demand.Field == field && !demand.Value.IsEmpty)
+                    if (string.Equals(demand.Field, field, System.StringComparison.OrdinalIgnoreCase) && !demand.Value.IsEmpty)
                     {
                         return demand.Value;
                     }
@@ -87,9 +90,9 @@ namespace Behaviorc
         public string Field { get; internal set; }
 
         /// <summary>The one value or class that it asks for, if it is that simple.</summary>
-        public Text Value { get; internal set; }
+        public Value Value { get; internal set; }
 
         /// <summary>As a rule would spell it, such as <c>heat &gt; 900</c>.</summary>
-        public Text Spelling { get; internal set; }
+        public Value Spelling { get; internal set; }
     }
 }

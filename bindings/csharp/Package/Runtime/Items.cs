@@ -106,7 +106,7 @@ namespace Behaviorc
         {
             if (asOf != round)
             {
-                throw new InvalidOperationException("this was lent by an earlier call; to keep it, copy it with ToString() or ToArray()");
+                throw new InvalidOperationException("this was lent by an earlier call; to keep a value, take its ToString() before the next");
             }
             return items.AsSpan(start, count);
         }

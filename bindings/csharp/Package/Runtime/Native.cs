@@ -11,7 +11,7 @@ namespace Behaviorc
     /// </summary>
     internal static unsafe class Native
     {
-#if UNITY_IOS && !UNITY_EDITOR
+#if (UNITY_IOS || UNITY_TVOS || UNITY_WEBGL) && !UNITY_EDITOR
         private const string Library = "__Internal";
 #else
         private const string Library = "behaviorc_c";
@@ -56,9 +56,6 @@ namespace Behaviorc
 
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern byte bhv_event_set_number(Handle own, IntPtr field, double value);
-
-        [DllImport(Library, CallingConvention = Cdecl)]
-        internal static extern byte bhv_event_set_entity(Handle own, IntPtr field, IntPtr kind, ulong id);
 
         [DllImport(Library, CallingConvention = Cdecl)]
         internal static extern void bhv_event_free(IntPtr own);

@@ -6,7 +6,7 @@ using System.Collections.Generic;
 namespace Behaviorc
 {
     /// <summary>The game's answer to a guard, given the event's time and the values of the guard's arguments.</summary>
-    public delegate bool Guard(double seconds, Items<Text> arguments);
+    public delegate bool Guard(double seconds, Items<Value> arguments);
 
     /// <summary>
     /// Follows one game, an event at a time. Only one thread may use it at once. A guard that throws counts as false, and its
@@ -24,11 +24,13 @@ namespace Behaviorc
         private IReadOnlyDictionary<string, Guard> answers = new Dictionary<string, Guard>();
 
         /// <summary>Begins a game, or goes on from what <see cref="Save"/> gave, even if the rules have changed since.</summary>
+        /// <remarks>After a save, the game's clock must go on from where it was: an earlier time is taken as no time passing.</remarks>
         /// <exception cref="BehaviorcException">One of the pack's guards has no answer, or the save is damaged.</exception>
         public Recognizer(Pack pack, IReadOnlyDictionary<string, Guard>? guards = null, byte[]? saved = null)
         {
             using var call = caller.Enter();
             using var pinned = new Pinned();
+            _ = pack ?? throw new ArgumentNullException(nameof(pack));
             answers = new Dictionary<string, Guard>(guards ?? answers);
             Native.Guard[] own = Register(answers, pinned);
             IntPtr made = saved == null
@@ -179,6 +181,7 @@ namespace Behaviorc
         {
             using var call = caller.Enter();
             using var pinned = new Pinned();
+            _ = pack ?? throw new ArgumentNullException(nameof(pack));
             var wanted = new Dictionary<string, Guard>(guards ?? answers);
             int old = caller.Guards.Count;
             Native.Guard[] own = Register(wanted, pinned);
@@ -216,7 +219,7 @@ namespace Behaviorc
             {
                 IntPtr name = pinned.Add(Utf8.Encode(guard.Key));
                 own.Add(new Native.Guard { Name = name, Answer = Callbacks.Guard, Context = (IntPtr)caller.Guards.Count });
-                caller.Guards.Add(guard.Value);
+                caller.Guards.Add(guard.Value ?? throw new ArgumentException($"the guard `{guard.Key}` is null", nameof(guards)));
             }
             return own.ToArray();
         }

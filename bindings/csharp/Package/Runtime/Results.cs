@@ -9,7 +9,7 @@ namespace Behaviorc
     internal sealed unsafe class Results
     {
         private readonly Pool<char> chars = new Pool<char>();
-        private readonly Pool<Text> texts = new Pool<Text>();
+        private readonly Pool<Value> texts = new Pool<Value>();
         private readonly Pool<long> events = new Pool<long>();
         private readonly Pool<ulong> children = new Pool<ulong>();
         private readonly Pool<Demand> demands = new Pool<Demand>();
@@ -101,10 +101,11 @@ namespace Behaviorc
                 Probability = own->Probability,
                 Deadline = own->Deadline,
                 IsWatched = own->IsWatched != 0,
+                IsGuarded = own->GuardCount != 0,
             });
         }
 
-        public Items<Text> Copy(byte** own, nuint count)
+        public Items<Value> Copy(byte** own, nuint count)
         {
             int first = texts.Count;
             for (nuint at = 0; at < count; at++)
@@ -114,7 +115,7 @@ namespace Behaviorc
             return texts.Since(first);
         }
 
-        private Text Copy(byte* text)
+        private Value Copy(byte* text)
         {
             (int first, int length) = (chars.Count, text == null ? 0 : Utf8.Length(text));
             if (length == 0)
@@ -124,7 +125,7 @@ namespace Behaviorc
             // UTF-8 has at least a byte for each char.
             fixed (char* room = chars.Grow(length))
             {
-                return new Text(chars.Since(first).Take(Encoding.UTF8.GetChars(text, length, room, length)));
+                return new Value(chars.Since(first).Take(Encoding.UTF8.GetChars(text, length, room, length)));
             }
         }
 
@@ -134,7 +135,7 @@ namespace Behaviorc
             {
                 return null;
             }
-            Text own = Copy(text);
+            Value own = Copy(text);
             int slot = own.GetHashCode();
             while (names.TryGetValue(slot, out string known))
             {

@@ -24,7 +24,7 @@ namespace Behaviorc
         public string? Layer { get; internal set; }
 
         /// <summary>Its parameters' values, each empty if it has none.</summary>
-        public Items<Text> Arguments { get; internal set; }
+        public Items<Value> Arguments { get; internal set; }
 
         /// <summary>The events that it has gained, by the numbers that <c>Observe</c> gave; in a final close, all its own.</summary>
         public Items<long> Events { get; internal set; }
@@ -36,7 +36,7 @@ namespace Behaviorc
         public ulong ReadAs { get; internal set; }
 
         /// <summary>The steps that it takes to have gone unreported, as a rule would spell them.</summary>
-        public Items<Text> Assumed { get; internal set; }
+        public Items<Value> Assumed { get; internal set; }
     }
 
     /// <summary>What can happen to an occurrence of a task.</summary>

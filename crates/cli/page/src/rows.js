@@ -29,9 +29,10 @@ export class Rows {
   }
 
   redraw() {
-    const { scrollTop, clientHeight } = this.scroller;
+    // Were it the height inside a scroll bar, a long last row could bring that bar, and so take itself away, for ever.
+    const { scrollTop, offsetHeight } = this.scroller;
     const first = Math.min(Math.floor(scrollTop / HEIGHT), this.count);
-    const length = Math.min(Math.ceil(clientHeight / HEIGHT) + 1, this.count - first);
+    const length = Math.min(Math.ceil(offsetHeight / HEIGHT) + 1, this.count - first);
     this.window.style.top = `${first * HEIGHT}px`;
     this.window.replaceChildren(...Array.from({ length }, (_, offset) => this.render(first + offset)));
   }

@@ -5,6 +5,7 @@ mod mapping;
 mod parquet;
 mod partitions;
 mod parts;
+mod tables;
 
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
@@ -16,14 +17,13 @@ use behaviorc_lexer::blocks::{self, Gathered, Interest, Sizes, Store};
 use behaviorc_lexer::columns::Frame;
 use behaviorc_lexer::{Log, Options, Part, Table};
 use behaviorc_pack::unreadable;
-use indexmap::IndexMap;
 use rayon::prelude::*;
 
 pub(crate) use self::folders::files_in;
 use self::folders::{Logs, logs_in};
 pub(crate) use self::mapping::Mapping;
-use self::parquet::ParquetFile;
 use self::parts::PART;
+use self::tables::Tables;
 use crate::console::{Console, Result, Stop};
 use crate::spool::Spool;
 
@@ -43,76 +43,36 @@ enum Share {
     /// The whole of a large table, which is to be read in blocks.
     Blocks,
     Part(Part),
-    /// A table that is kept by column: in these Parquet files or, with none, in a host's memory.
+    /// A table that is kept by column: in these Parquet files and folders or, with none, in a host's memory.
     Frame(Frame, Vec<PathBuf>),
 }
 
 impl Input {
     /// The logs at `paths`, with each folder opened out in order of name. What cannot be read is reported.
     pub(crate) fn find(paths: &[PathBuf], options: &Options, console: &Console) -> Vec<Self> {
-        let mut inputs = Vec::new();
-        // The Parquet files of each table, by its folder.
-        let mut tables = IndexMap::<PathBuf, Vec<PathBuf>>::new();
+        let (mut inputs, mut tables) = (Vec::new(), Tables::default());
         for path in paths {
             if let Some(frame) = console.host().and_then(|host| host.table(path)) {
                 inputs.push(Self::of_frame(frame, Vec::new()));
                 continue;
             }
-            let (folder, logs) = if path.is_dir() {
-                (path.as_path(), logs_in(path, console))
+            let logs = if path.is_dir() {
+                logs_in(path, console)
             } else if parquet::is_parquet(path) {
-                (partitions::root(path), Logs::Parquet(vec![path.clone()]))
+                Logs::Parquet(vec![path.clone()])
             } else {
-                (path.as_path(), Logs::Text(vec![path.clone()]))
+                Logs::Text(vec![path.clone()])
             };
             match logs {
-                Logs::Parquet(files) => tables.entry(folder.to_owned()).or_default().extend(files),
+                Logs::Parquet(files) => tables.add(path, files),
                 Logs::Text(files) => {
-                    inputs.extend(
-                        files.iter().filter_map(|file| Self::at(file).map_err(|error| console.report(&error)).ok()),
-                    );
+                    let found = files.iter().map(|file| Self::at(file).map_err(|error| console.report(&error)));
+                    inputs.extend(found.flatten());
                 }
             }
         }
-        for (folder, files) in tables {
-            match Self::of_parquet(&folder, files, options) {
-                Ok(found) => inputs.extend(found),
-                Err(errors) => console.report_log(&errors),
-            }
-        }
+        inputs.extend(tables.open(options, console));
         inputs
-    }
-
-    /// The Parquet files of `folder` are one table, since a session's rows may be in any of them, unless each file is
-    /// a session. If one cannot be read, none is: sessions would silently lack its rows.
-    fn of_parquet(
-        folder: &Path,
-        mut paths: Vec<PathBuf>,
-        options: &Options,
-    ) -> std::result::Result<Vec<Self>, Vec<Diagnostic>> {
-        paths.sort_by(|one, other| partitions::order(one, other));
-        paths.dedup();
-        let (mut files, mut errors) = (Vec::new(), Vec::new());
-        for opened in paths.par_iter().map(|path| ParquetFile::open(path)).collect::<Vec<_>>() {
-            match opened {
-                Ok(file) => files.push(Arc::new(file)),
-                Err(error) => errors.push(*error),
-            }
-        }
-        if !errors.is_empty() {
-            return Err(errors);
-        }
-        let table = |name: &Path, files: &[Arc<ParquetFile>]| {
-            let frame = parquet::frame(name, files).map_err(|error| vec![*error])?;
-            Ok(Self::of_frame(frame, files.iter().map(|file| file.path.clone()).collect()))
-        };
-        if files.len() > 1 && !options.names_sessions_by_file() {
-            let whole = table(if folder.as_os_str().is_empty() { Path::new(".") } else { folder }, &files)?;
-            if whole.frame().is_some_and(|frame| frame.names_sessions(options)) {
-                return Ok(vec![whole]);
-            }
-        }
-        files.chunks(1).map(|file| table(&file[0].path, file)).collect()
     }
 
     fn of_frame(frame: Frame, files: Vec<PathBuf>) -> Self {
@@ -173,7 +133,7 @@ impl Input {
         Ok(Self { path: path.to_owned(), size: spool.size(), held: Some(Arc::new(spool)), share: Share::Whole })
     }
 
-    /// The files that it is read from.
+    /// The files that it is read from, and any folder in which a new Parquet file would become one of them.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
         let files = if let Share::Frame(_, files) = &self.share { files } else { std::slice::from_ref(&self.path) };
         files.iter().map(PathBuf::as_path)

@@ -22,9 +22,9 @@ pub(super) fn of(file: &Path) -> Vec<Partition> {
     all
 }
 
-/// The folder that holds those.
-pub(super) fn root(file: &Path) -> &Path {
-    file.ancestors().nth(1 + of(file).len()).unwrap_or(file)
+/// The folder of the table that `folder` is a partition of, or else itself.
+pub(super) fn root(folder: &Path) -> &Path {
+    folder.ancestors().find(|own| own.file_name().and_then(parse).is_none()).unwrap_or(folder)
 }
 
 /// By name, except that `day=2` comes before `day=10`.

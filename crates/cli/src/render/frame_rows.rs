@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, StringArray, new_null_array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use behaviorc_diagnostic::{Diagnostic, Place};
 use behaviorc_events::{Key, Name, fold};
-use behaviorc_lexer::columns::Frame;
-use indexmap::IndexMap;
+use behaviorc_lexer::columns::{Frame, as_text};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::console::Console;
 
 pub(crate) struct FrameRows {
     frame: Frame,
@@ -17,18 +20,25 @@ pub(crate) struct FrameRows {
 }
 
 impl FrameRows {
-    /// The labels go in the `filled` columns. `None` if its files do not agree on the type of one of the others.
-    pub(crate) fn new(frame: &Frame, filled: &[Name]) -> Option<Self> {
+    /// The labels go in the `filled` columns. Any other on whose type its files do not agree becomes text.
+    pub(crate) fn new(frame: &Frame, filled: &[Name], console: &Console) -> Self {
         let schemas = frame.batches().schemas();
-        let mut fields = IndexMap::<Key, Field>::new();
+        let (mut fields, mut disputed) = (IndexMap::<Key, Field>::new(), IndexSet::new());
         for field in schemas.iter().flat_map(|schema| schema.fields()) {
             let own = Field::clone(field).with_nullable(true);
             let known = fields.entry(key(field)).or_insert_with(|| own.clone());
             if known.data_type().is_null() {
                 *known = own;
             } else if known.data_type() != own.data_type() && !own.data_type().is_null() {
-                filled.iter().find(|name| name.key() == key(field))?;
+                disputed.insert(key(field));
             }
+        }
+        for own in disputed.into_iter().filter(|&own| filled.iter().all(|name| name.key() != own)) {
+            let name = fields[&own].name().clone();
+            let warning =
+                Diagnostic::warning(format!("these files give `{name}` different types, so it is written as text"));
+            console.report(&warning.at(Place::file(frame.header().file())));
+            fields[&own] = Field::new(name, DataType::Utf8, true);
         }
         // pandas keeps its index and its types there, which would be wrong for a column that is replaced.
         let is_unchanged = schemas.len() == 1 && filled.iter().all(|name| !fields.contains_key(&name.key()));
@@ -40,7 +50,7 @@ impl FrameRows {
             places.push(fields.insert_full(name.key(), Field::new(spelled, DataType::Utf8, true)).0);
         }
         let schema = Schema::new_with_metadata(Vec::from_iter(fields.into_values()), metadata).into();
-        Some(Self { frame: frame.clone(), schema, filled: places })
+        Self { frame: frame.clone(), schema, filled: places }
     }
 
     /// Its columns, with no rows.
@@ -64,6 +74,7 @@ impl FrameRows {
                     Arc::new(StringArray::from_iter(cells))
                 }
                 (None, Some(&array)) if array.data_type() == field.data_type() => array.clone(),
+                (None, Some(&array)) if !array.data_type().is_null() => Arc::new(as_text(array)),
                 (None, _) => new_null_array(field.data_type(), own.num_rows()),
             });
         }

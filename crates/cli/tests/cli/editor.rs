@@ -114,9 +114,11 @@ fn an_edit_is_checked_with_the_whole_pack_and_past_a_broken_rule() {
     assert!(
         each(&editor.diagnostics["b.bhv"], "/message")[0].starts_with("no token, task or fragment is named `carry`")
     );
-    editor.set("carry : lift(actor: ;\nwave : oops ;");
-    assert_eq!(editor.diagnostics["b.bhv"], json!([]));
-    assert_eq!(each(&editor.diagnostics["a.bhv"], "/range/start/line"), ["0", "1"]);
+    for half in ["carry : lift(actor: ;", "carry : lift(actor:", "carry :", "carry : lift()"] {
+        editor.set(&format!("{half}\n// Why.\nwave : oops ;"));
+        assert_eq!(editor.diagnostics["b.bhv"], json!([]));
+        assert_eq!(each(&editor.diagnostics["a.bhv"], "/range/start/line"), ["0", "2"], "{half}");
+    }
 }
 
 #[test]
@@ -143,6 +145,7 @@ fn a_name_is_renamed_wherever_it_means_the_same_and_nowhere_else() {
             "t($‸a) : j(x: $a) ; extend t : k(x: $a) ; extend t($b) : l(x: $b, y: $a) ;",
             "t($new) : j(x: $new) ; extend t : k(x: $new) ; extend t($b) : l(x: $b, y: $new) ;",
         ),
+        ("‸e : e()+ where count(e) > 1 ;", "new : e()+ where count(e) > 1 ;"),
         ("guard ‸g(a); t : g(x: $a) if g($a) ;", "guard new(a); t : g(x: $a) if new($a) ;"),
         (
             "class ‸c : x; action a(w: c) requires p(w, c); action b(c) requires p(c);",
@@ -156,13 +159,15 @@ fn a_name_is_renamed_wherever_it_means_the_same_and_nowhere_else() {
 
 #[test]
 fn a_rename_that_would_change_what_the_rules_mean_is_refused() {
-    let mut editor = Editor::new(&[]);
+    let mut editor = Editor::new(&SAMPLES);
     for (text, name, cause) in [
         ("‸t : a() ; u : b() ;", "U", "taken"),
         ("class ‸c : x; t : a(o: c) b(o: pie) ;", "pie", "taken"),
         ("token K = k(y: $b); t : j(x: $‸a) K ;", "$b", "taken"),
-        ("t : j(x: $‸a) ;", "a b", "means something else"),
-        ("‸t : a() ;", "other", "cannot be named"),
+        ("t : j(x: $‸a) ;", "a, y: b", "one word"),
+        ("class ‸cup : mug; t : lift(object: cup) ;", "vessel", "the samples have `cup`"),
+        ("class ‸c : drop; t : c() ;", "lift", "the samples have `lift`"),
+        ("‸t : a() ; u : oops ;", "other", "cannot be named"),
         ("‸_f : a() ; t : _f ;", "f", "starts with `_`"),
         ("‸t : a() ; u : t | ;", "v", "mend that first"),
         ("t : ‸a() ;", "b", "not the name"),

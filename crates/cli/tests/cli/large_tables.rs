@@ -1,4 +1,4 @@
-//! `compile --format csv` on tables that are large enough to be read in blocks.
+//! Commands on tables that are large enough to be read in blocks.
 
 use crate::telemetry::gzip;
 use crate::{Scratch, root, run_in};
@@ -37,6 +37,25 @@ fn mixed_sessions_get_their_labels_from_a_file_a_gzip_file_or_a_pipe() {
     for (input, threads) in [("a.csv", 1), ("a.csv", 5), ("a.csv.gz", 2), ("-", 3)] {
         let line = format!("compile -g a.bhv {input} --format csv --threads {threads}");
         assert!(run_in(&scratch.path(""), &line, &table).ok() == expected, "{line}");
+    }
+}
+
+#[test]
+fn answers_are_those_of_the_table_read_whole() {
+    let (scratch, table) = (Scratch::new(), mixed(&format!("{HEADER},build"), ",1.2") + "late,1,bob,lift,cup,,1.3\n");
+    // The last step of the second depends on its events, and that of the first does not.
+    scratch
+        .write("a.bhv", RULES)
+        .write("b.bhv", "carry($who) : lift(actor: $who) walk(actor: $who) drop(actor: $who)? ;");
+    for line in [
+        "compile -g a.bhv --format instances",
+        "compile -g b.bhv --format instances --abandoned",
+        "stats -g b.bhv --by build --lone",
+        "similar -g a.bhv --by actor --to game-1/ann",
+    ] {
+        let run = |log: &[u8]| scratch.write("a.csv", log).run(&format!("{line} a.csv")).ok();
+        let blocks = run(table.as_bytes());
+        assert!(blocks == run(&utf16(&table)) && blocks.lines().count() > 3, "{line}");
     }
 }
 

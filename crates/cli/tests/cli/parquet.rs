@@ -4,7 +4,7 @@ use std::fs::File;
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{ArrayRef, Float64Array, Int64Array, RecordBatch, StringArray};
+use arrow_array::{ArrayRef, DurationSecondArray, Float64Array, Int64Array, RecordBatch, StringArray};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
@@ -56,11 +56,31 @@ fn a_session_spans_the_files_of_a_folder_whose_names_are_columns() {
     scratch.write("lake/day=2/map=a%2Fb/x.parquet", event("lift")).write("lake/_temporary/x.parquet", "half written");
     scratch.write("lake/day=10/map=__HIVE_DEFAULT_PARTITION__/x.parquet", event("drop")).write("lake/_SUCCESS", "");
     let expected = "session,actor,action,day,map,task\ng,ann,lift,2,a/b,carry#1\ng,ann,drop,10,,carry#1\n";
-    for logs in ["lake", "lake/day=10/map=__HIVE_DEFAULT_PARTITION__/x.parquet lake/day=2/map=a%2Fb/x.parquet"] {
+    for logs in [
+        "lake",
+        "lake/day=2 lake/day=10",
+        "lake/day=10/map=__HIVE_DEFAULT_PARTITION__/x.parquet lake/day=2/map=a%2Fb/x.parquet",
+    ] {
         assert_eq!(scratch.run(&format!("compile -g a.bhv {logs} --format csv")).ok(), expected);
     }
     let refused = scratch.run("compile -g a.bhv lake -o lake/day=2/map=a%2Fb/x.parquet").refused();
     assert!(refused.contains("both an input and the output"), "{refused}");
+    assert!(scratch.run("compile -g a.bhv lake -o lake/out.parquet").refused().contains("part of the table"));
+}
+
+#[test]
+fn files_that_differ_in_what_matters_are_named() {
+    let scratch = Scratch::new();
+    scratch.write("a.bhv", RULES).write("a/1.parquet", event("lift")).write("b/1.parquet", event("drop"));
+    assert!(scratch.run("stats -g a.bhv a b").err.contains("both have a session `g`"));
+    scratch.write("a/2.parquet", file(&[("session", text(&["g"])), ("action", text(&["drop"]))]));
+    assert!(scratch.run("stats -g a.bhv a").err.contains("`actor` is in only 1 of the 2 files"));
+    scratch.write("a/2.parquet", file(&[("actor", text(&["ann"])), ("action", text(&["drop"]))]));
+    assert!(scratch.run("stats -g a.bhv a").refused().contains("`session` names the sessions, but is in only 1"));
+    let timed = |time: ArrayRef| file(&[("session", text(&["g"])), ("time", time), ("action", text(&["lift"]))]);
+    scratch.write("c/1.parquet", timed(Arc::new(Int64Array::from(vec![1000]))));
+    scratch.write("c/2.parquet", timed(Arc::new(DurationSecondArray::from(vec![2]))));
+    assert!(scratch.run("stats -g a.bhv c --time ms").refused().contains("is a time in some files"));
 }
 
 #[test]
@@ -84,7 +104,7 @@ fn rows_keep_their_types_unless_the_files_disagree() {
     scratch.run("compile -g a.bhv lake -o out.parquet").ok();
     assert_eq!(read(&scratch, "out.parquet")["actor"].as_primitive(), &Int64Array::from(vec![7, 7]));
     scratch.write("lake/2.parquet", with("drop", Arc::new(Float64Array::from(vec![7.0]))));
-    assert!(scratch.run("compile -g a.bhv lake -o out.parquet").err.contains("different types"));
+    assert!(scratch.run("compile -g a.bhv lake -o out.parquet").err.contains("`actor` different types"));
     let rows = read(&scratch, "out.parquet");
     assert_eq!([&rows["actor"], &rows["task"]], [&text(&["7", "7"]), &text(&["carry#1", "carry#1"])]);
 }

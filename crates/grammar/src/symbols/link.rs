@@ -104,6 +104,13 @@ impl<'a> Linker<'a> {
         matches!(self.heads.get(&(Space::Rules, rule)), Some((Kind::Token | Kind::Fragment, _)))
     }
 
+    /// Whether `name`, in a statement's `count(…)`, could be a sub-task. It is a verb if the statement takes that.
+    fn calls(&self, statement: usize, name: Key) -> bool {
+        let has =
+            |usage| self.statements[statement].names.iter().any(|own| own.usage == usage && own.name.key() == name);
+        !self.is_inlined(name) && (has(Usage::Rule) || !has(Usage::Verb) && name != self.rule(statement))
+    }
+
     /// `None` for a name that nothing defines, such as most verbs and values.
     fn target(&self, statement: usize, spelled: &Spelled) -> Option<Target> {
         let key = spelled.name.key();
@@ -119,7 +126,7 @@ impl<'a> Linker<'a> {
             Usage::Value => &[Space::Classes],
             Usage::Guard => &[Space::Guards],
             Usage::Action => &[Space::Actions],
-            Usage::Counted if self.is_inlined(key) => &[Space::Classes, Space::Actions],
+            Usage::Counted if !self.calls(statement, key) => &[Space::Classes, Space::Actions],
             Usage::Counted => &[Space::Rules, Space::Classes, Space::Actions],
             Usage::Unknown => &[Space::Rules, Space::Classes, Space::Guards, Space::Actions],
         };

@@ -33,8 +33,10 @@ pub enum Wanted {
     Step,
     /// What follows `if` or `where`.
     Condition,
-    /// A variable, or an argument.
+    /// A variable.
     Variable,
+    /// A variable, a value or a class.
+    Operand,
     /// A member of a class.
     Member,
     /// A field of this verb; or an argument, should it be the name of a rule.
@@ -86,14 +88,19 @@ fn wanted(before: &[&Piece]) -> Wanted {
         Some(_) if is_keyword(&["class"]) => return Wanted::Member,
         _ if is_keyword(&["use", "class", "guard", "layer", "action", "template", "scene"]) => return Wanted::Nothing,
         None if !open.is_empty() || is_keyword(&["token"]) => return Wanted::Nothing,
+        None if before.len() > 1 && before[before.len() - 1].is_any(&["within", "gap", "missing", "prior"]) => {
+            return Wanted::Nothing;
+        }
         None => return Wanted::Limit,
         Some(_) => {}
     }
     let last = before[before.len() - 1];
     if last.is_any(&["if", "where", "and", "or", "not"]) {
         return Wanted::Condition;
-    } else if last.is_any(&["->", "<", ">", "="]) && body != Some(before.len() - 1) {
+    } else if last.is_any(&["->", "<", ">"]) {
         return Wanted::Variable;
+    } else if last.text == "=" && body != Some(before.len() - 1) {
+        return Wanted::Operand;
     }
     let Some(&at) = open.last() else { return Wanted::Step };
     // `!(a | b)` is among the values of the test that it is in.
@@ -102,7 +109,7 @@ fn wanted(before: &[&Piece]) -> Wanted {
         _ => at,
     };
     let head = before[at.saturating_sub(1)];
-    if head.kind != PieceKind::Word || head.range.end != before[at].range.start || head.is_any(&["all"]) {
+    if head.kind != PieceKind::Word || head.range.end != before[at].range.start || head.is_any(&["all", "count"]) {
         return Wanted::Step;
     } else if head.is_any(&["start", "end"]) {
         return Wanted::Rule;

@@ -6,6 +6,7 @@ use pest::error::{Error, ErrorVariant, InputLocation};
 
 use super::Rule;
 use super::ast::Span;
+use super::pieces::{PieceKind, pieces};
 use crate::packs::SourceFile;
 
 /// The diagnostic for `error`, which the statement at `chunk` gave.
@@ -24,12 +25,26 @@ pub(super) fn explain(error: &Error<Rule>, file: &SourceFile, chunk: Span) -> Di
     }
     let word = after.find(|c| !is_word(c)).unwrap_or(after.len());
     let found = &after[..word.max(after.chars().next().map_or(0, char::len_utf8))];
-    let found_text = if found.is_empty() { "the end of the file".to_owned() } else { format!("`{found}`") };
+    let found_text = match found {
+        "" if chunk.end < file.text.len() => "the next statement".to_owned(),
+        "" => "the end of the file".to_owned(),
+        _ => format!("`{found}`"),
+    };
     let message = match describe(expected) {
         Some(expected) => format!("expected {expected}, but found {found_text}"),
         None => format!("{found_text} cannot stand here"),
     };
     Diagnostic::error(message).at(file.place(at..at + found.len())).hint(hint(before.trim_end(), found, expected))
+}
+
+/// The length of a statement that has no `;`, if `chunk` is that and then a whole one, at the start of a line.
+pub(super) fn unended_statement(chunk: &str) -> Option<usize> {
+    const MOST_TRIED: usize = 4;
+    let mut code = pieces(chunk, 0..chunk.len());
+    code.retain(|piece| piece.kind != PieceKind::Comment);
+    let starts =
+        code.windows(2).filter(|pair| pair[1].kind == PieceKind::Word && chunk[..pair[1].range.start].ends_with('\n'));
+    starts.rev().take(MOST_TRIED).map(|pair| pair[0].range.end).filter(|&end| parses(&chunk[end..])).last()
 }
 
 /// Where a `;` belongs, if the statement ran into the end of the file or into a line that starts another.

@@ -35,23 +35,37 @@ pub(crate) fn parse(file: &SourceFile, index: usize, diagnostics: &mut Vec<Diagn
     let mut statements = Vec::new();
     for chunk in chunks.filter(|chunk| chunk.as_rule() == Rule::chunk) {
         let span = Span { file: index, start: chunk.as_span().start(), end: chunk.as_span().end() };
-        let parsed = match too_deep(&chunk) {
-            Some(at) => Err(Diagnostic::error(format!("parentheses are nested more than {} deep", limits::NESTING))
-                .at(file.place(at..at + 1))
-                .hint("move the inner part into a task of its own")),
-            None => {
-                Parser::parse(Rule::statement, chunk.as_str()).map_err(|error| mistake::explain(&error, file, span))
-            }
-        };
-        match parsed {
-            Ok(pairs) => statements.extend(pairs.filter_map(|pair| Some((build::statement(pair, span)?, span)))),
-            Err(error) => {
-                diagnostics.push(error);
-                statements.push((Statement::Broken(mistake::defined_names(chunk.as_str())), span));
+        if let Some(at) = too_deep(&chunk) {
+            let error = Diagnostic::error(format!("parentheses are nested more than {} deep", limits::NESTING));
+            diagnostics.push(error.at(file.place(at..at + 1)).hint("move the inner part into a task of its own"));
+            statements.push((Statement::Broken(mistake::defined_names(chunk.as_str())), span));
+            continue;
+        }
+        let mut parsed = vec![(parse_statement(file, span), span)];
+        if parsed[0].0.is_err()
+            && let Some(length) = mistake::unended_statement(chunk.as_str())
+        {
+            let parts = [Span { end: span.start + length, ..span }, Span { start: span.start + length, ..span }];
+            parsed = parts.map(|part| (parse_statement(file, part), part)).into();
+        }
+        for (result, span) in parsed {
+            match result {
+                Ok(statement) => statements.extend(statement.map(|statement| (statement, span))),
+                Err(error) => {
+                    diagnostics.push(mistake::explain(&error, file, span));
+                    let names = mistake::defined_names(&file.text[span.start..span.end]);
+                    statements.push((Statement::Broken(names), span));
+                }
             }
         }
     }
     statements
+}
+
+/// `None` if there are only comments at `span`.
+fn parse_statement(file: &SourceFile, span: Span) -> Result<Option<Statement>, Box<pest::error::Error<Rule>>> {
+    let mut pairs = Parser::parse(Rule::statement, &file.text[span.start..span.end])?;
+    Ok(pairs.find_map(|pair| build::statement(pair, span)))
 }
 
 /// The first parenthesis past the limit. The parser recurses, so this is checked before it runs.

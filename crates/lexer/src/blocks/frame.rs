@@ -43,6 +43,7 @@ impl<'a, S: Store> Gathered<'a, S> {
         };
         let produce = |room: &mut Table, piece| scanner.scan(piece, room);
         let ending = in_order(frame.pieces().len(), frame.blocks_in_memory(), Table::default, produce, consume);
+        found.diagnostics = frame.warnings(&options, false);
         let found = found.finish(ending, &options)?;
         Ok(found.map(|found| Self { origin: Box::new(frame), options, columns, found }))
     }

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use arrow_schema::DataType;
 use behaviorc_diagnostic::{Diagnostic, Interrupt, Place};
+use behaviorc_events::Name;
 
 use super::{Batches, Cells, Leaf, Piece, leaves, spell};
-use crate::mapping::Mapped;
 use crate::{Log, Options, Table, limits};
 
 /// A table that is kept by column. Clones share it.
@@ -24,22 +25,34 @@ struct Inner {
     batches: Box<dyn Batches>,
     /// Its name and its columns, with no rows.
     header: Table,
-    /// For each column, its type in each file that has it.
-    kinds: Vec<Vec<DataType>>,
+    columns: Vec<Column>,
+    /// How many files it has.
+    files: usize,
     pieces: Vec<Piece>,
     /// For each piece, how many rows of the whole come before it.
     starts: Vec<usize>,
 }
 
+/// What is known of one column.
+#[derive(Default)]
+pub(super) struct Column {
+    /// Its type in each file that has it.
+    pub kinds: Vec<DataType>,
+    /// The name of one of those, if that cannot be spelled.
+    pub unreadable: Option<String>,
+    /// Whether it has been seen to hold a float that is too large to tell one whole number from the next.
+    pub is_inexact: AtomicBool,
+}
+
 impl Frame {
     /// The table `name`, which has the columns of all of `batches`.
     pub fn new(name: &str, batches: impl Batches + 'static) -> Result<Self, Box<Diagnostic>> {
-        let (mut header, mut kinds) = (Table::new(name), Vec::<Vec<DataType>>::new());
+        let (mut header, mut columns, schemas) = (Table::new(name), Vec::<Column>::new(), batches.schemas());
         let refusal = |message: String, hint: &str| Diagnostic::error(message).at(Place::file(name)).hint(hint).into();
-        for schema in batches.schemas() {
+        for schema in &schemas {
             let (mut listed, mut is_taken) = (Vec::new(), vec![false; limits::COLUMNS]);
             leaves::list(schema.fields(), None, &mut listed);
-            for (leaf, kind) in listed {
+            for (leaf, field) in listed {
                 let column = header.add_column(&leaf);
                 if header.overflow().is_some() {
                     let message = format!("this table has more than {} columns", limits::COLUMNS);
@@ -48,8 +61,9 @@ impl Frame {
                     let message = format!("two columns are named `{leaf}`");
                     return Err(refusal(message, "rename one; case does not tell names apart"));
                 }
-                kinds.resize(header.columns().len(), Vec::new());
-                kinds[column].push(kind);
+                columns.resize_with(header.columns().len(), Column::default);
+                columns[column].kinds.push(field.data_type().clone());
+                columns[column].unreadable = columns[column].unreadable.take().or_else(|| spell::unreadable(&field));
             }
         }
         let (pieces, mut starts, mut rows) = (batches.pieces(), Vec::new(), 0);
@@ -57,7 +71,8 @@ impl Frame {
             starts.push(rows);
             rows += piece.rows;
         }
-        let inner = Arc::new(Inner { batches: Box::new(batches), header, kinds, pieces, starts });
+        let inner =
+            Arc::new(Inner { batches: Box::new(batches), header, columns, files: schemas.len(), pieces, starts });
         Ok(Self { inner, leading: Vec::new() })
     }
 
@@ -106,11 +121,7 @@ impl Frame {
             Interrupt::check();
             frame.add_rows(piece, &self.leaves(piece, None)?, &mut table, Some(&mut text));
         }
-        let unread = self.unspellable().map(|(column, kind)| {
-            let message = format!("the column `{}` has the type {kind}, so it was left out", table.columns()[column]);
-            Diagnostic::warning(message).at(Place::file(table.file()))
-        });
-        let warnings = unread.collect();
+        let warnings = self.warnings(&options, true);
         let mut log = Log::of_table(table, &text, &options, warnings);
         self.locate(&mut log.diagnostics);
         Ok((log, text))
@@ -121,7 +132,7 @@ impl Frame {
         let [time, action] =
             ["time", "action"].map(|field| options.own_sources(field, self.header()).unwrap_or_default());
         let options = match time[..] {
-            [column] if options.time.is_some() && self.inner.kinds[column].iter().any(spell::is_time) => {
+            [column] if options.time.is_some() && self.inner.columns[column].kinds.iter().all(spell::is_time) => {
                 Cow::Owned(Options { time: None, ..options.clone() })
             }
             _ => Cow::Borrowed(options),
@@ -129,25 +140,9 @@ impl Frame {
         (Self { inner: self.inner.clone(), leading: [time, action].concat() }, options)
     }
 
-    /// What leaves nothing of it to use, if its columns alone show that.
-    pub(crate) fn refusal(&self, options: &Options) -> Option<Diagnostic> {
-        let header = self.header();
-        for (column, kind) in self.unspellable() {
-            let name = &header.columns()[column];
-            if crate::meaning::is_standard(name) || options.asks_for(name) || options.is_mapped(name.as_str()) {
-                let error = Diagnostic::error(format!("the column `{name}` has the type {kind}, which cannot be read"));
-                return Some(error.at(Place::file(header.file())).hint("cast it to text, a number or a time"));
-            }
-        }
-        if self.pieces().is_empty() || Mapped::new(options, header).is_some_and(|mapped| mapped.seeks_members()) {
-            return None;
-        }
-        options.check(header, &[]).into_iter().find(Diagnostic::is_error)
-    }
-
-    fn unspellable(&self) -> impl Iterator<Item = (usize, &DataType)> {
-        let columns = self.inner.kinds.iter().enumerate();
-        columns.filter_map(|(column, kinds)| Some((column, kinds.iter().find(|kind| !spell::can_spell(kind))?)))
+    /// Each column's name, with what is known of it; and how many files there are.
+    pub(super) fn columns(&self) -> (impl Iterator<Item = (&Name, &Column)>, usize) {
+        (self.header().columns().iter().zip(&self.inner.columns), self.inner.files)
     }
 
     /// A piece's arrays, by column: all that it has, or those that `is_read`.
@@ -160,8 +155,9 @@ impl Frame {
         leaves::each(&self.inner.batches.read(piece, names.as_deref())?, &mut |name, leaf| {
             if let Some(column) = self.header().column(name)
                 && is_read.is_none_or(|is_read| is_read[column])
-                && spell::can_spell(leaf.array.data_type())
+                && self.inner.columns[column].unreadable.is_none()
             {
+                self.inner.columns[column].is_inexact.fetch_or(spell::has_inexact(&leaf.array), Ordering::Relaxed);
                 found[column] = Some(leaf);
             }
         });

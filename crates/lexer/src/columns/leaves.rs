@@ -3,7 +3,7 @@
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, RecordBatch};
 use arrow_buffer::NullBuffer;
-use arrow_schema::{DataType, Fields};
+use arrow_schema::{DataType, FieldRef, Fields};
 
 /// A column that is no struct.
 pub(crate) struct Leaf {
@@ -12,13 +12,13 @@ pub(crate) struct Leaf {
     pub nulls: Option<NullBuffer>,
 }
 
-/// Adds the name and the type of each leaf of `fields`, which are in the struct `outer`, if any.
-pub(super) fn list(fields: &Fields, outer: Option<&str>, out: &mut Vec<(String, DataType)>) {
+/// Adds the name and the field of each leaf of `fields`, which are in the struct `outer`, if any.
+pub(super) fn list(fields: &Fields, outer: Option<&str>, out: &mut Vec<(String, FieldRef)>) {
     for field in fields {
         let name = path(outer, field.name());
         match field.data_type() {
             DataType::Struct(members) => list(members, Some(&name), out),
-            other => out.push((name, other.clone())),
+            _ => out.push((name, field.clone())),
         }
     }
 }

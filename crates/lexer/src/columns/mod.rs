@@ -4,6 +4,7 @@
 //! cell, and a null or a NaN is an empty cell. A row's "line" is its number, from 1.
 
 mod cells;
+mod faults;
 mod frame;
 mod leaves;
 mod spell;
@@ -16,6 +17,7 @@ use arrow_schema::SchemaRef;
 pub(crate) use self::cells::{Cells, Times};
 pub use self::frame::Frame;
 pub(crate) use self::leaves::Leaf;
+pub use self::spell::as_text;
 
 /// Where a [`Frame`]'s rows come from. They come in pieces, which can be read in any order, and more than once.
 pub trait Batches: Send + Sync {

@@ -4,16 +4,54 @@ use std::fmt::{Display, Write};
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrowPrimitiveType, downcast_dictionary_array, downcast_run_array};
+use arrow_array::{Array, ArrowPrimitiveType, StringArray, downcast_dictionary_array, downcast_run_array};
 use arrow_buffer::ArrowNativeType;
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::{DataType, Field, TimeUnit};
 use behaviorc_events::Time;
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp, civil};
 use serde_json::Value;
 
-/// Whether values of this type can be spelled.
-pub(super) fn can_spell(kind: &DataType) -> bool {
+/// The name of the field's type, if its values cannot be spelled.
+pub(super) fn unreadable(field: &Field) -> Option<String> {
+    match field.extension_type_name() {
+        // Its numbers stand for something else, such as pandas's periods.
+        Some(name) if field.data_type().is_integer() => Some(name.to_owned()),
+        _ => (!can_spell(field.data_type())).then(|| field.data_type().to_string()),
+    }
+}
+
+/// Whether it has a float that stands for more than one whole number.
+pub(super) fn has_inexact(array: &dyn Array) -> bool {
+    let is_valid = |row| array.is_valid(row);
+    if let Some(floats) = array.as_primitive_opt::<Float64Type>() {
+        floats
+            .values()
+            .iter()
+            .enumerate()
+            .any(|(row, float)| (2_f64.powi(53)..2_f64.powi(65)).contains(&float.abs()) && is_valid(row))
+    } else if let Some(floats) = array.as_primitive_opt::<Float32Type>() {
+        floats
+            .values()
+            .iter()
+            .enumerate()
+            .any(|(row, float)| (2_f32.powi(24)..2_f32.powi(65)).contains(&float.abs()) && is_valid(row))
+    } else {
+        false
+    }
+}
+
+/// Each value of `array` as a log would have it.
+pub fn as_text(array: &dyn Array) -> StringArray {
+    let spelled = |row| {
+        let mut text = String::new();
+        cell(array, row, &mut text);
+        Some(text).filter(|text| !text.is_empty())
+    };
+    (0..array.len()).map(spelled).collect()
+}
+
+fn can_spell(kind: &DataType) -> bool {
     match kind {
         DataType::Union(..) | DataType::Interval(_) => false,
         DataType::Struct(members) => members.iter().all(|member| can_spell(member.data_type())),
@@ -103,6 +141,7 @@ fn plain(array: &dyn Array, row: usize, out: &mut String) {
         DataType::Binary => bytes(array.as_binary::<i32>().value(row), out),
         DataType::LargeBinary => bytes(array.as_binary::<i64>().value(row), out),
         DataType::BinaryView => bytes(array.as_binary_view().value(row), out),
+        DataType::FixedSizeBinary(16) => uuid(array.as_fixed_size_binary().value(row), out),
         DataType::FixedSizeBinary(_) => bytes(array.as_fixed_size_binary().value(row), out),
         DataType::Boolean => put(&array.as_boolean().value(row)),
         DataType::Int8 => put(&at::<Int8Type>(array, row)),
@@ -115,6 +154,9 @@ fn plain(array: &dyn Array, row: usize, out: &mut String) {
         DataType::UInt64 => put(&at::<UInt64Type>(array, row)),
         // A whole number has no point, since pandas turns a column of ids into floats as soon as one is missing.
         DataType::Float16 if !at::<Float16Type>(array, row).is_nan() => put(&at::<Float16Type>(array, row)),
+        DataType::Float32 if at::<Float32Type>(array, row).fract() == 0.0 => {
+            put(&f64::from(at::<Float32Type>(array, row)))
+        }
         DataType::Float32 if !at::<Float32Type>(array, row).is_nan() => put(&at::<Float32Type>(array, row)),
         DataType::Float64 if !at::<Float64Type>(array, row).is_nan() => put(&at::<Float64Type>(array, row)),
         DataType::Decimal32(..) => put(&array.as_primitive::<Decimal32Type>().value_as_string(row)),
@@ -190,7 +232,13 @@ fn time(nanos: i128, out: &mut String) {
     }
 }
 
-/// Some writers of Parquet do not say that their text is text. Other bytes, such as a UUID's, are in hexadecimal.
+fn uuid(bytes: &[u8], out: &mut String) {
+    for (at, byte) in bytes.iter().enumerate() {
+        _ = write!(out, "{}{byte:02x}", if [4, 6, 8, 10].contains(&at) { "-" } else { "" });
+    }
+}
+
+/// Some writers of Parquet do not say that their text is text. Other bytes are in hexadecimal.
 fn bytes(bytes: &[u8], out: &mut String) {
     match str::from_utf8(bytes) {
         Ok(text) => out.push_str(text),

@@ -30,6 +30,8 @@ def distances(
 
     With `expand`, each sub-action's own tree stands in place of its leaf.
     """
-    table = call("actions compare", None, files, {}, format="json", metric=metric, expand=expand, threads=threads).table()
+    table = call(
+        "actions compare", None, files, {}, format="json", metric=metric, expand=expand, threads=threads
+    ).table()
     cells = table["distances"].combine_chunks().flatten().to_numpy(zero_copy_only=False, writable=True)
     return Distances(table["action"].to_pylist(), cells.reshape(len(table), len(table)))

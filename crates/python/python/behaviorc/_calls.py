@@ -67,6 +67,8 @@ def flags(options: Mapping[str, object]) -> list[str]:
         if value is True:
             words.append(flag)
         elif isinstance(value, Mapping):
+            if name == "map" and not all(isinstance(own, str) and "," not in own for own in value.values()):
+                raise ValueError("only `[columns]` in pack.toml can name several columns, or one that has a comma")
             words += [f"{flag}={key}={own}" for key, own in value.items()]
         elif isinstance(value, list | tuple | set):
             words += [f"{flag}={own}" for own in value]
@@ -93,4 +95,5 @@ def _sources(logs: Logs) -> tuple[list[str], pyarrow.Table | None]:
         batches = [batch for batch in stream]
         return [_native.TABLE], pyarrow.Table.from_batches(batches, stream.schema)
     except (pyarrow.ArrowException, ValueError, OverflowError) as error:
-        raise _native.Error(f"error: cannot read this table: {'; '.join(map(str, error.args))}") from error
+        cause = "; ".join(map(str, error.args))
+        raise _native.Error(f"error: cannot read this table: {cause}\n  = hint: cast that column, or drop it") from error

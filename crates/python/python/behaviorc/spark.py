@@ -100,7 +100,7 @@ def _by_session(
         schema = types.StructType([_field(field, kept) for field in work(empty).schema])
     names = _native.session_columns(flags({**reading, "threads": None}), pack._native, empty)
     if not names:
-        hint = 'name one, as in `map={"session": "match_id"}`, or add one with `withColumn`'
+        hint = 'name one, as in `map={"session": "match_id"}`, or add one, if it is inside JSON or a map'
         raise _native.Error(f"error: no column says which session a row is in, so the work cannot be shared: {hint}")
 
     def each_partition(batches: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:

@@ -31,6 +31,7 @@ public sealed class Companion : IDisposable
             if (update.Change == Change.Finished && update.Task != "get_wood")
             {
                 say($"A fine {update.Task}!");
+                fetched = "";
             }
         }
         foreach (NextStep step in game.NextSteps("player"))

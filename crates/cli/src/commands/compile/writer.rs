@@ -1,7 +1,7 @@
 //! Compiles each input as far as a format needs, and writes it in that.
 
 use behaviorc_answers::InstanceTable;
-use behaviorc_diagnostic::{Diagnostic, Place};
+use behaviorc_diagnostic::Diagnostic;
 use behaviorc_lexer::blocks::Labelled;
 use behaviorc_lexer::{Lexicon, Log, Options};
 use behaviorc_pack::unreadable;
@@ -78,17 +78,10 @@ impl<'a> Writer<'a> {
         let (listed, filled) = if format.is_rows() { (inputs, grammar.label_columns()) } else { Default::default() };
         let filled: Vec<&str> = filled.iter().map(String::as_str).collect();
         let table = TableWriter::new(listed, options, &filled, format == Format::Parquet)?;
-        let mut frame_rows = None;
-        if let (Format::Parquet, [only]) = (format, inputs)
-            && let Some(frame) = only.frame()
-        {
-            frame_rows = FrameRows::new(frame, table.filled());
-            if frame_rows.is_none() {
-                let warning =
-                    Diagnostic::warning("these files give a column different types, so all are written as text");
-                console.report(&warning.at(Place::file(&only.name())));
-            }
-        }
+        let frame_rows = match (format, inputs) {
+            (Format::Parquet, [only]) => only.frame().map(|frame| FrameRows::new(frame, table.filled(), console)),
+            _ => None,
+        };
         let instances = InstanceTable::new(grammar);
         let layout = Layout::new(instances.columns.iter().cloned(), output.takes_batches());
         let (before, after) = if format == Format::Html { page::frame(Purpose::Viewing) } else { Default::default() };
