@@ -93,7 +93,9 @@ def test_ids_that_floats_cannot_tell_apart_are_warned_of(pack, rows):
 
 def test_a_uuid_is_spelled_as_ever(pack, rows):
     who = uuid.UUID(int=0x1234 << 100)
-    assert pack.instances(changed(rows, actor=pyarrow.array([who.bytes] * 5, pyarrow.uuid())))["who"][0].as_py() == str(who)
+    assert pack.instances(changed(rows, actor=pyarrow.array([who.bytes] * 5, pyarrow.uuid())))["who"][0].as_py() == str(
+        who
+    )
 
 
 def test_nulls_and_nans_are_no_values_and_so_bind_nothing(pack, rows):

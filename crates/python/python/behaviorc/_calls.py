@@ -96,4 +96,6 @@ def _sources(logs: Logs) -> tuple[list[str], pyarrow.Table | None]:
         return [_native.TABLE], pyarrow.Table.from_batches(batches, stream.schema)
     except (pyarrow.ArrowException, ValueError, OverflowError) as error:
         cause = "; ".join(map(str, error.args))
-        raise _native.Error(f"error: cannot read this table: {cause}\n  = hint: cast that column, or drop it") from error
+        raise _native.Error(
+            f"error: cannot read this table: {cause}\n  = hint: cast that column, or drop it"
+        ) from error
