@@ -49,7 +49,7 @@ def fastest(jobs: dict[str, Job]) -> dict[str, float]:
 def shuffled_together(table: pyarrow.Table) -> pyarrow.Table:
     """Each row is of a session drawn at random, and each session's rows keep their order."""
     sessions = table["session"].combine_chunks().dictionary_encode().indices.to_numpy()
-    places = numpy.empty(len(table), numpy.int64)
+    places = numpy.arange(len(table))
     turns = numpy.random.default_rng(1).permutation(sessions)
     places[numpy.argsort(turns, kind="stable")] = numpy.argsort(sessions, kind="stable")
     return table.take(places)

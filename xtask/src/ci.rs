@@ -107,7 +107,7 @@ fn python() -> Result<()> {
         run(&mut python_tool(&venv(), line, &folder)?)?;
     }
     _ = std::fs::remove_dir_all(&wheels);
-    run(python_tool(&venv(), "maturin build --profile test --strip --locked --out", &folder)?.arg(&wheels))?;
+    run(python_tool(&venv(), "maturin build --profile dev --strip --locked --out", &folder)?.arg(&wheels))?;
     let wheel = wheels.read_dir()?.next().context("maturin made no wheel")??.path();
     run(command("python3 -m venv --clear", &folder).arg(&clean))?;
     let install = "pip install --quiet --disable-pip-version-check --no-compile --requirement tests/requirements.txt";

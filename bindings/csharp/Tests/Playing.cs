@@ -183,14 +183,18 @@ internal static class Playing
             game.Doubts();
             game.Forget();
         }
-        long before = 0;
-        // The buffers grow until they have held the longest values.
-        for (ulong number = 10_000; number < 13_000; number++)
+        // Buffers grow at first, and the runtime allocates a little as it compiles. A frame's garbage would be in every round.
+        long least = long.MaxValue;
+        for (ulong round = 10; round < 16; round++)
         {
-            before = number == 10_100 ? GC.GetAllocatedBytesForCurrentThread() : before;
-            Frame(number);
+            long before = GC.GetAllocatedBytesForCurrentThread();
+            for (ulong number = 1000 * round; number < 1000 * (round + 1); number++)
+            {
+                Frame(number);
+            }
+            least = Math.Min(least, GC.GetAllocatedBytesForCurrentThread() - before);
         }
-        Assert.Equal((0L, 3000ul), (GC.GetAllocatedBytesForCurrentThread() - before, seen));
+        Assert.Equal((0L, 6000ul), (least, seen));
     }
 
     public static void TheSamplesCompanionFetchesWhatThePlayerWillNeed()

@@ -68,6 +68,8 @@ pub(crate) struct Checker {
     pub refreshes_lenses: bool,
     /// What each file was last sent, by its URI.
     pub published: BTreeMap<String, Vec<Value>>,
+    /// The text of each open file when it was last sent those.
+    pub answered: BTreeMap<String, Arc<str>>,
     /// How many requests the editor has been sent.
     pub requests: i32,
 }
@@ -112,11 +114,11 @@ impl Checker {
                     .any(|own| own.extension().is_some_and(|ending| ending == "bhv"))
         });
         self.board.lock().retain(|path, _| packs.contains_key(path.as_path()));
-        let (mut loaded, mut changed) = (Vec::new(), file.as_deref());
+        let mut loaded = Vec::new();
         for (&path, open) in &packs {
             Interrupt::check();
             loaded.extend(self.check(path, open, documents).map(|pack| (path, pack)));
-            self.publish(documents, changed.take());
+            self.publish(documents, Some(path));
         }
         self.publish(documents, None);
         for (path, pack) in loaded {
@@ -160,8 +162,8 @@ impl Checker {
         pack
     }
 
-    /// Sends each file its diagnostics if they have changed, and the `changed` file in any case.
-    fn publish(&mut self, documents: &Documents, changed: Option<&Path>) {
+    /// Sends each file its diagnostics if they have changed, or if it has, and is of the pack that was just `checked`.
+    fn publish(&mut self, documents: &Documents, checked: Option<&Path>) {
         let mut by_file = BTreeMap::<&Path, Vec<Value>>::new();
         let all: Vec<_> = self.board.lock().values().map(|checked| checked.diagnostics.clone()).collect();
         for (file, diagnostic) in all.iter().flat_map(|own| own.iter()) {
@@ -180,12 +182,17 @@ impl Checker {
         }
         let mut now: BTreeMap<String, Vec<Value>> =
             by_file.into_iter().map(|(file, own)| (documents.uri(file), own)).collect();
-        let changed = changed.and_then(|file| documents.get(file));
-        for uri in self.published.keys().chain(changed.map(|document| &document.uri)) {
+        self.answered
+            .retain(|uri, text| documents.iter().any(|(_, own)| own.uri == *uri && Arc::ptr_eq(text, &own.text)));
+        let open = documents.iter().map(|(_, document)| document);
+        let changed: Vec<_> =
+            open.filter(|own| Some(own.pack.as_path()) == checked && !self.answered.contains_key(&own.uri)).collect();
+        self.answered.extend(changed.iter().map(|own| (own.uri.clone(), own.text.clone())));
+        for uri in self.published.keys().chain(changed.iter().map(|document| &document.uri)) {
             now.entry(uri.clone()).or_default();
         }
         for (uri, shown) in &now {
-            let changed = changed.filter(|document| document.uri == *uri);
+            let changed = changed.iter().find(|document| document.uri == *uri);
             if changed.is_some() || self.published.get(uri) != Some(shown) {
                 let mut params = json!({ "uri": uri, "diagnostics": shown });
                 if let Some(version) = changed.and_then(|document| document.version) {

@@ -114,6 +114,7 @@ impl Server {
             board: board.clone(),
             refreshes_lenses: client["workspace"]["codeLens"]["refreshSupport"] == true,
             published: Default::default(),
+            answered: Default::default(),
             requests: 0,
         };
         thread::Builder::new().stack_size(STACK).spawn(move || checker.run(&queue))?;
