@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use crate::limits;
 use crate::syntax::ast::{Span, Statement};
-use crate::syntax::parse;
+use crate::syntax::{honour_own_names, parse};
 
 /// Where packs come from: a file system, a game's assets, a test's strings.
 pub trait Sources {
@@ -97,6 +97,7 @@ impl Program {
     pub(crate) fn gather(sources: &mut dyn Sources, path: &str, diagnostics: &mut Vec<Diagnostic>) -> Self {
         let mut program = Self::default();
         program.add_pack(sources, path, None, diagnostics);
+        honour_own_names(&program.files, &mut program.statements, &program.spans);
         program
     }
 

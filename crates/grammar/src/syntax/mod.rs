@@ -9,10 +9,11 @@ pub(crate) mod pieces;
 mod spell;
 
 use behaviorc_diagnostic::Diagnostic;
+use behaviorc_events::fold;
 use pest::Parser as _;
 use pest::iterators::Pair;
 
-use self::ast::{Span, Statement};
+use self::ast::{Span, Statement, Word};
 pub use self::context::{Context, Wanted};
 pub use self::format::format;
 use self::generated::{Parser, Rule};
@@ -66,6 +67,27 @@ pub(crate) fn parse(file: &SourceFile, index: usize, diagnostics: &mut Vec<Diagn
 fn parse_statement(file: &SourceFile, span: Span) -> Result<Option<Statement>, Box<pest::error::Error<Rule>>> {
     let mut pairs = Parser::parse(Rule::statement, &file.text[span.start..span.end])?;
     Ok(pairs.find_map(|pair| build::statement(pair, span)))
+}
+
+/// Lets `and` and `or` be steps after an `if`, in a program that gives either name to something.
+pub(crate) fn honour_own_names(files: &[SourceFile], statements: &mut [Statement], spans: &[Span]) {
+    let is_joining = |word: &Word| ["and", "or"].contains(&&*fold(word.name.as_str()));
+    let takes_the_name = |statement: &Statement| match statement {
+        Statement::Token(own) | Statement::Rule(own) => is_joining(&own.name),
+        Statement::Action(own) => is_joining(&own.name),
+        _ => false,
+    };
+    if !statements.iter().any(takes_the_name) {
+        return;
+    }
+    for (statement, &span) in statements.iter_mut().zip(spans) {
+        if !matches!(statement, Statement::Broken(_))
+            && let Ok(mut pairs) = Parser::parse(Rule::unjoined_statement, &files[span.file].text[span.start..span.end])
+            && let Some(unjoined) = pairs.find_map(|pair| build::statement(pair, span))
+        {
+            *statement = unjoined;
+        }
+    }
 }
 
 /// The first parenthesis past the limit. The parser recurses, so this is checked before it runs.

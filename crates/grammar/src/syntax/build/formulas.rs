@@ -18,7 +18,8 @@ impl Node<'_> {
             Rule::criterion => Criterion::Any(parts(Rule::conjunction)?),
             Rule::conjunction => Criterion::All(parts(Rule::negation)?),
             Rule::negation => Criterion::Not(self.children().last()?.criterion()?.into()),
-            Rule::condition | Rule::proviso | Rule::bracketed => self.child(Rule::criterion)?.criterion()?,
+            Rule::condition => self.children().last()?.criterion()?,
+            Rule::proviso | Rule::bracketed => self.child(Rule::criterion)?.criterion()?,
             Rule::question => Criterion::Guard { guard: self.name()?, arguments: self.operands() },
             Rule::relation => {
                 let [left, mark, right] = <[Self; 3]>::try_from(self.children().collect::<Vec<_>>()).ok()?;
