@@ -10,16 +10,13 @@ use behaviorc_diagnostic::{Diagnostic, Interrupt};
 use behaviorc_learn::audit::{Coverage, absent, failing_numbers};
 use behaviorc_pack::{Files, Pack};
 use indexmap::IndexMap;
-use lsp_server::{Notification, Request};
-use serde_json::{Value, json};
+use lsp_server::Request;
 
 use crate::diagnostics;
 use crate::documents::Documents;
+use crate::publisher::Publisher;
 use crate::samples::{Logs, Samples, WithoutRules};
 use crate::wire::Outbox;
-
-/// The most diagnostics that one file is sent.
-const MOST_SHOWN: usize = 500;
 
 pub(crate) enum Job {
     Check(Change),
@@ -66,10 +63,7 @@ pub(crate) struct Checker {
     pub board: Board,
     /// Whether the editor can be told to ask for the counts again.
     pub refreshes_lenses: bool,
-    /// What each file was last sent, by its URI.
-    pub published: BTreeMap<String, Vec<Value>>,
-    /// The text of each open file when it was last sent those.
-    pub answered: BTreeMap<String, Arc<str>>,
+    pub publisher: Publisher,
     /// How many requests the editor has been sent.
     pub requests: i32,
 }
@@ -162,46 +156,8 @@ impl Checker {
         pack
     }
 
-    /// Sends each file its diagnostics if they have changed, or if it has, and is of the pack that was just `checked`.
     fn publish(&mut self, documents: &Documents, checked: Option<&Path>) {
-        let mut by_file = BTreeMap::<&Path, Vec<Value>>::new();
-        let all: Vec<_> = self.board.lock().values().map(|checked| checked.diagnostics.clone()).collect();
-        for (file, diagnostic) in all.iter().flat_map(|own| own.iter()) {
-            let shown = by_file.entry(file).or_default();
-            if shown.len() < MOST_SHOWN {
-                // A file is checked once for each open pack that uses it.
-                let own = diagnostics::to_json(diagnostic, documents);
-                if !shown.contains(&own) {
-                    shown.push(own);
-                }
-            } else if shown.len() == MOST_SHOWN {
-                let more =
-                    Diagnostic::warning(format!("only the first {MOST_SHOWN} of this file's problems are shown"));
-                shown.push(diagnostics::to_json(&more, documents));
-            }
-        }
-        let mut now: BTreeMap<String, Vec<Value>> =
-            by_file.into_iter().map(|(file, own)| (documents.uri(file), own)).collect();
-        self.answered
-            .retain(|uri, text| documents.iter().any(|(_, own)| own.uri == *uri && Arc::ptr_eq(text, &own.text)));
-        let open = documents.iter().map(|(_, document)| document);
-        let changed: Vec<_> =
-            open.filter(|own| Some(own.pack.as_path()) == checked && !self.answered.contains_key(&own.uri)).collect();
-        self.answered.extend(changed.iter().map(|own| (own.uri.clone(), own.text.clone())));
-        for uri in self.published.keys().chain(changed.iter().map(|document| &document.uri)) {
-            now.entry(uri.clone()).or_default();
-        }
-        for (uri, shown) in &now {
-            let changed = changed.iter().find(|document| document.uri == *uri);
-            if changed.is_some() || self.published.get(uri) != Some(shown) {
-                let mut params = json!({ "uri": uri, "diagnostics": shown });
-                if let Some(version) = changed.and_then(|document| document.version) {
-                    params["version"] = version.into();
-                }
-                self.outbox.send(Notification::new("textDocument/publishDiagnostics".to_owned(), params));
-            }
-        }
-        now.retain(|_, shown| !shown.is_empty());
-        self.published = now;
+        let all: Vec<_> = self.board.lock().values().map(|own| own.diagnostics.clone()).collect();
+        self.publisher.publish(all.iter().flat_map(|own| own.iter()), documents, checked, &self.outbox);
     }
 }

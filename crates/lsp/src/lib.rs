@@ -13,6 +13,7 @@ mod documents;
 mod editing;
 mod navigation;
 mod positions;
+mod publisher;
 mod samples;
 mod server;
 mod wire;

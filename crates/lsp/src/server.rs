@@ -18,6 +18,7 @@ use serde_json::{Value, json};
 use crate::checker::{Board, Change, Checked, Checker, Job};
 use crate::documents::{Documents, pack_of, path_of};
 use crate::positions::{Lines, Position};
+use crate::publisher::Publisher;
 use crate::samples::Logs;
 use crate::wire::{self, Outbox};
 use crate::{completion, editing, navigation};
@@ -113,8 +114,7 @@ impl Server {
             outbox: outbox.clone(),
             board: board.clone(),
             refreshes_lenses: client["workspace"]["codeLens"]["refreshSupport"] == true,
-            published: Default::default(),
-            answered: Default::default(),
+            publisher: Publisher::default(),
             requests: 0,
         };
         thread::Builder::new().stack_size(STACK).spawn(move || checker.run(&queue))?;
