@@ -42,12 +42,12 @@ pub(crate) fn parse(file: &SourceFile, index: usize, diagnostics: &mut Vec<Diagn
             statements.push((Statement::Broken(mistake::defined_names(chunk.as_str())), span));
             continue;
         }
-        let mut parsed = vec![(parse_statement(file, span), span)];
+        let mut parsed = vec![(parse_statement(Rule::statement, file, span), span)];
         if parsed[0].0.is_err()
             && let Some(length) = mistake::unended_statement(chunk.as_str())
         {
             let parts = [Span { end: span.start + length, ..span }, Span { start: span.start + length, ..span }];
-            parsed = parts.map(|part| (parse_statement(file, part), part)).into();
+            parsed = parts.map(|part| (parse_statement(Rule::statement, file, part), part)).into();
         }
         for (result, span) in parsed {
             match result {
@@ -64,8 +64,12 @@ pub(crate) fn parse(file: &SourceFile, index: usize, diagnostics: &mut Vec<Diagn
 }
 
 /// `None` if there are only comments at `span`.
-fn parse_statement(file: &SourceFile, span: Span) -> Result<Option<Statement>, Box<pest::error::Error<Rule>>> {
-    let mut pairs = Parser::parse(Rule::statement, &file.text[span.start..span.end])?;
+fn parse_statement(
+    rule: Rule,
+    file: &SourceFile,
+    span: Span,
+) -> Result<Option<Statement>, Box<pest::error::Error<Rule>>> {
+    let mut pairs = Parser::parse(rule, &file.text[span.start..span.end])?;
     Ok(pairs.find_map(|pair| build::statement(pair, span)))
 }
 
@@ -82,8 +86,7 @@ pub(crate) fn honour_own_names(files: &[SourceFile], statements: &mut [Statement
     }
     for (statement, &span) in statements.iter_mut().zip(spans) {
         if !matches!(statement, Statement::Broken(_))
-            && let Ok(mut pairs) = Parser::parse(Rule::unjoined_statement, &files[span.file].text[span.start..span.end])
-            && let Some(unjoined) = pairs.find_map(|pair| build::statement(pair, span))
+            && let Ok(Some(unjoined)) = parse_statement(Rule::unjoined_statement, &files[span.file], span)
         {
             *statement = unjoined;
         }
